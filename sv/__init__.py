@@ -1,0 +1,3 @@
+"""Speaker verification with anchor models and KL-SVM-NAP."""
+
+__version__ = "0.1.0"

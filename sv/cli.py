@@ -1,0 +1,136 @@
+"""What every tool shares: options, usage, logging, threads and exit codes.
+
+A tool is its usage text (the module docstring) and a `main`, which it hands to `run`. The positional
+parameters of `main` are the tool's arguments. Each keyword-only parameter is annotated with a `Settings`
+class, whose fields become options.
+"""
+
+import inspect
+import logging
+import os
+import shlex
+import signal
+import sys
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NoReturn
+
+from sv import __version__
+from sv.errors import InputError
+from sv.options import describe_options, fields_of, parse_command_line
+from sv.settings import Settings, setting
+
+Main = Callable[..., int | None]
+log = logging.getLogger("sv")
+
+
+@dataclass(frozen=True)
+class StandardOptions(Settings):
+    num_threads: int = setting(1, "Threads for matrix products", minimum=1, maximum=1024)
+    print_args: bool = setting(True, "Echo the command line to stderr")
+    verbose: int = setting(0, "Above 0, log more; below 0, log only warnings and errors")
+
+
+def _option_groups(main: Main) -> dict[str, type[Settings]]:
+    parameters = inspect.signature(main, eval_str=True).parameters.values()
+    return {p.name: p.annotation for p in parameters if p.kind is p.KEYWORD_ONLY}
+
+
+def usage(main: Main) -> str:
+    """The tool's docstring and its own options."""
+    options = describe_options(fields_of(_option_groups(main).values()))
+    return str(main.__globals__["__doc__"]).strip() + (f"\n\nOptions:\n{options}" if options else "")
+
+
+def standard_usage() -> str:
+    """The options that every tool takes."""
+    config = f"  --{'config':<24} File of --name=value lines; may be repeated, and the command line wins"
+    return f"Standard options:\n{config}\n{describe_options(fields_of([StandardOptions]))}"
+
+
+def _start_logging(program: str) -> None:
+    logging.addLevelName(logging.INFO, "LOG")
+    logging.addLevelName(logging.DEBUG, "VLOG[1]")
+    shape = f"%(levelname)s ({program}[{__version__}]:%(funcName)s():%(filename)s:%(lineno)d) %(message)s"
+    logging.basicConfig(format=shape)
+
+
+def _limit_threads(count: int) -> None:
+    """Hold the BLAS to `count` threads, whether it is loaded already or later."""
+    os.environ.update(
+        dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], str(count))
+    )
+    if "numpy" in sys.modules:
+        from threadpoolctl import threadpool_limits
+
+        threadpool_limits(count)
+
+
+def _report(error: BaseException, message: str) -> None:
+    """Log one line, under the name of the place that raised the error."""
+    origin = traceback.extract_tb(error.__traceback__)[-1]
+    line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in message)
+    log.handle(
+        log.makeRecord(
+            log.name, logging.ERROR, origin.filename, origin.lineno or 0, line, (), None, origin.name
+        )
+    )
+
+
+def _call(main: Main, program: str, echo: bool, usage_status: int) -> int:
+    words = sys.argv[1:]
+    if {"--help", "-h"} & set(words[: words.index("--")] if "--" in words else words):
+        print(f"{usage(main)}\n\n{standard_usage()}", file=sys.stderr)
+        return 0
+    groups = _option_groups(main)
+    options, arguments = parse_command_line(words, fields_of([*groups.values(), StandardOptions]))
+    settings = {name: group.from_options(options) for name, group in groups.items()}
+    standard = StandardOptions.from_options({"print-args": str(echo)} | options)
+    try:
+        inspect.signature(main).bind(*arguments, **settings)
+    except TypeError:
+        print(f"{usage(main)}\n\n{program}: wrong number of arguments ({len(arguments)})", file=sys.stderr)
+        return usage_status
+    if standard.print_args:
+        print(shlex.join([program, *words]), file=sys.stderr)
+    log.setLevel(logging.INFO - 10 * max(-1, min(1, standard.verbose)))
+    _limit_threads(standard.num_threads)
+    status = main(*arguments, **settings)
+    sys.stdout.flush()
+    return status or 0
+
+
+def _discard_stdout() -> None:
+    """Keep the interpreter from failing again when it flushes at exit."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def run(main: Main, *, echo: bool = True, error_status: int | None = None) -> NoReturn:
+    """Run a tool and exit: as in Kaldi, with 1 after a wrong argument count and 255 after an error.
+
+    Args:
+        echo: The default of `--print-args`.
+        error_status: One status for every failure, for a tool whose status 1 is an answer.
+    """
+    program = os.path.basename(sys.argv[0])
+    _start_logging(program)
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Unwinds, so partial files go.
+    try:
+        sys.exit(_call(main, program, echo, error_status or 1))
+    except BrokenPipeError:
+        _discard_stdout()
+        sys.exit(error_status or 128 + signal.SIGPIPE)
+    except KeyboardInterrupt:
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+        signal.raise_signal(signal.SIGINT)  # Dying of the signal is what tells a calling shell to stop too.
+    except InputError as error:
+        _report(error, str(error))
+    except OSError as error:
+        _report(error, f"{error.filename}: {error.strerror}" if error.filename else str(error))
+    except MemoryError as error:
+        _report(error, f"out of memory. {error}")
+    except Exception:
+        traceback.print_exc()
+    _discard_stdout()
+    sys.exit(error_status or 255)

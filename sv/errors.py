@@ -1,0 +1,18 @@
+"""Faults in what a user gave us. Tools print these as one line, without a traceback."""
+
+from collections.abc import Iterable
+from itertools import islice
+
+
+class InputError(Exception):
+    """Says what was found, where, and what to do about it."""
+
+
+class UnusableError(InputError):
+    """One utterance is silent, too short or unreadable. A tool may name it, count it and carry on."""
+
+
+def examples(items: Iterable[object], limit: int = 3) -> str:
+    """List the first few items for a message: `a, b, c, ...`."""
+    first = [str(item) for item in islice(items, limit + 1)]
+    return ", ".join(first[:limit] + ["..."] * (len(first) > limit))

@@ -1,0 +1,1 @@
+"""From samples to features. Takes and returns arrays; opens no files."""

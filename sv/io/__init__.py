@@ -1,0 +1,1 @@
+"""Kaldi tables and specifiers, audio, data directories, trials and model files."""

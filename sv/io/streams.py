@@ -1,0 +1,163 @@
+"""Kaldi's extended file names: a path, `-`, `path:offset`, `command |` and `| command`.
+
+A `Path` is only ever a file. A `str` is read by Kaldi's rules.
+"""
+
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from sv.errors import InputError
+
+Name = str | Path
+_SHELL = ["bash", "-o", "pipefail", "-c"]
+_OFFSET = re.compile(r"(.+):([0-9]{1,18})", re.DOTALL)
+
+
+class CommandError(InputError):
+    """A command in a file name failed."""
+
+
+def is_input_command(name: Name) -> bool:
+    return isinstance(name, str) and name.endswith("|")
+
+
+def is_standard_stream(name: Name) -> bool:
+    return name in ("", "-")
+
+
+def split_offset(name: Name) -> tuple[str, int | None]:
+    """Split `path:123` into the path and the byte offset."""
+    match = _OFFSET.fullmatch(name) if isinstance(name, str) else None
+    return (match[1], int(match[2])) if match else (str(name), None)
+
+
+def scp_location(path: Path) -> str:
+    """The scp value that means exactly this file, to us and to Kaldi, from any directory."""
+    text = os.path.abspath(path)
+    if not text.isprintable():
+        raise InputError(f"{text!r}: a name with control characters cannot go in an scp file; rename it")
+    if "|" in text or text.endswith((" ", "]")) or _OFFSET.fullmatch(text):
+        return f"cat {shlex.quote(text)} |"
+    return text
+
+
+def _check_status(process: "subprocess.Popen[bytes]", command: str, stderr: IO[bytes] | None = None) -> None:
+    status = process.wait()
+    if status in (
+        0,
+        128 + signal.SIGPIPE,
+    ):  # SIGPIPE within the pipeline, as in `cat big | head`, is no fault.
+        return
+    said = ""
+    if stderr:
+        stderr.seek(0)
+        said = " ".join(stderr.read(300).decode(errors="replace").split())
+    raise CommandError(f"command '{command.strip()}' exited with status {status}" + (said and f": {said}"))
+
+
+@contextmanager
+def _read_command(command: str, capture_stderr: bool) -> Iterator[IO[bytes]]:
+    with ExitStack() as stack:
+        stderr = stack.enter_context(tempfile.TemporaryFile()) if capture_stderr else None
+        process = stack.enter_context(
+            subprocess.Popen([*_SHELL, command], stdout=subprocess.PIPE, stderr=stderr)
+        )
+        assert process.stdout
+        try:
+            yield process.stdout
+        except InputError:
+            if not process.stdout.read(1):  # The data ended early, and a failed command is the better reason.
+                _check_status(process, command, stderr)
+            raise
+        while process.stdout.read(1 << 20):
+            pass
+        _check_status(process, command, stderr)
+
+
+@contextmanager
+def open_input(name: Name, *, capture_stderr: bool = False) -> Iterator[IO[bytes]]:
+    """Open for reading. A command is read to its end, and its failure is an error.
+
+    Args:
+        capture_stderr: Keep a command's stderr for the error message instead of passing it on.
+    """
+    if "\0" in str(name):
+        raise InputError(f"{name!r} is not a file name")
+    if is_standard_stream(name):
+        yield sys.stdin.buffer
+    elif is_input_command(name):
+        with _read_command(str(name)[:-1], capture_stderr) as stream:
+            yield stream
+    elif isinstance(name, str) and name.startswith("|"):
+        raise InputError(
+            f"'{name}': a command to read from ends with '|'; one that starts with it is an output"
+        )
+    else:
+        path, offset = split_offset(name)
+        with open(path, "rb") as stream:
+            if offset:
+                stream.seek(offset)
+            yield stream
+
+
+@contextmanager
+def _write_command(command: str) -> Iterator[IO[bytes]]:
+    process = subprocess.Popen([*_SHELL, command], stdin=subprocess.PIPE)
+    assert process.stdin
+    try:
+        with process.stdin:
+            yield process.stdin
+    except BrokenPipeError:
+        _check_status(process, command)
+        raise
+    finally:
+        process.wait()
+    _check_status(process, command)
+
+
+@contextmanager
+def _write_file(name: Name) -> Iterator[IO[bytes]]:
+    final = Path(os.path.realpath(name))
+    partial = final.with_name(f".{final.name[:100]}.{os.getpid()}.partial")
+    try:
+        with open(partial, "wb") as stream:
+            with suppress(FileNotFoundError):
+                partial.chmod(final.stat().st_mode)
+            yield stream
+        partial.replace(final)
+    except OSError as error:
+        if error.filename in (None, str(partial)):
+            error.filename = str(name)
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def open_output(name: Name) -> Iterator[IO[bytes]]:
+    """Open for writing. A file appears under its name only once the block ends without an error."""
+    if is_standard_stream(name) or name == "/dev/stdout":
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif isinstance(name, str) and name.startswith("|"):
+        with _write_command(name[1:]) as stream:
+            yield stream
+    elif is_input_command(name):
+        raise InputError(
+            f"'{name}': a command to write to starts with '|'; one that ends with it is an input"
+        )
+    elif os.path.exists(name) and not os.path.isfile(name):
+        with open(name, "wb") as stream:  # A device or a named pipe.
+            yield stream
+    else:
+        with _write_file(name) as stream:
+            yield stream

@@ -1,0 +1,92 @@
+"""Text lists as users save them, and the JSON that holds our metadata."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Any
+
+from sv.errors import InputError
+from sv.io.streams import Name, open_input, open_output
+
+MAX_LINE_BYTES = 1 << 26
+
+
+def decode_line(raw: bytes, where: str) -> str:
+    """One line of UTF-8, without a byte-order mark, line ending or surrounding blanks."""
+    try:
+        line = raw.decode("utf-8-sig").strip()
+    except UnicodeDecodeError:
+        line = "\0"
+    if "\0" in line:
+        raise InputError(f"{where}: not UTF-8 text; if this is the right file, save it as UTF-8")
+    if "\r" in line:
+        raise InputError(
+            f"{where}: carriage return inside the line; save the file with LF or CRLF line endings"
+        )
+    return line
+
+
+def read_lines(name: Name) -> Iterator[tuple[str, str]]:
+    """Yield `file:line` and the text of each line that is not blank."""
+    with open_input(name) as stream:
+        for number, raw in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES), b""), 1):
+            where = f"{name}:{number}"
+            if len(raw) == MAX_LINE_BYTES:
+                raise InputError(f"{where}: the line is longer than {MAX_LINE_BYTES >> 20} MiB")
+            if line := decode_line(raw, where):
+                yield where, line
+
+
+def read_entries(name: Name, fields: int | None = None) -> Iterator[tuple[str, str, str]]:
+    """Yield `file:line`, the key and the rest of each line. Keys must be unique.
+
+    Args:
+        fields: How many fields a line has, the key included. By default, two or more.
+    """
+    seen = set()
+    for where, line in read_lines(name):
+        key, *rest = line.split(None, 1)
+        if len(line.split()) != fields if fields else not rest:
+            expected = fields or "2 or more"
+            raise InputError(f"{where}: expected {expected} fields separated by blanks, found '{line[:80]}'")
+        if key in seen:
+            raise InputError(f"{where}: duplicate key {key}")
+        seen.add(key)
+        yield where, key, "".join(rest)
+
+
+def read_table(name: Name, fields: int | None = None) -> dict[str, str]:
+    """Read `key value` lines, in byte order of their keys however the file is sorted."""
+    return dict(sorted((key, value) for _, key, value in read_entries(name, fields)))
+
+
+def write_lines(name: Name, lines: Iterable[str]) -> None:
+    with open_output(name) as stream:
+        stream.writelines(f"{line}\n".encode() for line in lines)
+
+
+def write_table(name: Name, table: Mapping[str, object]) -> None:
+    """Write `key value` lines in byte order of their keys."""
+    write_lines(name, (f"{key} {table[key]}" for key in sorted(table)))
+
+
+def write_json(name: Name, kind: str, version: int, content: Mapping[str, object]) -> None:
+    """Write metadata, with what it is and its format version."""
+    document = {"format": kind, "version": version, **content}
+    write_lines(name, [json.dumps(document, indent=1, ensure_ascii=False, allow_nan=False)])
+
+
+def read_json(name: Name, kind: str, version: int) -> dict[str, Any]:
+    """Read what `write_json` wrote, refusing another kind of file or a later format version."""
+    with open_input(name) as stream:
+        try:
+            document = json.load(stream)
+        except ValueError as error:
+            raise InputError(f"{name}: damaged, or not a {kind} file ({error})") from None
+    if not isinstance(document, dict) or document.get("format") != kind:
+        raise InputError(f"{name}: not a {kind} file")
+    if document.get("version") not in range(1, version + 1):
+        raise InputError(
+            f"{name}: {kind} format version {document.get('version')}, but this release reads up to {version}; "
+            "upgrade the toolkit"
+        )
+    return document

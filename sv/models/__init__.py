@@ -1,0 +1,1 @@
+"""GMMs, anchors, supervectors, NAP and SVMs. Takes and returns arrays; opens no files."""
