@@ -58,9 +58,7 @@ def _start_logging(program: str) -> None:
 
 def _limit_threads(count: int) -> None:
     """Hold the BLAS to `count` threads, whether it is loaded already or later."""
-    os.environ.update(
-        dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], str(count))
-    )
+    os.environ.update(dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], str(count)))
     if "numpy" in sys.modules:
         from threadpoolctl import threadpool_limits
 
@@ -72,9 +70,7 @@ def _report(error: BaseException, message: str) -> None:
     origin = traceback.extract_tb(error.__traceback__)[-1]
     line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in message)
     log.handle(
-        log.makeRecord(
-            log.name, logging.ERROR, origin.filename, origin.lineno or 0, line, (), None, origin.name
-        )
+        log.makeRecord(log.name, logging.ERROR, origin.filename, origin.lineno or 0, line, (), None, origin.name)
     )
 
 

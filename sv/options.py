@@ -22,9 +22,7 @@ def _field(name: str, fields: Fields) -> "dataclasses.Field[Any]":
         from difflib import get_close_matches
 
         close = get_close_matches(name, fields, n=1)
-        raise InputError(
-            f"unknown option --{name}; " + (f"did you mean --{close[0]}?" if close else "see --help")
-        )
+        raise InputError(f"unknown option --{name}; " + (f"did you mean --{close[0]}?" if close else "see --help"))
     return fields[name]
 
 

@@ -68,9 +68,7 @@ def _check_status(process: "subprocess.Popen[bytes]", command: str, stderr: IO[b
 def _read_command(command: str, capture_stderr: bool) -> Iterator[IO[bytes]]:
     with ExitStack() as stack:
         stderr = stack.enter_context(tempfile.TemporaryFile()) if capture_stderr else None
-        process = stack.enter_context(
-            subprocess.Popen([*_SHELL, command], stdout=subprocess.PIPE, stderr=stderr)
-        )
+        process = stack.enter_context(subprocess.Popen([*_SHELL, command], stdout=subprocess.PIPE, stderr=stderr))
         assert process.stdout
         try:
             yield process.stdout
@@ -98,9 +96,7 @@ def open_input(name: Name, *, capture_stderr: bool = False) -> Iterator[IO[bytes
         with _read_command(str(name)[:-1], capture_stderr) as stream:
             yield stream
     elif isinstance(name, str) and name.startswith("|"):
-        raise InputError(
-            f"'{name}': a command to read from ends with '|'; one that starts with it is an output"
-        )
+        raise InputError(f"'{name}': a command to read from ends with '|'; one that starts with it is an output")
     else:
         path, offset = split_offset(name)
         with open(path, "rb") as stream:
@@ -152,9 +148,7 @@ def open_output(name: Name) -> Iterator[IO[bytes]]:
         with _write_command(name[1:]) as stream:
             yield stream
     elif is_input_command(name):
-        raise InputError(
-            f"'{name}': a command to write to starts with '|'; one that ends with it is an input"
-        )
+        raise InputError(f"'{name}': a command to write to starts with '|'; one that ends with it is an input")
     elif os.path.exists(name) and not os.path.isfile(name):
         with open(name, "wb") as stream:  # A device or a named pipe.
             yield stream

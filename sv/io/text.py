@@ -19,9 +19,7 @@ def decode_line(raw: bytes, where: str) -> str:
     if "\0" in line:
         raise InputError(f"{where}: not UTF-8 text; if this is the right file, save it as UTF-8")
     if "\r" in line:
-        raise InputError(
-            f"{where}: carriage return inside the line; save the file with LF or CRLF line endings"
-        )
+        raise InputError(f"{where}: carriage return inside the line; save the file with LF or CRLF line endings")
     return line
 
 
