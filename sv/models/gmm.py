@@ -1,0 +1,136 @@
+"""Diagonal Gaussian mixtures: likelihoods, Baum-Welch statistics and MAP adaptation."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from sv.arrays import FloatArray
+from sv.settings import Settings, setting
+
+MIN_POSTERIOR = 1e-5
+_BLOCK_VALUES = 1 << 18  # A block of float32 scores that stays in the processor's cache.
+
+
+@dataclass(frozen=True, eq=False)
+class DiagGmm:
+    """Weights (Gaussians,), means and variances (Gaussians, dim).
+
+    Frames are scored in float32, after subtracting the mixture's overall mean to keep their squares small.
+    """
+
+    weights: FloatArray
+    means: FloatArray
+    variances: FloatArray
+
+    @property
+    def size(self) -> int:
+        return len(self.weights)
+
+    @property
+    def dim(self) -> int:
+        return int(self.means.shape[1])
+
+    @cached_property
+    def centre(self) -> FloatArray:
+        return (self.weights @ self.means).astype(np.float32)
+
+    def expand(self, frames: FloatArray) -> FloatArray:
+        """(frames, 1 + 2 dim): 1, x and x squared about the centre, in which a log density is linear."""
+        powers = np.ones((len(frames), 1 + 2 * self.dim), np.float32)
+        linear = np.subtract(frames, self.centre, out=powers[:, 1 : 1 + self.dim], casting="same_kind")
+        np.square(linear, out=powers[:, 1 + self.dim :])
+        return powers
+
+    @cached_property
+    def coefficients(self) -> FloatArray:
+        """(1 + 2 dim, Gaussians): expanded frames times this are the weighted log densities."""
+        means = self.means - self.centre
+        spread = np.log(2 * np.pi * self.variances) + means**2 / self.variances
+        constants = np.log(np.maximum(self.weights, 1e-30)) - 0.5 * spread.sum(axis=1)
+        return np.vstack([constants, (means / self.variances).T, -0.5 / self.variances.T], dtype=np.float32)
+
+    def log_likelihood(self, frames: FloatArray) -> FloatArray:
+        """The log density of each frame."""
+        parts = [log_sum_exp(self.expand(block) @ self.coefficients) for block in blocks(frames, self.size)]
+        return np.concatenate(parts)
+
+
+def blocks(frames: FloatArray, values_per_frame: int, values: int = _BLOCK_VALUES) -> Iterator[FloatArray]:
+    """Cut frames into near-equal blocks whose scores take at most about `values` numbers."""
+    yield from np.array_split(frames, min(len(frames), -(-len(frames) * values_per_frame // values)) or 1)
+
+
+def log_sum_exp(scores: FloatArray) -> FloatArray:
+    """Over axis 1. Overwrites `scores`."""
+    top = scores.max(axis=1, keepdims=True)
+    scores -= top
+    np.maximum(scores, -60, out=scores)  # Denormal results would be slow, and add nothing.
+    total: FloatArray = np.log(np.exp(scores, out=scores).sum(axis=1)) + top[:, 0]
+    return total
+
+
+@dataclass(eq=False)
+class Stats:
+    """Baum-Welch statistics in float64: occupancies (Gaussians,), sums of x and of x squared (Gaussians, dim)."""
+
+    occupancies: FloatArray
+    sums: FloatArray
+    squares: FloatArray
+
+    def __add__(self, other: "Stats") -> "Stats":
+        return Stats(self.occupancies + other.occupancies, self.sums + other.sums, self.squares + other.squares)
+
+
+class Accumulator:
+    """Gathers statistics utterance by utterance, in memory that does not grow.
+
+    Blocks never span two utterances, so the totals do not depend on how a corpus is cut into jobs.
+    """
+
+    def __init__(self, gmm: DiagGmm) -> None:
+        self.gmm = gmm
+        self.frames = 0
+        self.log_likelihood = 0.0
+        self._totals = np.zeros((gmm.size, 1 + 2 * gmm.dim))
+
+    def add(self, frames: FloatArray) -> "Accumulator":
+        """Posteriors under `MIN_POSTERIOR` are dropped, which turns the second matrix product into a sparse one."""
+        from scipy.sparse import csc_array
+
+        if not len(frames):
+            return self
+        gmm = self.gmm
+        for block in blocks(frames, gmm.size, 4 * _BLOCK_VALUES):
+            powers = gmm.expand(block)
+            scores = powers @ gmm.coefficients
+            top = scores.max(axis=1)
+            kept = np.flatnonzero(scores >= (top + np.float32(np.log(MIN_POSTERIOR)))[:, None])
+            starts = np.searchsorted(kept, np.arange(len(block) + 1) * gmm.size)
+            counts = np.diff(starts)
+            posteriors = np.exp(scores.ravel()[kept] - np.repeat(top, counts))
+            sums = np.add.reduceat(posteriors, starts[:-1])
+            posteriors /= np.repeat(sums, counts)
+            gaussians = kept - np.repeat(np.arange(len(block)) * gmm.size, counts)
+            self._totals += csc_array((posteriors, gaussians, starts), shape=(gmm.size, len(block))) @ powers
+            self.log_likelihood += float((top + np.log(sums)).sum(dtype=np.float64))
+        self.frames += len(frames)
+        return self
+
+    def stats(self) -> Stats:
+        occupancies, sums, squares = np.split(self._totals, [1, 1 + self.gmm.dim], axis=1)
+        centre = self.gmm.centre.astype(np.float64)
+        return Stats(
+            occupancies[:, 0].copy(), sums + occupancies * centre, squares + (2 * sums + occupancies * centre) * centre
+        )
+
+
+@dataclass(frozen=True)
+class MapSettings(Settings):
+    relevance: float = setting(16.0, "Relevance factor: the frames that the UBM mean is worth", minimum=1e-3)
+
+
+def adapt_means(ubm: DiagGmm, stats: Stats, settings: MapSettings) -> FloatArray:
+    """MAP estimate of the means, (Gaussians, dim). Weights and variances stay the UBM's."""
+    return (stats.sums + settings.relevance * ubm.means) / (stats.occupancies + settings.relevance)[:, None]
