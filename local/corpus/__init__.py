@@ -1,0 +1,1 @@
+"""What the recipes know about their corpora."""
