@@ -1,0 +1,13 @@
+"""How recursions are compiled. Importing numba is slow, so modules that use this one are imported late."""
+
+from collections.abc import Callable
+from typing import TypeVar, cast
+
+import numba
+
+F = TypeVar("F", bound=Callable[..., object])
+
+
+def compiled(function: F) -> F:
+    """Compile at the first call and keep the result on disk. Sums may be reordered, which lets loops use SIMD."""
+    return cast(F, numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})(function))

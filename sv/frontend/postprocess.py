@@ -1,0 +1,87 @@
+"""From static features to what the models see: RASTA, deltas, frame selection and normalisation, in that order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sv.arrays import BoolArray, FloatArray
+from sv.errors import InputError, UnusableError
+from sv.settings import Settings, format_value, setting
+
+_VARIANCE_FLOOR = 1e-10
+
+
+@dataclass(frozen=True)
+class PostprocessSettings(Settings):
+    rasta: bool = setting(True, "RASTA-filter each coefficient over the whole utterance")
+    rasta_pole: float = setting(0.98, "Pole of the RASTA filter", minimum=0, maximum=0.999)
+    delta_order: int = setting(2, "Append derivatives up to this order", minimum=0, maximum=9)
+    delta_window: int = setting(2, "Frames on each side from which a derivative is taken", minimum=1, maximum=99)
+    norm_means: bool = setting(True, "Subtract the mean of the selected frames")
+    norm_vars: bool = setting(True, "Divide by the standard deviation of the selected frames")
+
+    def origin(self) -> str:
+        """What is done, in one word: `rasta0.98+deltas2x2+means+vars`, or `none`."""
+        steps = {
+            f"rasta{format_value(self.rasta_pole)}": self.rasta,
+            f"deltas{self.delta_order}x{self.delta_window}": self.delta_order > 0,
+            "means": self.norm_means,
+            "vars": self.norm_vars,
+        }
+        return "+".join(step for step, used in steps.items() if used) or "none"
+
+
+def rasta(feats: FloatArray, pole: float) -> FloatArray:
+    """y(t) = pole y(t-1) + 0.2 x(t) + 0.1 x(t-1) - 0.1 x(t-3) - 0.2 x(t-4) down each column, with y(0..3) = 0.
+
+    The recursion is unrolled by doubling: each pass adds as many terms of its impulse response as all before it.
+    """
+    filtered = np.zeros_like(feats)
+    filtered[4:] = 0.2 * (feats[4:] - feats[:-4]) + 0.1 * (feats[3:-1] - feats[1:-3])
+    lag = 1
+    while lag < len(feats) and pole**lag > 1e-8:
+        filtered[lag:] += pole**lag * filtered[:-lag]
+        lag *= 2
+    return filtered
+
+
+def add_deltas(feats: FloatArray, order: int, window: int) -> FloatArray:
+    """Append regression derivatives as Kaldi's add-deltas does, repeating the first and last static frames."""
+    count, reach = len(feats), order * window
+    scale = 2 * sum(lag * lag for lag in range(1, window + 1))
+    parts, current = [feats], feats[np.arange(-reach, count + reach).clip(0, count - 1)]
+    for _ in range(order):
+        inner = len(current) - 2 * window
+        slope = np.zeros_like(current[:inner])
+        for lag in range(1, window + 1):
+            slope += lag / scale * (current[window + lag :][:inner] - current[window - lag :][:inner])
+        current, reach = slope, reach - window
+        parts.append(current[reach : reach + count])
+    return np.hstack(parts)
+
+
+def postprocess(feats: FloatArray, voiced: BoolArray | FloatArray | None, settings: PostprocessSettings) -> FloatArray:
+    """The selected frames, (voiced frames, dimension x (1 + delta order)), in float32.
+
+    Args:
+        feats: Static features of every frame, (frames, dimension).
+        voiced: Non-zero for each frame to keep, (frames,). None keeps all.
+    """
+    if voiced is not None and len(voiced) != len(feats):
+        raise InputError(f"{len(feats)} frames of features but {len(voiced)} VAD decisions; compute them together")
+    keep = np.ones(len(feats), bool) if voiced is None else voiced != 0
+    if not keep.any():
+        raise UnusableError("no speech")
+    feats = np.asarray(feats, np.float32)
+    if settings.rasta:
+        feats = rasta(feats, settings.rasta_pole)
+    feats = add_deltas(feats, settings.delta_order, settings.delta_window)[keep]
+    if not (settings.norm_means or settings.norm_vars):
+        return feats
+    centred: FloatArray = feats - feats.mean(axis=0, dtype=np.float64).astype(np.float32)
+    if settings.norm_means:
+        feats = centred
+    if settings.norm_vars:
+        variance = np.square(centred).mean(axis=0, dtype=np.float64)
+        feats /= np.sqrt(np.maximum(variance, _VARIANCE_FLOOR)).astype(np.float32)
+    return feats
