@@ -1,0 +1,181 @@
+"""Kaldi data directories."""
+
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from sv.errors import InputError, examples
+from sv.io.segments import Segment
+from sv.io.text import read_lines, write_table
+
+Table = dict[str, str]
+
+_WORD, _REST = r"\S+", r".+"
+_COUNT = r"[0-9]+"
+_SECONDS = r"([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
+
+# File name: what its keys are, the pattern of the rest of a line, and that pattern in words.
+TABLES = {
+    "utt2spk": ("utterance", _WORD, "<speaker>"),
+    "segments": ("utterance", _REST, "<recording> <start> <end>"),
+    "feats.scp": ("utterance", _REST, "<location>"),
+    "vad.scp": ("utterance", _REST, "<location>"),
+    "text": ("utterance", r".*", "<words>"),
+    "skipped": ("utterance", _REST, "<reason>"),
+    "utt2dur": ("utterance", _SECONDS, "<seconds>"),
+    "utt2lang": ("utterance", _REST, "<language>"),
+    "utt2num_frames": ("utterance", _COUNT, "<count>"),
+    "utt2num_voiced": ("utterance", _COUNT, "<count>"),
+    "utt2roles": ("utterance", _REST, "<role>..."),
+    "utt2session": ("utterance", _WORD, "<session>"),
+    "utt2uniq": ("utterance", _WORD, "<original utterance>"),
+    "wav.scp": ("recording", _REST, "<file or command>"),
+    "reco2dur": ("recording", _SECONDS, "<seconds>"),
+    "reco2file_and_channel": ("recording", r"\S+\s+\S+", "<file> <side>"),
+    "spk2gender": ("speaker", r"(?i)m|f|male|female", "m|f"),
+    "cmvn.scp": ("speaker", _REST, "<location>"),
+}
+
+
+def read_rows(path: Path) -> Iterator[tuple[str, str, str]]:
+    """Yield `file:line`, key and value from one of `TABLES`, with the value checked and spelt as Kaldi wants."""
+    kind, pattern, shape = TABLES[path.name]
+    matches = re.compile(pattern).fullmatch
+    for where, line in read_lines(path):
+        key, *rest = line.split(None, 1)
+        value = "".join(rest)
+        if not matches(value):
+            raise InputError(f"{where}: expected <{kind}> {shape}, separated by blanks, but found '{line[:80]}'")
+        if path.name == "segments":
+            Segment.parse(value, where)
+            value = " ".join(value.split())
+        yield where, key, value[0].lower() if path.name == "spk2gender" else value
+
+
+def _read_table(path: Path, allow_repeats: bool) -> Table:
+    table: Table = {}
+    for where, key, value in read_rows(path):
+        if key in table and table[key] != value:
+            raise InputError(f"{where}: duplicate key {key}, with another value; remove the line that is wrong")
+        if key in table and not allow_repeats:
+            raise InputError(f"{where}: duplicate key {key}; fix_data_dir.sh removes repeated lines")
+        table[key] = value
+    return dict(sorted(table.items()))
+
+
+def invert(utt2spk: Mapping[str, str]) -> dict[str, list[str]]:
+    """Each speaker's utterances, both in byte order."""
+    spk2utt: dict[str, list[str]] = {}
+    for speaker, utt in sorted((speaker, utt) for utt, speaker in utt2spk.items()):
+        spk2utt.setdefault(speaker, []).append(utt)
+    return spk2utt
+
+
+@dataclass
+class DataDir:
+    """Tables by file name. `utt2spk` says which utterances there are, and `spk2utt` is derived from it."""
+
+    tables: dict[str, Table]
+
+    @classmethod
+    def read(cls, path: str | Path, *, allow_repeats: bool = False) -> "DataDir":
+        """Read the known tables, sorted. Each line is checked, but not that the tables cover one another."""
+        path = Path(path)
+        if not (path / "utt2spk").is_file():
+            raise InputError(
+                f"{path} is not a data directory: it has no utt2spk; make_data_dir.py makes one from a folder of audio"
+            )
+        data = cls({name: _read_table(path / name, allow_repeats) for name in TABLES if (path / name).exists()})
+        if not data.utt2spk:
+            raise InputError(f"{path / 'utt2spk'} is empty")
+        return data
+
+    def write(self, path: str | Path) -> None:
+        """Write what the tables say of the utterances in `utt2spk`, and remove known tables left from before."""
+        path = Path(path)
+        if not self.utt2spk:
+            raise InputError(f"{path} would have no utterances")
+        tables = self.subset(self.utt2spk).tables
+        tables["spk2utt"] = {speaker: " ".join(utts) for speaker, utts in self.spk2utt.items()}
+        path.mkdir(parents=True, exist_ok=True)
+        for name in TABLES.keys() - tables.keys():
+            (path / name).unlink(missing_ok=True)
+        for name in sorted(tables, key=lambda name: name == "utt2spk"):  # Last: it makes a folder a data directory.
+            if (path / name).is_symlink():  # Writing through it would change another directory.
+                (path / name).unlink()
+            write_table(path / name, tables[name])
+
+    def subset(self, utts: Iterable[str]) -> "DataDir":
+        """These utterances, with their speakers and recordings."""
+        wanted = set(utts)
+        if unknown := wanted - self.utt2spk.keys():
+            raise InputError(f"{len(unknown)} utterances are not in utt2spk: {examples(sorted(unknown))}")
+        keys = self.keys(wanted)
+        return DataDir(
+            {
+                name: {key: table[key] for key in keys[TABLES[name][0]] if key in table}
+                for name, table in self.tables.items()
+            }
+        )
+
+    def keys(self, utts: Iterable[str]) -> dict[str, list[str]]:
+        """The sorted keys that these utterances need in each kind of table."""
+        utts = sorted(utts)
+        return {
+            "utterance": utts,
+            "recording": sorted({self.recording(utt) for utt in utts}),
+            "speaker": sorted({self.utt2spk[utt] for utt in utts}),
+        }
+
+    def recording(self, utt: str) -> str:
+        """The utterance's key in `wav.scp`."""
+        return self.tables.get("segments", {}).get(utt, utt).partition(" ")[0]
+
+    @property
+    def utt2spk(self) -> Table:
+        return self.tables["utt2spk"]
+
+    @property
+    def spk2utt(self) -> dict[str, list[str]]:
+        return invert(self.utt2spk)
+
+    @property
+    def genders(self) -> Table:
+        """`m` or `f` for every speaker, or nothing if there is no `spk2gender`."""
+        genders = self.tables.get("spk2gender", {})
+        if genders and (missing := set(self.utt2spk.values()) - genders.keys()):
+            raise InputError(f"spk2gender lacks {len(missing)} speakers: {examples(sorted(missing))}")
+        return {speaker: genders[speaker] for speaker in self.spk2utt} if genders else {}
+
+    @property
+    def sessions(self) -> Table:
+        """Each utterance's session: from `utt2session`, else its recording, else itself."""
+        named = self.tables.get("utt2session", {})
+        return {utt: named.get(utt) or self.recording(utt) for utt in self.utt2spk}
+
+
+def _implied(data: DataDir, name: str) -> Table | None:
+    """What it means for a directory to lack a table, where that means something."""
+    if name == "segments" and "wav.scp" in data.tables:
+        return {utt: f"{utt} 0 -1" for utt in data.utt2spk}
+    if name == "utt2uniq":
+        return {utt: utt for utt in data.utt2spk}
+    return data.sessions if name == "utt2session" else None
+
+
+def combine(dirs: Iterable[DataDir]) -> DataDir:
+    """The union. A table is left out unless every directory has it or implies it. Shared keys must agree."""
+    dirs = list(dirs)
+    tables: dict[str, Table] = {}
+    for name in filter(lambda name: any(name in data.tables for data in dirs), TABLES):
+        parts = [data.tables[name] if name in data.tables else _implied(data, name) for data in dirs]
+        if None in parts:
+            continue
+        merged: Table = {}
+        for part in filter(None, parts):
+            for key, value in part.items():
+                if merged.setdefault(key, value) != value:
+                    raise InputError(f"{name}: {key} is '{merged[key]}' in one directory and '{value}' in another")
+        tables[name] = dict(sorted(merged.items()))
+    return DataDir(tables)
