@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# Train the NAP matrix on the vectors of a data directory's utterances: supervectors, i-vectors or x-vectors.
+#
+# Usage: steps/train_nap.sh [options] <data-dir> <vectors-scp> <nap-dir>
+#  e.g.: steps/train_nap.sh --rank 40 data/train exp/supervectors/train.scp exp/nap
+
+rank=40  # Number of nuisance directions, lowered if the data is too small for them
+# shellcheck source=utils/step.sh
+. "$(dirname "$0")/../utils/step.sh"
+data=$1 vectors=$2 dir=$3
+
+require_files "$data/utt2spk" "$vectors"
+rm -f "$dir/final.mat"
+
+launch_threaded "$dir/log/train.log" \
+  train_nap.py --rank="$rank" --shrink "scp:$vectors" "$data/utt2spk" "$dir/final.mat"
+show_warnings "$dir/log/train.log"
+
+log "trained $dir/final.mat"

@@ -1,0 +1,68 @@
+# Sourced by a step below its options. Parses them, checks the argument count against the `Usage:` line (a `...` there
+# allows more), and leaves the arguments in $1, $2 and so on.
+# A step runs from a recipe or work directory, which has a link to steps/.
+# shellcheck shell=bash
+set -euo pipefail
+
+nj=2  # Number of parallel jobs
+cmd=run.py  # Job launcher, with its options
+
+# shellcheck source=path.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../path.sh"
+# shellcheck source=utils/parse_options.sh
+. "$SV_ROOT/utils/parse_options.sh"
+
+# launch [JOB=1:n] <log> <command>...
+launch() { $cmd "$@"; }
+
+# launch_threaded <log> <tool> <argument>...: one job that uses all of --nj as threads.
+launch_threaded() { launch --num-threads "$nj" "$1" "$2" --num-threads="$nj" "${@:3}"; }
+
+# show_warnings <log>: repeat what a job chose or left out.
+show_warnings() { sed -n 's/^WARNING ([^ ]*) /WARNING: /p' "$1" >&2; }
+
+require_files() {
+  local file
+  for file in "$@"; do
+    [[ -f $file ]] || die "no such file: $file"
+  done
+}
+
+# cap_jobs <table>: no more jobs than it has lines.
+cap_jobs() {
+  local lines
+  lines=$(grep -c . "$1") || die "$1 is empty"
+  if ((lines < nj)); then
+    log "using $lines jobs, not $nj, as $1 has no more lines"
+    nj=$lines
+  fi
+}
+
+# merge_jobs <pattern with JOB> <output>: join by job number, so files left by a wider run stay out.
+merge_jobs() {
+  local job
+  for ((job = 1; job <= nj; job++)); do
+    cat "${1%JOB*}$job${1##*JOB}"
+  done > "$2.partial"
+  mv "$2.partial" "$2"
+}
+
+# model_input <data-dir> <ubm-dir>: the options that turn a directory's features into what that UBM takes.
+# shellcheck disable=SC2034
+model_input() {
+  require_files "$1/feats.scp"
+  input=(--job="JOB/$nj" --max-skipped=0 --postprocess="$2/postprocess.conf")
+  [[ ! -f $1/vad.scp ]] || input+=(--vad="scp:$1/vad.scp")
+}
+
+declare_options "$0" "$SV_ROOT/utils/step.sh"
+read_options "$@"
+assign_options
+synopsis=$(grep -m 1 '^# Usage:' "$0")
+expected=${synopsis//[^<]/}
+if ((${#arguments[@]} < ${#expected})) || [[ ${#arguments[@]} -gt ${#expected} && $synopsis != *...* ]]; then
+  usage >&2
+  exit 1
+fi
+printf '%s\n' "$0 $*" >&2
+set -- "${arguments[@]}"
