@@ -1,0 +1,81 @@
+"""Adding noise at 8 kHz as FaNT does: the SNR compares the active speech level with the noise, both after G.712."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from sv.arrays import FloatArray
+from sv.errors import UnusableError
+
+NOISE_RATE = 8000
+_FULL_SCALE = 32768
+_G712_GAIN = 0.69529625
+_G712_SECTIONS = [[1, 1.9714084, 1, 1, 1.5681495, 0.69044531], [1, -1.9930131, 1, 1, -1.7970440, 0.8301293]]
+_HANGOVER_SAMPLES, _MARGIN_DB = 1600, 15.9
+
+
+def random_for(key: str, seed: int) -> "np.random.Generator":
+    """A generator that depends only on a name and a seed, so not on order or on the number of jobs."""
+    return np.random.default_rng([seed, *key.encode()])
+
+
+def limit_peak(samples: FloatArray) -> FloatArray:
+    """Scale a signal down, if it must be, to fit 16 bits without clipping."""
+    return np.asarray(samples / max(1, np.abs(samples).max() / (_FULL_SCALE - 1)), np.float32)
+
+
+def g712(samples: FloatArray) -> FloatArray:
+    """The telephone-band weighting of ITU-T G.712."""
+    from scipy.signal import sosfilt
+
+    return np.asarray(_G712_GAIN * sosfilt(_G712_SECTIONS, samples), np.float32)
+
+
+def _energy(samples: FloatArray) -> float:
+    return float(np.square(samples).sum(dtype=np.float64))
+
+
+def active_level(samples: FloatArray) -> float:
+    """The active speech level of ITU-T P.56, in dB re full scale. Raises UnusableError for silence."""
+    from scipy.ndimage import maximum_filter1d
+    from scipy.signal import sosfilt
+
+    decay = math.exp(-1 / (0.03 * NOISE_RATE))
+    envelope = sosfilt([[1 - decay, 0, 0, 1, -decay, 0]] * 2, np.abs(samples)).astype(np.float32)
+    held = maximum_filter1d(envelope, _HANGOVER_SAMPLES + 1, mode="constant", origin=_HANGOVER_SAMPLES // 2)
+    thresholds = 2.0 ** np.arange(15)
+    counts = np.array([np.count_nonzero(held >= threshold) for threshold in thresholds.tolist()])
+    levels = 10 * np.log10(_energy(samples) / counts[counts > 0])
+    margins = levels - 20 * np.log10(thresholds[counts > 0])
+    crossed = np.flatnonzero(margins <= _MARGIN_DB)
+    if not len(crossed) or crossed[0] == 0:
+        raise UnusableError("no active speech to measure a level from")
+    around = [crossed[0], crossed[0] - 1]
+    return float(np.interp(_MARGIN_DB, margins[around], levels[around])) - 20 * math.log10(_FULL_SCALE)
+
+
+class Noise:
+    """A noise recording, weighted once however many utterances draw on it."""
+
+    def __init__(self, samples: FloatArray) -> None:
+        if not samples.any():
+            raise UnusableError("the noise is silent")
+        self._samples, self._weighted = samples, g712(samples)
+
+    def draw(self, length: int, random: "np.random.Generator") -> FloatArray:
+        """A stretch at a random offset, scaled to a weighted level of 0 dB. A short recording is repeated."""
+        start = random.integers(max(0, len(self._samples) - length), endpoint=True)
+        stretch, weighted = (np.resize(part[start : start + length], length) for part in (self._samples, self._weighted))
+        if not (stretch.any() and _energy(weighted)):
+            raise UnusableError("the stretch of noise drawn for it is silent; cut the gaps out of the noise")
+        return stretch * (_FULL_SCALE / math.sqrt(_energy(weighted) / length))
+
+
+def add_noise(speech: FloatArray, noises: Sequence[Noise], snr: float, key: str, seed: int = 0) -> FloatArray:
+    """Mix in one of the noises at `snr` dB. The utterance id `key` and the seed choose the noise and its offset."""
+    if not speech.any():
+        raise UnusableError("no active speech to measure a level from")
+    random = random_for(key, seed)
+    gain = 10 ** ((active_level(g712(speech)) - snr) / 20)
+    return limit_peak(speech + gain * noises[random.integers(len(noises))].draw(len(speech), random))
