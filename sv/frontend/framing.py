@@ -11,7 +11,7 @@ BLOCK_FRAMES = 256  # Few enough that a block's temporaries stay in the processo
 
 
 def frames_of(samples: FloatArray, *, first: int, length: int, shift: int, count: int) -> FloatArray:
-    """A read-only view, (count, length), of frames that start at sample `first`. Past its ends the signal is mirrored."""
+    """A read-only view, (count, length), of frames from sample `first` on. The signal's ends are mirrored."""
     before, after = max(0, -first), max(0, first + (count - 1) * shift + length - len(samples))
     if before or after:
         samples = np.pad(samples, (before, after), mode="symmetric")
@@ -21,3 +21,16 @@ def frames_of(samples: FloatArray, *, first: int, length: int, shift: int, count
 def blocks(count: int) -> Iterator[slice]:
     """Consecutive runs of frames, so that no temporary grows with the recording."""
     return (slice(start, min(start + BLOCK_FRAMES, count)) for start in range(0, count, BLOCK_FRAMES))
+
+
+def spectra_of(frames: FloatArray, window: FloatArray, size: int) -> FloatArray:
+    """The FFT of windowed, zero-padded float32 frames, (frames, 2 x bins): real and imaginary parts in turn."""
+    padded = np.zeros((len(frames), size), np.float32)
+    np.multiply(frames, size * window, out=padded[:, : len(window)])
+    return np.fft.rfft(padded, norm="forward").view(np.float32)  # Without a norm, NumPy takes a slow path in float64.
+
+
+def without_mean(frames: FloatArray) -> FloatArray:
+    """Subtract from each frame its own mean."""
+    centred: FloatArray = frames - np.einsum("ij->i", frames)[:, None] / frames.shape[1]
+    return centred

@@ -8,7 +8,7 @@ import numpy as np
 
 from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
-from sv.frontend.framing import blocks, frames_of
+from sv.frontend.framing import blocks, frames_of, spectra_of, without_mean
 from sv.settings import Settings, setting
 
 _EPSILON = np.finfo(np.float32).eps  # Kaldi's floor under each logarithm.
@@ -151,7 +151,8 @@ def _liftered_dct(settings: MfccSettings) -> FloatArray:
 
 @cache
 def _transforms(settings: MfccSettings) -> list[FloatArray]:
-    return [make(settings).astype(np.float32) for make in (_window, _mel_filters, _liftered_dct)]
+    filters = _mel_filters(settings).repeat(2, axis=0)  # For the squares of real and of imaginary parts.
+    return [matrix.astype(np.float32) for matrix in (_window(settings), filters, _liftered_dct(settings))]
 
 
 def _dithered(samples: FloatArray, settings: MfccSettings) -> FloatArray:
@@ -165,16 +166,16 @@ def _dithered(samples: FloatArray, settings: MfccSettings) -> FloatArray:
 def _cepstra(frames: FloatArray, settings: MfccSettings) -> FloatArray:
     window, filters, dct = _transforms(settings)
     if settings.remove_dc_offset:
-        frames = frames - frames.mean(axis=1, keepdims=True)
-    padded = np.zeros((len(frames), settings.fft_size), np.float32)
-    shaped = padded[:, : len(window)]
-    shaped[:, 1:] = frames[:, 1:] - settings.preemphasis_coefficient * frames[:, :-1]
-    shaped[:, 0] = (1 - settings.preemphasis_coefficient) * frames[:, 0]
-    shaped *= window
-    spectrum = np.fft.rfft(padded)
-    cepstra: FloatArray = np.log(np.maximum((spectrum.real**2 + spectrum.imag**2) @ filters, _EPSILON)) @ dct
+        frames = without_mean(frames)
+    flat = frames.ravel()  # One pass over all the frames is much quicker than one for each.
+    emphasised = flat.copy()
+    emphasised[1:] -= settings.preemphasis_coefficient * flat[:-1]
+    emphasised = emphasised.reshape(frames.shape)
+    emphasised[:, 0] = (1 - settings.preemphasis_coefficient) * frames[:, 0]
+    squares = np.square(spectra_of(emphasised, window, settings.fft_size))
+    cepstra: FloatArray = np.log(np.maximum(squares @ filters, _EPSILON)) @ dct
     if settings.use_energy:
-        measured = frames if settings.raw_energy else shaped
+        measured = frames if settings.raw_energy else emphasised * window
         cepstra[:, 0] = np.log(np.maximum(np.vecdot(measured, measured), max(settings.energy_floor, _EPSILON)))
     return cepstra
 

@@ -6,11 +6,10 @@ It distorts speech, so its output serves only to choose frames.
 import numpy as np
 
 from sv.arrays import FloatArray
-from sv.frontend.framing import blocks, frames_of
+from sv.frontend.framing import blocks, frames_of, spectra_of
 
 _HOP_SECONDS = 0.008
 _OVERLAP = 4
-_START_FRAMES = 8
 
 
 def subtract_noise(samples: FloatArray, rate: int) -> FloatArray:
@@ -24,13 +23,12 @@ def subtract_noise(samples: FloatArray, rate: int) -> FloatArray:
     window = (np.hamming(size + 1)[:-1] / (0.54 * _OVERLAP)).astype(np.float32)  # Its overlapped copies add up to 1.
     strength = (4 / (1 + np.fft.rfftfreq(size, 1 / rate) / 400)).astype(np.float32)
 
-    opening = np.fft.rfft(frames[: loops.MEMORY_FRAMES] * window)
-    state = loops.new_state(np.square(np.abs(opening[:_START_FRAMES])).mean(axis=0), opening.view(np.float32))
+    state = loops.new_state(spectra_of(frames[: loops.MEMORY_FRAMES], window, size))
     result = np.zeros((count + _OVERLAP - 1, hop), np.float32)
     for run in blocks(count):
-        spectra = np.fft.rfft(frames[run] * window)
-        loops.subtract(spectra.view(np.float32), run.start, strength, state)
-        pieces = np.fft.irfft(spectra).reshape(-1, _OVERLAP, hop)
+        spectra = spectra_of(frames[run], window, size)
+        loops.subtract(spectra, run.start, strength, state)
+        pieces = np.fft.irfft(spectra.view(np.complex64)).reshape(-1, _OVERLAP, hop)
         for piece in range(_OVERLAP):
             result[run.start + piece : run.stop + piece] += pieces[:, piece]
     return result.ravel()[lead : lead + len(samples)]

@@ -11,7 +11,7 @@ from sv.arrays import FloatArray
 from sv.frontend.compiled import compiled
 
 f32 = np.float32  # A bare constant would widen a loop to float64, and halve its speed.
-_WINDOWS, _WINDOW_FRAMES = 4, 47
+_WINDOWS, _WINDOW_FRAMES, _START_FRAMES = 4, 47, 8
 MEMORY_FRAMES = _WINDOWS * _WINDOW_FRAMES  # The minimum looks back 1.5 s.
 _SLOW_STEP, _FAST_STEP, _FACTOR_STEP = (f32(1 - math.exp(-0.008 / seconds)) for seconds in (0.1, 0.04, 0.08))
 _BIAS, _GAIN_FLOOR = f32(1.5), f32(0.02)
@@ -20,8 +20,9 @@ _TINY = f32(1e-10)  # Added to every power, so that digital silence divides noth
 _SLOW, _FAST, _FACTOR, _MINIMUM, _NEWEST = range(5)
 
 
-def new_state(power: FloatArray, opening: FloatArray) -> FloatArray:
-    """Start from `power`, and from the noise in the `opening` spectra, since a recording may begin in speech."""
+def new_state(opening: FloatArray) -> FloatArray:
+    """Start from the noise found in the opening spectra, which it overwrites: a recording may begin in speech."""
+    power = np.square(np.abs(opening[:_START_FRAMES].view(np.complex64))).mean(axis=0)
     state = np.tile(power + _TINY, (_NEWEST + _WINDOWS, 1))
     state[_FACTOR] = 1
     rehearsal = state.copy()

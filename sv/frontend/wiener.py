@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from sv.arrays import FloatArray
-from sv.frontend.framing import blocks
+from sv.frontend.framing import blocks, spectra_of
 
 WIENER_RATE = 8000
 _STEP, _FRAME, _FFT, _BINS = 80, 200, 256, 65
@@ -38,12 +38,8 @@ def _gains_to_taps() -> FloatArray:
 
 
 def _spectra(signal: FloatArray, count: int) -> Iterator[tuple[slice, FloatArray]]:
-    """Runs of blocks, and their spectra as real and imaginary parts in turn, (blocks, 258)."""
     frames, window = sliding_window_view(signal, _FRAME)[::_STEP], _hann(_FRAME)
-    for run in blocks(count):
-        padded = np.zeros((run.stop - run.start, _FFT), np.float32)
-        np.multiply(frames[run], window, out=padded[:, :_FRAME])
-        yield run, np.fft.rfft(padded).view(np.float32)
+    return ((run, spectra_of(frames[run], window, _FFT)) for run in blocks(count))
 
 
 def _filter(samples: FloatArray) -> FloatArray:
