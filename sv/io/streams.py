@@ -19,7 +19,10 @@ from sv.errors import InputError
 
 Name = str | Path
 _SHELL = ["bash", "-o", "pipefail", "-c"]
+_DESCRIPTORS = ("/dev/stdout", "/dev/stderr")
+_UNWRITABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 _OFFSET = re.compile(r"(.+):([0-9]{1,18})", re.DOTALL)
+_RANGE = re.compile(r"(.+)\[([-0-9:, ]*)\]", re.DOTALL)
 
 
 class CommandError(InputError):
@@ -34,18 +37,37 @@ def is_standard_stream(name: Name) -> bool:
     return name in ("", "-")
 
 
+def is_output_file(name: Name) -> bool:
+    """Whether writing to this name makes a regular file, and does not feed a stream, command or device."""
+    if is_standard_stream(name) or (isinstance(name, str) and name.startswith("|")) or name in _DESCRIPTORS:
+        return False
+    return os.path.isfile(name) or not os.path.exists(name)
+
+
 def split_offset(name: Name) -> tuple[str, int | None]:
     """Split `path:123` into the path and the byte offset."""
     match = _OFFSET.fullmatch(name) if isinstance(name, str) else None
     return (match[1], int(match[2])) if match else (str(name), None)
 
 
+def split_range(location: str) -> tuple[str, str | None]:
+    """Split `path:123[0:9]` into the name and what is between the brackets."""
+    match = _RANGE.fullmatch(location)
+    return (match[1], match[2]) if match else (location, None)
+
+
+def absolute_name(path: Name) -> str:
+    """A path that holds from any directory, and fits on a line of an scp file."""
+    text = os.path.realpath(path) if ".." in Path(path).parts else os.path.abspath(path)  # `link/..` is not `.`.
+    if _UNWRITABLE.search(text):
+        raise InputError(f"{text!r}: a name with control characters, or not in UTF-8, cannot go in an scp file")
+    return text
+
+
 def scp_location(path: Path) -> str:
     """The scp value that means exactly this file, to us and to Kaldi, from any directory."""
-    text = os.path.abspath(path)
-    if not text.isprintable():
-        raise InputError(f"{text!r}: a name with control characters cannot go in an scp file; rename it")
-    if "|" in text or text.endswith((" ", "]")) or _OFFSET.fullmatch(text):
+    text = absolute_name(path)
+    if "|" in text or text[-1].isspace() or text.endswith("]") or _OFFSET.fullmatch(text):
         return f"cat {shlex.quote(text)} |"
     return text
 

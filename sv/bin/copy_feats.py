@@ -1,0 +1,37 @@
+#!/usr/bin/env python3
+"""Copy a table of matrices or vectors, to change its form or to look at it.
+
+Usage: copy_feats.py [options] <rspecifier> <wspecifier>
+ e.g.: copy_feats.py scp:data/train/feats.scp ark,t:- | head
+       copy_feats.py --compress ark:raw.ark ark,scp:feats.ark,feats.scp
+See also: compute_mfcc.py
+"""
+
+from dataclasses import dataclass
+
+from sv import cli
+from sv.errors import InputError
+from sv.io.origin import origin_of
+from sv.io.tables import open_writer, read_arrays
+from sv.progress import progress
+from sv.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class Options(Settings):
+    compress: bool = setting(False, "Write binary matrices in Kaldi's lossy form, about one byte a value")
+
+
+def main(rspecifier: str, wspecifier: str, *, options: Options) -> None:
+    done = 0
+    with open_writer(wspecifier, origin=origin_of(rspecifier), compress=options.compress) as write:
+        for key, array in progress(read_arrays(rspecifier), "entries"):
+            write(key, array)
+            done += 1
+        if not done:
+            raise InputError(f"{rspecifier}: the table is empty")
+    cli.log.info("Copied %d entries", done)
+
+
+if __name__ == "__main__":
+    cli.run(main)

@@ -1,0 +1,82 @@
+"""Kaldi's `DiagGmm` files, such as `final.dubm`, in binary or text form."""
+
+import codecs
+from typing import IO
+
+import numpy as np
+
+from sv.arrays import FloatArray
+from sv.errors import InputError
+from sv.io.objects import BINARY, checked, encode, located, read_binary
+from sv.io.origin import Origin, record_origin
+from sv.io.streams import Name, open_input, open_output
+from sv.io.text_objects import read_text
+from sv.models.gmm import DiagGmm
+
+
+def _read_token(stream: IO[bytes]) -> bytes:
+    token = b""
+    while len(token) < 40 and (byte := stream.read(1)) and not (token and byte.isspace()):
+        token = (token + byte).strip().removeprefix(codecs.BOM_UTF8)
+    return token
+
+
+def _expect(token: bytes, *allowed: bytes) -> None:
+    if token not in allowed:
+        found = repr(token)[1:] if token else "nothing"
+        raise InputError(f"damaged, or not a diagonal GMM: expected {allowed[0].decode()}, found {found}")
+
+
+def _read_parts(stream: IO[bytes]) -> tuple[FloatArray, FloatArray, FloatArray]:
+    token = _read_token(stream)
+    read = read_binary if token.startswith(BINARY) else read_text
+    token = token.removeprefix(BINARY)
+    if token.startswith(b"<FullGMM"):
+        raise InputError("a full-covariance GMM; make a diagonal one with Kaldi's fgmm-global-to-gmm")
+    _expect(token, b"<DiagGMM>", b"<DiagGMMBegin>")
+    token = _read_token(stream)
+    if token == b"<GCONSTS>":  # They follow from the rest.
+        read(stream)
+        token = _read_token(stream)
+    parts = []
+    for label, ndim in (b"<WEIGHTS>", 1), (b"<MEANS_INVVARS>", 2), (b"<INV_VARS>", 2):
+        _expect(token, label)
+        with located(label.decode()):
+            parts.append(checked(read(stream), ndim).astype(np.float64))
+        token = _read_token(stream)
+    _expect(token, b"</DiagGMM>", b"<DiagGMMEnd>")
+    return parts[0], parts[1], parts[2]
+
+
+def read_gmm(name: Name) -> DiagGmm:
+    with open_input(name) as stream, located(name):
+        weights, scaled_means, precisions = _read_parts(stream)
+        if not precisions.size or scaled_means.shape != precisions.shape or len(weights) != len(precisions):
+            raise InputError(
+                f"{len(weights)} weights, means of shape {scaled_means.shape} "
+                f"and variances of shape {precisions.shape} do not make a GMM"
+            )
+        if precisions.min() < np.finfo(np.float32).tiny:
+            raise InputError("every variance of a GMM must be positive and finite")
+        if weights.min() < 0 or abs(weights.sum() - 1) > 0.01:
+            raise InputError(f"the weights of a GMM must not be negative and must add up to 1, not {weights.sum():g}")
+    return DiagGmm(weights, scaled_means / precisions, 1 / precisions)
+
+
+def write_gmm(name: Name, gmm: DiagGmm, *, binary: bool = True, origin: Origin | None = None) -> None:
+    """Write in single precision, as Kaldi does."""
+    with np.errstate(all="ignore"):  # What is not finite is refused below.
+        exponents = (np.log(2 * np.pi * gmm.variances) + gmm.means**2 / gmm.variances).sum(axis=1)
+        parts = {
+            "<GCONSTS>": np.log(np.maximum(gmm.weights, np.finfo(np.float64).tiny)) - exponents / 2,
+            "<WEIGHTS>": gmm.weights,
+            "<MEANS_INVVARS>": gmm.means / gmm.variances,
+            "<INV_VARS>": 1 / gmm.variances,
+        }
+    with open_output(name) as stream:
+        stream.write(BINARY + b"<DiagGMM> " if binary else b"<DiagGMM> \n")
+        for label, part in parts.items():
+            with located(f"{name}: {label}"):
+                stream.write(f"{label} ".encode() + encode(part.astype(np.float32), binary=binary).removeprefix(BINARY))
+        stream.write(b"</DiagGMM> " if binary else b"</DiagGMM> \n")
+        record_origin(name, stream, origin)

@@ -1,0 +1,65 @@
+"""The values of an scp file: a file, `file:offset` or `command |`, perhaps followed by a range such as `[0:9,0:12]`."""
+
+import logging
+import re
+from contextlib import ExitStack
+from typing import IO
+
+from sv.arrays import FloatArray
+from sv.errors import InputError
+from sv.io.objects import read_object
+from sv.io.streams import open_input, split_offset, split_range
+
+log = logging.getLogger(__name__)
+
+_MAX_OPEN_FILES = 64
+_ROW_OVERRUN = 3  # Segment times that were rounded may reach this far past the last frame.
+
+
+def _select(array: FloatArray, ranges: str) -> FloatArray:
+    """Ranges are zero-based and inclusive, and `:` is everything."""
+    fault = InputError(f"the range [{ranges}] does not fit {' x '.join(map(str, array.shape))} values")
+    parts = ranges.replace(" ", "").split(",")
+    if len(parts) > array.ndim:
+        raise fault
+    slices = []
+    for part, size, overrun in zip(parts, array.shape, (_ROW_OVERRUN, 0), strict=False):
+        match = re.fullmatch(r"([0-9]{1,10}):([0-9]{1,10})", f"0:{size - 1}" if part == ":" else part)
+        if not match:
+            raise InputError(f"expected a range like [0:9] or [0:9,0:12], found [{ranges}]")
+        first, last = int(match[1]), int(match[2])
+        if not first <= last < size + overrun or first >= size:
+            raise fault
+        if last >= size:
+            log.warning("The range [%s] is cut short at the last of %d rows", ranges, size)
+        slices.append(slice(first, last + 1))
+    return array[tuple(slices)].copy()
+
+
+class LocationReader(ExitStack):
+    """Loads what scp values point to, keeping archives open between entries."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._archives: dict[str, IO[bytes]] = {}
+
+    def _read(self, name: str) -> FloatArray:
+        path, offset = split_offset(name)
+        if offset is None:
+            with open_input(name, capture_stderr=True) as stream:
+                return read_object(stream)
+        if path not in self._archives:
+            if len(self._archives) == _MAX_OPEN_FILES:
+                self.close()
+                self._archives.clear()
+            self._archives[path] = self.enter_context(open(path, "rb"))  # noqa: SIM115
+        self._archives[path].seek(offset)
+        return read_object(self._archives[path])
+
+    def load(self, location: str) -> FloatArray:
+        name, ranges = split_range(location)
+        try:
+            array = self._read(name)
+        except OSError as error:
+            raise InputError(error.strerror or str(error)) from None
+        return array if ranges is None else _select(array, ranges)

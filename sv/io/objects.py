@@ -1,0 +1,141 @@
+"""Kaldi's matrices and vectors. The only module that imports kaldiio.
+
+kaldiio would unpickle an entry that asks for it, and trusts every length. So it is handed nothing but a float
+object whose header has been checked, from a source that refuses to come up short.
+"""
+
+import io
+import math
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+import numpy as np
+from kaldiio import compression_header, matio
+from numpy.typing import NDArray
+
+from sv.arrays import FloatArray
+from sv.errors import InputError
+from sv.io.origin import Origin, record_origin
+from sv.io.streams import Name, open_input, open_output
+from sv.io.text_objects import format_text, read_text
+
+BINARY = b"\0B"
+MAX_VALUES = 1 << 30
+_LARGEST = float(np.finfo(np.float32).max)
+# The header after each type: a size byte before each dimension, or a minimum and a range before both.
+_HEADERS = {b"FV ": "<xi", b"DV ": "<xi", b"FM ": "<xixi", b"DM ": "<xixi"}
+_HEADERS |= dict.fromkeys([b"CM ", b"CM2 ", b"CM3 "], "<8xii")
+
+
+@contextmanager
+def located(where: object) -> Iterator[None]:
+    """Start the message of any fault in the block with the place where it was found."""
+    try:
+        yield
+    except InputError as error:
+        error.args = (f"{where}: {error}",)
+        raise
+
+
+def _read_exactly(stream: IO[bytes], size: int) -> NDArray[np.uint8]:
+    buffer = np.empty(size, np.uint8)  # Takes up memory only as data arrives.
+    found = stream.readinto(buffer)  # type: ignore[attr-defined]
+    if found != size:
+        raise InputError(f"truncated: {size} more bytes were expected, but the data ends after {found}")
+    return buffer
+
+
+class _CheckedSource:
+    """Replays a header to kaldiio, then serves the data in writable buffers, which it wraps without a copy."""
+
+    def __init__(self, header: bytes, stream: IO[bytes]) -> None:
+        self._header, self._stream = io.BytesIO(header), stream
+
+    def read(self, size: int) -> bytes | NDArray[np.uint8]:
+        return self._header.read(size) or _read_exactly(self._stream, size)
+
+
+def read_binary(stream: IO[bytes]) -> FloatArray:
+    """Read one binary object, from its type onwards."""
+    kind = _read_exactly(stream, 3).tobytes()
+    if kind in (b"CM2", b"CM3"):
+        kind += stream.read(1)
+    if kind not in _HEADERS:
+        found = "integers or a single number" if kind[0] in (4, 8) else repr(kind)[1:]
+        raise InputError(f"expected a Kaldi matrix or vector of floats, found {found}")
+    header = _read_exactly(stream, struct.calcsize(_HEADERS[kind])).tobytes()
+    shape = struct.unpack(_HEADERS[kind], header)
+    compressed = kind.startswith(b"C")
+    if min(shape) < 0 or (not compressed and set(header[::5]) != {4}):
+        raise InputError("the header of the matrix or vector is damaged")
+    if max(math.prod(shape), *shape) > MAX_VALUES:
+        raise InputError(f"the header claims {' x '.join(map(str, shape))} values; the limit is {MAX_VALUES}")
+    if 0 in shape:
+        if compressed and not (shape == (0, 0) and stream.read(4) == bytes(4)):  # Kaldi pads an empty one.
+            raise InputError("the header of the compressed matrix is damaged")
+        return np.zeros((0,) * len(shape), np.float32)
+    with np.errstate(all="ignore"):  # A damaged range gives values that are not finite, which callers refuse.
+        return np.ascontiguousarray(matio.read_matrix_or_vector(_CheckedSource(BINARY + kind + header, stream)))
+
+
+def read_object(stream: IO[bytes]) -> FloatArray:
+    """Read a matrix or vector in binary, compressed or text form."""
+    first = stream.read(1)
+    if first != BINARY[:1]:
+        return read_text(stream, first)
+    if _read_exactly(stream, 1).tobytes() != BINARY[1:]:
+        raise InputError("expected a Kaldi matrix or vector, found other binary data")
+    return read_binary(stream)
+
+
+def check_values(array: FloatArray) -> None:
+    if array.size and not -_LARGEST <= array.min() <= array.max() <= _LARGEST:
+        position = np.argwhere(~(np.abs(array) <= _LARGEST))[0]
+        raise InputError(f"the value at {position.tolist()} is {array[tuple(position)]}, not a finite float")
+
+
+def checked(array: FloatArray, ndim: int | None) -> FloatArray:
+    """The array, if its values are finite and it is the vector (1) or matrix (2) that `ndim` asks for."""
+    check_values(array)
+    if ndim in (None, array.ndim):
+        return array
+    if ndim and not array.size:  # As text, an empty matrix and an empty vector look alike.
+        return array.reshape((0,) * ndim)
+    needed, found = ("vector", "matrix") if ndim == 1 else ("matrix", "vector")
+    raise InputError(f"expected a {needed}, found a {found} of {' x '.join(map(str, array.shape))} values")
+
+
+def encode(array: FloatArray, *, binary: bool = True, compress: bool = False) -> bytes:
+    """The bytes of a matrix or vector. Doubles stay doubles and all else becomes floats; only matrices compress."""
+    array = np.asarray(array)
+    if array.ndim not in (1, 2):
+        raise ValueError(f"Kaldi has no object with {array.ndim} dimensions")
+    if array.dtype != np.float64:
+        array = array.astype(np.float32, copy=False)
+    check_values(array)
+    if not binary:
+        return format_text(array)
+    buffer = io.BytesIO()
+    if not array.size:
+        matio.write_array(buffer, array.reshape((0,) * array.ndim))  # Kaldi refuses columns without rows.
+    elif compress and array.ndim == 2:
+        # In floats, kaldiio's quantiles of a narrow column far from zero coincide, and it divides by zero.
+        doubles = array.astype(np.float32).astype(np.float64)
+        matio.write_array(buffer, doubles, compression_method=compression_header.kAutomaticMethod)
+    else:
+        matio.write_array(buffer, array)
+    return buffer.getvalue()
+
+
+def read_matrix(name: Name) -> FloatArray:
+    """Read a file that holds one matrix and no key."""
+    with open_input(name) as stream, located(name):
+        return checked(read_object(stream), 2)
+
+
+def write_matrix(name: Name, matrix: FloatArray, *, binary: bool = True, origin: Origin | None = None) -> None:
+    with open_output(name) as stream, located(name):
+        stream.write(encode(matrix, binary=binary))
+        record_origin(name, stream, origin)

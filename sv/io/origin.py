@@ -1,0 +1,101 @@
+"""What an output was made with, kept beside it in `<file>.json`, so that tools can refuse files that do not match."""
+
+import hashlib
+import os
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from sv.arrays import FloatArray
+from sv.errors import InputError
+from sv.io.specifiers import is_specifier, parse_rspecifier
+from sv.io.streams import Name, is_output_file, split_offset, split_range
+from sv.io.text import read_entries, read_json, write_json
+
+Origin = dict[str, str]
+
+_KIND, _VERSION = "sv-origin", 1
+_SAMPLES, _SAMPLE_BYTES = 16, 8192
+
+
+def digest(*arrays: FloatArray) -> str:
+    """A short hash of the shapes and float32 values of arrays."""
+    state = hashlib.sha256()
+    for array in arrays:
+        state.update(repr(array.shape).encode() + array.astype("<f4").tobytes())
+    return state.hexdigest()[:12]
+
+
+def _fingerprint(path: Name) -> str:
+    """A hash of a file's size and of evenly spaced pieces of it. Unlike a date, it survives copying."""
+    size = os.path.getsize(path)
+    state = hashlib.sha256(str(size).encode())
+    with open(path, "rb") as stream:
+        for sample in range(_SAMPLES):
+            stream.seek(max(0, size - _SAMPLE_BYTES) * sample // (_SAMPLES - 1))
+            state.update(stream.read(_SAMPLE_BYTES))
+    return state.hexdigest()[:24]
+
+
+def _sidecar(name: Name) -> Path:
+    return Path(f"{os.path.realpath(name)}.json")
+
+
+def _is_ours(sidecar: Path) -> bool:
+    with open(sidecar, "rb") as stream:
+        return _KIND.encode() in stream.read(100)
+
+
+def record_origin(name: Name, stream: IO[bytes], origin: Origin | None) -> None:
+    """Write the sidecar of an output that is complete but still open, so that it never appears without one."""
+    if not origin or not is_output_file(name):
+        return
+    sidecar = _sidecar(name)
+    if sidecar.exists() and sidecar.stat().st_size and not _is_ours(sidecar):
+        raise InputError(f"{sidecar} would be overwritten with the settings of {name}; move it, or choose another name")
+    stream.flush()
+    write_json(sidecar, _KIND, _VERSION, {"content": _fingerprint(stream.name), "origin": origin})
+
+
+def _file_origin(path: str) -> Origin:
+    sidecar = _sidecar(path)
+    if not (os.path.isfile(path) and os.path.isfile(sidecar) and _is_ours(sidecar)):
+        return {}
+    document = read_json(sidecar, _KIND, _VERSION)
+    origin = document.get("origin")
+    if not isinstance(origin, dict) or not all(isinstance(value, str) for value in origin.values()):
+        raise InputError(f"{sidecar}: damaged; make {path} again")
+    return origin if document.get("content") == _fingerprint(path) else {}
+
+
+def origin_of(name: Name) -> Origin:
+    """The origin of a file or table. It is empty for pipes, and for files that another program wrote."""
+    if isinstance(name, Path) or not is_specifier(name):
+        return _file_origin(split_offset(name)[0])
+    spec = parse_rspecifier(name)
+    if spec.kind == "ark":
+        return _file_origin(split_offset(spec.target)[0])
+    if not os.path.isfile(spec.target):
+        return {}
+    paths = dict.fromkeys(split_offset(split_range(value)[0])[0] for _, _, value in read_entries(spec.target))
+    return agree(*((path, _file_origin(path)) for path in paths))
+
+
+def agree(*sources: tuple[str, Origin]) -> Origin:
+    """Merge named origins. Two that give one key different values are an error."""
+    merged: dict[str, tuple[str, str]] = {}
+    for name, origin in sources:
+        for key, value in origin.items():
+            first_name, first_value = merged.setdefault(key, (name, value))
+            if value != first_value:
+                raise InputError(
+                    f"{first_name} was made with {key}={first_value} but {name} with {key}={value}; "
+                    "make one of them again to match the other"
+                )
+    return {key: value for key, (_, value) in merged.items()}
+
+
+def common_origin(*names: Name) -> Origin:
+    """The merged origin of files and tables that must match."""
+    return agree(*((str(name), origin_of(name)) for name in names))

@@ -1,0 +1,88 @@
+"""Kaldi's text form of vectors, `[ 1 2 ]`, and of matrices, which have a line for each row."""
+
+import codecs
+import re
+from typing import IO
+
+import numpy as np
+
+from sv.arrays import FloatArray
+from sv.errors import InputError
+
+MAX_TEXT_BYTES = 1 << 30
+_TEN_DIGITS = re.compile(rb"[ +-]0*[1-9][0-9]{9}")  # More than any float32 needs.
+_KEYED = re.compile(rb"([^\s\0]+)[ \t]+(?:\0B|\[)")
+
+
+def _parse_numbers(text: bytes) -> FloatArray:
+    """Floats, or doubles if any number is written more finely than a float can hold."""
+    words = text.split()
+    try:
+        values = np.array(text.replace(b"_", b"?").split(), dtype=np.float64)  # Python would read 1_0 as ten.
+    except ValueError:
+        bad = next((word for word in words if word.strip(b"0123456789+-.eE")), text.strip())
+        raise InputError(f"expected a number, found {repr(bad[:40])[1:]}") from None
+    if _TEN_DIGITS.search(b" ".join([b"", *words]).replace(b".", b"")):
+        return values
+    with np.errstate(over="ignore"):
+        return values.astype(np.float32)
+
+
+def _read_bare_numbers(line: bytes) -> FloatArray:
+    """Kaldi writes counts and integer vectors without brackets."""
+    if keyed := _KEYED.match(line):
+        raise InputError(
+            f"found the key '{keyed[1][:80].decode(errors='replace')}' where a matrix or vector should start: "
+            "this is an archive, so read it with ark:, or point into it with file:offset"
+        )
+    if not line.strip() or line.translate(None, b"0123456789+-.eE \t\r\n"):
+        raise InputError(
+            f"expected a Kaldi matrix or vector, found {repr(line.strip()[:40])[1:]} "
+            "(a list of keys and file names is read with scp:)"
+        )
+    if not line.endswith(b"\n"):
+        raise InputError("truncated: the last line has no line ending")
+    return _parse_numbers(line)
+
+
+def read_text(stream: IO[bytes], start: bytes = b"") -> FloatArray:
+    """Read one object, through the end of its last line. `start` is what was already taken from the stream."""
+    text = bytearray(start)
+
+    def read_line() -> bytes:
+        line = stream.readline(MAX_TEXT_BYTES + 1 - len(text))
+        text.extend(line)
+        if len(text) > MAX_TEXT_BYTES:
+            raise InputError(f"a matrix or vector in text form is limited to {MAX_TEXT_BYTES >> 20} MiB")
+        if not line:
+            raise InputError("truncated: the data ends before the matrix or vector does")
+        return line
+
+    line = (start if start == b"\n" else start + read_line()).removeprefix(codecs.BOM_UTF8)
+    while line.isspace():
+        line = read_line()
+        if line.strip()[:1] not in b"[":
+            raise InputError("expected a matrix or vector, found an empty line")
+    if not line.lstrip().startswith(b"["):
+        return _read_bare_numbers(line)
+    while b"]" not in line:
+        line = read_line()
+    body, _, rest = bytes(text).partition(b"[")[2].replace(b";", b"\n").partition(b"]")
+    if rest.strip():
+        raise InputError(f"expected the end of the line after ']', found {repr(rest.strip()[:40])[1:]}")
+    values = _parse_numbers(body)
+    if b"\n" not in body:
+        return values
+    widths = [width for row in body.split(b"\n") if (width := len(row.split()))]
+    if len(set(widths)) > 1:
+        raise InputError(f"the rows of the matrix have from {min(widths)} to {max(widths)} values")
+    return values.reshape(len(widths), max(widths, default=0))
+
+
+def format_text(array: FloatArray) -> bytes:
+    """Kaldi's layout, with the fewest digits that give each value back exactly."""
+    if not array.size:
+        return b" [ ]\n"
+    rows = (" ".join(row.astype(str).tolist()) + " " for row in np.atleast_2d(array))
+    before = " " if array.ndim == 1 else "\n  "
+    return f" [{before}{before.join(rows)}]\n".replace(".0 ", " ").encode()
