@@ -1,0 +1,145 @@
+"""Chooses a decoder by a file's content, and checks that it delivers all that the file declares.
+
+The libraries return a truncated file short without a word, so the checks are ours.
+"""
+
+import io
+from collections.abc import Iterator
+from typing import IO
+
+from sv.arrays import FloatArray
+from sv.errors import InputError, UnusableError
+from sv.io import sphere, wav
+
+Blocks = Iterator[tuple[FloatArray, int]]  # Samples from -1 to 1 as (frames, channels), and their rate.
+
+_BLOCK_FRAMES = 1 << 16
+_CODEC_DELAY = 4096  # Samples by which a lossy codec's output may fall short of the container's duration.
+# FFmpeg's playlist formats, which would open other files and URLs, are not among these.
+_CONTAINERS = "aac,aiff,amr,ape,asf,au,avi,caf,flac,matroska,mov,mp3,nistsphere,ogg,w64,wav,wv"
+
+
+def _require(found: int, declared: int, unit: str) -> None:
+    if found < declared:
+        raise UnusableError(f"truncated or corrupt: the header declares {declared} {unit}, but there are {found}")
+
+
+def _soundfile_blocks(stream: IO[bytes], **layout: object) -> Blocks:
+    import soundfile
+
+    stream.seek(0)
+    try:
+        with soundfile.SoundFile(stream, **layout) as sound:
+            found = 0
+            while len(block := sound.read(_BLOCK_FRAMES, "float32", always_2d=True)):
+                found += len(block)
+                yield block, sound.samplerate
+            _require(found, sound.frames, "samples")
+    except soundfile.LibsndfileError as error:
+        raise UnusableError(f"truncated or corrupt ({error.error_string})") from None
+
+
+def _av_blocks(stream: IO[bytes]) -> Blocks:
+    import av
+
+    stream.seek(0)
+    try:
+        container = av.open(stream, "r", options={"format_whitelist": _CONTAINERS}, metadata_errors="ignore")
+    except (av.FFmpegError, OSError):
+        stream.seek(0)
+        raise UnusableError(f"damaged, or not audio in a known format: it starts with {stream.read(16)!r}") from None
+    with container:
+        if len(container.streams.audio) != 1:
+            raise UnusableError(f"holds {len(container.streams.audio)} audio tracks, not one")
+        track = container.streams.audio[0]
+        to_float = av.AudioResampler("flt", frame_size=_BLOCK_FRAMES)
+        found = rate = 0
+        try:
+            for packet in container.demux(track):
+                for frame in [*packet.decode(), *([] if packet.size else [None])]:
+                    for block in to_float.resample(frame):
+                        found, rate = found + block.samples, block.sample_rate
+                        yield block.to_ndarray().reshape(block.samples, -1), rate
+        except (av.FFmpegError, OSError, ValueError) as error:
+            raise UnusableError(f"truncated or corrupt ({getattr(error, 'strerror', error)})") from None
+        # Bare streams have only a guess from the bit rate. An MP3 with a length header also has a start time.
+        if container.format.name in ("aac", "amr", "mp3") and not track.start_time:
+            return
+        if track.duration and track.time_base:
+            declared = int(track.duration * track.time_base * rate)
+        else:
+            declared = (container.duration or 0) * rate // av.time_base if len(container.streams) == 1 else 0
+        if found + _CODEC_DELAY < declared:
+            _require(found, declared, "samples")
+
+
+def _wav_blocks(stream: IO[bytes], length: int) -> Blocks:
+    header = wav.read_wav_header(stream)
+    if not wav.is_placeholder(header.size):
+        _require(length - header.start, header.size, "bytes of audio")
+    elif header.size == 0:  # libsndfile takes the other placeholders to mean "to the end", but believes this one.
+        stream.seek(0)
+        stream = io.BytesIO(stream.read())
+        stream.getbuffer()[header.start - 4 : header.start] = b"\xff" * 4
+    return _soundfile_blocks(stream)
+
+
+def _desphere_blocks(stream: IO[bytes]) -> Blocks:
+    try:
+        import desphere
+    except ImportError:
+        raise InputError("shortened mu-law SPHERE needs desphere: pip install 'kaldi-sv[ldc]'") from None
+    stream.seek(0)
+    try:
+        return _soundfile_blocks(io.BytesIO(desphere.transcode_bytes(stream.read())))
+    except desphere.DesphereError as error:
+        raise UnusableError(str(error)) from None
+
+
+def _uncompressed_blocks(stream: IO[bytes], header: sphere.SphereHeader) -> Blocks:
+    layout = {"samplerate": header.rate, "channels": header.channels, "subtype": header.subtype}
+    stream.seek(header.size)
+    while raw := stream.read(_BLOCK_FRAMES * header.frame_bytes):
+        yield from _soundfile_blocks(io.BytesIO(raw), format="RAW", endian=header.endian, **layout)
+
+
+def _sphere_blocks(stream: IO[bytes]) -> Blocks:
+    header = sphere.read_sphere_header(stream)
+    if header.is_shortened:
+        blocks = _av_blocks(stream) if header.subtype == "PCM_16" else _desphere_blocks(stream)
+    else:
+        blocks = _uncompressed_blocks(stream, header)
+    found = 0
+    for block, rate in blocks:
+        if block.shape[1] != header.channels:
+            raise UnusableError(f"corrupt: the header declares {header.channels} channels, not {block.shape[1]}")
+        found += len(block)
+        yield block, rate
+    _require(found, header.frames, "samples")
+
+
+def _check_ogg_pages(stream: IO[bytes], length: int) -> None:
+    """Ogg declares no total, but each page declares its own length."""
+    position = stream.seek(0)
+    while len(page := stream.read(27)) == 27 and page.startswith(b"OggS"):
+        position = stream.seek(position + 27 + page[26] + sum(stream.read(page[26])))
+    if position != length:
+        raise UnusableError(f"truncated or corrupt: the Ogg pages end at byte {position}, and the file at {length}")
+
+
+def decode(stream: IO[bytes]) -> Blocks:
+    """Decode a seekable stream that holds one audio file of any format."""
+    length = stream.seek(0, io.SEEK_END)
+    stream.seek(0)
+    head = stream.read(26)
+    if not head:
+        raise UnusableError("is empty")
+    if head.startswith(sphere.MAGIC):
+        return _sphere_blocks(stream)
+    if head[:4] in wav.BYTE_ORDERS and head[8:12] == b"WAVE":
+        return _wav_blocks(stream, length)
+    if head.startswith(b"fLaC") and any(head[22:]):  # Written to a pipe, it has no length, and libsndfile fails.
+        return _soundfile_blocks(stream)
+    if head.startswith(b"OggS"):
+        _check_ogg_pages(stream, length)
+    return _av_blocks(stream)
