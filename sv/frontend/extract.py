@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from sv.arrays import BoolArray, FloatArray
 from sv.errors import InputError
 from sv.frontend.mfcc import MfccSettings, compute_mfcc
-from sv.frontend.subtraction import subtract_noise
-from sv.frontend.vad import VadSettings, frame_levels, select_frames
+from sv.frontend.subtraction import subtracted_power
+from sv.frontend.vad import VadSettings, frame_power, select_frames
 from sv.frontend.wiener import WIENER_RATE, wiener_filter
 from sv.settings import Settings, format_value, setting
 
@@ -50,7 +50,7 @@ class FrontEnd:
         return wiener_filter(samples) if self.denoise.wiener else samples
 
     def _select(self, samples: FloatArray) -> BoolArray:
+        frames, shift_seconds = self.mfcc.frames(samples), self.mfcc.window_shift / self.mfcc.rate
         if self.denoise.spectral_subtraction:
-            samples = subtract_noise(samples, self.mfcc.rate)
-        levels = frame_levels(self.mfcc.frames(samples))
-        return select_frames(levels, self.mfcc.window_shift / self.mfcc.rate, self.vad)
+            return select_frames(subtracted_power(frames, self.mfcc.rate, shift_seconds), shift_seconds, self.vad)
+        return select_frames(frame_power(frames), shift_seconds, self.vad)

@@ -1,34 +1,39 @@
 """Spectral subtraction with the noise tracked by minimum statistics (Martin, 1994).
 
-It distorts speech, so its output serves only to choose frames.
+It distorts speech and serves only to choose frames. So it works on the frames of the MFCCs and gives the power
+that is left in each, with no need to rebuild a waveform.
 """
 
 import numpy as np
 
 from sv.arrays import FloatArray
-from sv.frontend.framing import blocks, frames_of, spectra_of
+from sv.frontend.framing import blocks, spectra_of, without_mean
 
-_HOP_SECONDS = 0.008
-_OVERLAP = 4
+_MEMORY_SECONDS = 1.5  # How far back the minimum looks.
+_SMOOTHING_SECONDS = np.array([0.1, 0.04, 0.08])  # Of the noise tracker, the signal and the oversubtraction.
+_START_SECONDS = 0.064
 
 
-def subtract_noise(samples: FloatArray, rate: int) -> FloatArray:
-    """Remove steady noise from a signal that is not empty. The result has the same length and no delay."""
+def subtracted_power(frames: FloatArray, rate: int, shift_seconds: float) -> FloatArray:
+    """The mean power of each frame, (frames, samples), once steady noise is taken out."""
     from sv.frontend import subtraction_loops as loops
 
-    hop = round(_HOP_SECONDS * rate)
-    size, lead = _OVERLAP * hop, (_OVERLAP - 1) * hop
-    count = -(-(lead + len(samples)) // hop)
-    frames = frames_of(np.asarray(samples, np.float32), first=-lead, length=size, shift=hop, count=count)
-    window = (np.hamming(size + 1)[:-1] / (0.54 * _OVERLAP)).astype(np.float32)  # Its overlapped copies add up to 1.
+    length = frames.shape[1]
+    size = 1 << (length - 1).bit_length()
+    window = np.hamming(length).astype(np.float32)
+    window *= np.sqrt(2 / size / (window @ window))  # A one-sided power spectrum then adds up to the mean power.
     strength = (4 / (1 + np.fft.rfftfreq(size, 1 / rate) / 400)).astype(np.float32)
+    steps = -np.expm1(-shift_seconds / _SMOOTHING_SECONDS).astype(np.float32)
+    span = max(1, round(_MEMORY_SECONDS / loops.WINDOWS / shift_seconds))
 
-    state = loops.new_state(spectra_of(frames[: loops.MEMORY_FRAMES], window, size))
-    result = np.zeros((count + _OVERLAP - 1, hop), np.float32)
-    for run in blocks(count):
-        spectra = spectra_of(frames[run], window, size)
-        loops.subtract(spectra, run.start, strength, state)
-        pieces = np.fft.irfft(spectra.view(np.complex64)).reshape(-1, _OVERLAP, hop)
-        for piece in range(_OVERLAP):
-            result[run.start + piece : run.stop + piece] += pieces[:, piece]
-    return result.ravel()[lead : lead + len(samples)]
+    def spectra(run: slice) -> FloatArray:
+        return spectra_of(without_mean(frames[run]), window, size)
+
+    # A recording may begin in speech, so its opening is read once beforehand to find the noise.
+    opening = spectra(slice(loops.WINDOWS * span))
+    start = np.square(np.abs(opening[: 1 + int(_START_SECONDS / shift_seconds)].view(np.complex64))).mean(axis=0)
+    rehearsal = loops.new_state(start, start)
+    loops.subtract(opening, 0, span, steps, strength, rehearsal)
+    state = loops.new_state(start, rehearsal[loops.MINIMUM])
+    runs = blocks(len(frames))
+    return np.concatenate([loops.subtract(spectra(run), run.start, span, steps, strength, state) for run in runs])

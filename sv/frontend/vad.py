@@ -18,15 +18,14 @@ class VadSettings(Settings):
     vad_min_speech: float = setting(0.25, "Fewer seconds of speech than this count as none", minimum=0)
 
 
-def frame_levels(frames: FloatArray) -> FloatArray:
-    """The standard deviation of each frame, (frames, samples) on the 16-bit scale, in dB re full scale."""
-    variances = np.concatenate([frames[block].var(axis=1) for block in blocks(len(frames))])
-    levels: FloatArray = 10 * np.log10(np.maximum(variances / 32768**2, 1e-30))
-    return levels
+def frame_power(frames: FloatArray) -> FloatArray:
+    """The variance of each frame, (frames, samples)."""
+    return np.concatenate([frames[run].var(axis=1) for run in blocks(len(frames))])
 
 
-def select_frames(levels: FloatArray, shift_seconds: float, settings: VadSettings) -> BoolArray:
-    """Which frames hold speech, given their levels in dB re full scale."""
+def select_frames(powers: FloatArray, shift_seconds: float, settings: VadSettings) -> BoolArray:
+    """Which frames hold speech, given their mean powers on the 16-bit scale."""
+    levels = 10 * np.log10(np.maximum(powers / 32768**2, 1e-30))
     passed_over = min(round(_CLICK_SECONDS / shift_seconds), len(levels) - 1)
     loudest = np.sort(levels)[-1 - passed_over]
     voiced: BoolArray = levels >= max(loudest - settings.vad_range, settings.vad_floor)
