@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from sv.arrays import FloatArray
 
-BLOCK_FRAMES = 256  # Few enough that a block's temporaries stay in the processor's cache.
+BLOCK_FRAMES = 128  # Few enough that a block's temporaries stay in the processor's cache.
 
 
 def frames_of(samples: FloatArray, *, first: int, length: int, shift: int, count: int) -> FloatArray:
@@ -23,11 +23,13 @@ def blocks(count: int) -> Iterator[slice]:
     return (slice(start, min(start + BLOCK_FRAMES, count)) for start in range(0, count, BLOCK_FRAMES))
 
 
-def spectra_of(frames: FloatArray, window: FloatArray, size: int) -> FloatArray:
-    """The FFT of windowed, zero-padded float32 frames, (frames, 2 x bins): real and imaginary parts in turn."""
+def power_spectra(frames: FloatArray, window: FloatArray, size: int) -> FloatArray:
+    """|FFT|^2 of windowed frames padded with zeros to `size`, (frames, size / 2 + 1), in float32."""
     padded = np.zeros((len(frames), size), np.float32)
     np.multiply(frames, size * window, out=padded[:, : len(window)])
-    return np.fft.rfft(padded, norm="forward").view(np.float32)  # Without a norm, NumPy takes a slow path in float64.
+    power: FloatArray = np.abs(np.fft.rfft(padded, norm="forward"))  # With no norm, NumPy takes a slow float64 path.
+    power *= power
+    return power
 
 
 def without_mean(frames: FloatArray) -> FloatArray:

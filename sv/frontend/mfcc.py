@@ -8,7 +8,8 @@ import numpy as np
 
 from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
-from sv.frontend.framing import blocks, frames_of, spectra_of, without_mean
+from sv.frontend.framing import blocks, frames_of, power_spectra, without_mean
+from sv.frontend.resample import resample
 from sv.settings import Settings, setting
 
 _EPSILON = np.finfo(np.float32).eps  # Kaldi's floor under each logarithm.
@@ -73,6 +74,13 @@ class MfccSettings(Settings):
     @property
     def fft_size(self) -> int:
         return 1 << (self.window_size - 1).bit_length() if self.round_to_power_of_two else self.window_size
+
+    def at_rate(self, samples: FloatArray, rate: int) -> FloatArray:
+        """Bring audio to the rate of the analysis. Raises UnusableError where that is not allowed."""
+        option, allowed = ("downsample", self.allow_downsample) if rate > self.rate else ("upsample", self.allow_upsample)
+        if rate != self.rate and not allowed:
+            raise UnusableError(f"sampled at {rate} Hz, but --sample-frequency={self.rate} and --allow-{option}=false")
+        return resample(samples, rate, self.rate)
 
     def count_frames(self, num_samples: int) -> int:
         """How many frames a signal gives. Raises UnusableError if it is too short."""
@@ -151,8 +159,7 @@ def _liftered_dct(settings: MfccSettings) -> FloatArray:
 
 @cache
 def _transforms(settings: MfccSettings) -> list[FloatArray]:
-    filters = _mel_filters(settings).repeat(2, axis=0)  # For the squares of real and of imaginary parts.
-    return [matrix.astype(np.float32) for matrix in (_window(settings), filters, _liftered_dct(settings))]
+    return [make(settings).astype(np.float32) for make in (_window, _mel_filters, _liftered_dct)]
 
 
 def _dithered(samples: FloatArray, settings: MfccSettings) -> FloatArray:
@@ -172,8 +179,8 @@ def _cepstra(frames: FloatArray, settings: MfccSettings) -> FloatArray:
     emphasised[1:] -= settings.preemphasis_coefficient * flat[:-1]
     emphasised = emphasised.reshape(frames.shape)
     emphasised[:, 0] = (1 - settings.preemphasis_coefficient) * frames[:, 0]
-    squares = np.square(spectra_of(emphasised, window, settings.fft_size))
-    cepstra: FloatArray = np.log(np.maximum(squares @ filters, _EPSILON)) @ dct
+    power = power_spectra(emphasised, window, settings.fft_size)
+    cepstra: FloatArray = np.log(np.maximum(power @ filters, _EPSILON)) @ dct
     if settings.use_energy:
         measured = frames if settings.raw_energy else emphasised * window
         cepstra[:, 0] = np.log(np.maximum(np.vecdot(measured, measured), max(settings.energy_floor, _EPSILON)))

@@ -7,7 +7,7 @@ that is left in each, with no need to rebuild a waveform.
 import numpy as np
 
 from sv.arrays import FloatArray
-from sv.frontend.framing import blocks, spectra_of, without_mean
+from sv.frontend.framing import blocks, power_spectra, without_mean
 
 _MEMORY_SECONDS = 1.5  # How far back the minimum looks.
 _SMOOTHING_SECONDS = np.array([0.1, 0.04, 0.08])  # Of the noise tracker, the signal and the oversubtraction.
@@ -27,11 +27,11 @@ def subtracted_power(frames: FloatArray, rate: int, shift_seconds: float) -> Flo
     span = max(1, round(_MEMORY_SECONDS / loops.WINDOWS / shift_seconds))
 
     def spectra(run: slice) -> FloatArray:
-        return spectra_of(without_mean(frames[run]), window, size)
+        return power_spectra(without_mean(frames[run]), window, size)
 
     # A recording may begin in speech, so its opening is read once beforehand to find the noise.
     opening = spectra(slice(loops.WINDOWS * span))
-    start = np.square(np.abs(opening[: 1 + int(_START_SECONDS / shift_seconds)].view(np.complex64))).mean(axis=0)
+    start = opening[: 1 + int(_START_SECONDS / shift_seconds)].mean(axis=0)
     rehearsal = loops.new_state(start, start)
     loops.subtract(opening, 0, span, steps, strength, rehearsal)
     state = loops.new_state(start, rehearsal[loops.MINIMUM])

@@ -24,7 +24,7 @@ def subtract(
     """The power left in each of the frames that follow the first `done`.
 
     Args:
-        spectra: Real and imaginary parts in turn, (frames, 2 x bins).
+        spectra: Power spectra, (frames, bins).
         span: Frames in one window of the minimum.
         steps: How far the slow power, the fast power and the factor move towards each new value.
         strength: The most oversubtraction of each bin.
@@ -41,7 +41,7 @@ def subtract(
                 state[MINIMUM, b], state[_NEWEST, b] = minimum, np.inf
         total = f32(0)
         for b in range(len(strength)):
-            power = spectra[row, 2 * b] ** 2 + spectra[row, 2 * b + 1] ** 2 + _TINY
+            power = spectra[row, b] + _TINY
             slow = state[_SLOW, b] + slow_step * (power - state[_SLOW, b])
             fast = state[_FAST, b] + fast_step * (power - state[_FAST, b])
             minimum = min(state[MINIMUM, b], slow)

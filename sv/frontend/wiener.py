@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from sv.arrays import FloatArray
-from sv.frontend.framing import blocks, spectra_of
+from sv.frontend.framing import blocks, power_spectra
 
 WIENER_RATE = 8000
 _STEP, _FRAME, _FFT, _BINS = 80, 200, 256, 65
@@ -39,7 +39,7 @@ def _gains_to_taps() -> FloatArray:
 
 def _spectra(signal: FloatArray, count: int) -> Iterator[tuple[slice, FloatArray]]:
     frames, window = sliding_window_view(signal, _FRAME)[::_STEP], _hann(_FRAME)
-    return ((run, spectra_of(frames[run], window, _FFT)) for run in blocks(count))
+    return ((run, power_spectra(frames[run], window, _FFT)) for run in blocks(count))
 
 
 def _filter(samples: FloatArray) -> FloatArray:

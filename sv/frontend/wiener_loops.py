@@ -44,13 +44,10 @@ def _update_power(spectrum: FloatArray, state: FloatArray) -> None:
     """Halve the resolution of the power spectrum, and average it with the previous block's."""
     last = state.shape[1] - 1
     for b in range(last):
-        state[_MEAN_POWER, b] = state[_POWER, b]
-        low = spectrum[4 * b] ** 2 + spectrum[4 * b + 1] ** 2
-        state[_POWER, b] = f32(0.5) * (low + spectrum[4 * b + 2] ** 2 + spectrum[4 * b + 3] ** 2)
-    state[_MEAN_POWER, last] = state[_POWER, last]
-    state[_POWER, last] = spectrum[4 * last] ** 2
-    for b in range(last + 1):
-        state[_MEAN_POWER, b] = f32(0.5) * (state[_MEAN_POWER, b] + state[_POWER, b])
+        power = f32(0.5) * (spectrum[2 * b] + spectrum[2 * b + 1])
+        state[_MEAN_POWER, b], state[_POWER, b] = f32(0.5) * (state[_POWER, b] + power), power
+    power = spectrum[2 * last]
+    state[_MEAN_POWER, last], state[_POWER, last] = f32(0.5) * (state[_POWER, last] + power), power
 
 
 @compiled
