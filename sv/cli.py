@@ -49,10 +49,14 @@ def standard_usage() -> str:
     return f"Standard options:\n{config}\n{describe_options(fields_of([StandardOptions]))}"
 
 
-def _start_logging(program: str) -> None:
+def program_name() -> str:
+    return os.path.basename(sys.argv[0])
+
+
+def _start_logging() -> None:
     logging.addLevelName(logging.INFO, "LOG")
     logging.addLevelName(logging.DEBUG, "VLOG[1]")
-    shape = f"%(levelname)s ({program}[{__version__}]:%(funcName)s():%(filename)s:%(lineno)d) %(message)s"
+    shape = f"%(levelname)s ({program_name()}[{__version__}]:%(funcName)s():%(filename)s:%(lineno)d) %(message)s"
     logging.basicConfig(format=shape)
 
 
@@ -74,8 +78,8 @@ def _report(error: BaseException, message: str) -> None:
     )
 
 
-def _call(main: Main, program: str, echo: bool, usage_status: int) -> int:
-    words = sys.argv[1:]
+def _call(main: Main, echo: bool, usage_status: int) -> int:
+    program, words = program_name(), sys.argv[1:]
     if {"--help", "-h"} & set(words[: words.index("--")] if "--" in words else words):
         print(f"{usage(main)}\n\n{standard_usage()}", file=sys.stderr)
         return 0
@@ -89,7 +93,7 @@ def _call(main: Main, program: str, echo: bool, usage_status: int) -> int:
         print(f"{usage(main)}\n\n{program}: wrong number of arguments ({len(arguments)})", file=sys.stderr)
         return usage_status
     if standard.print_args:
-        print(shlex.join([program, *words]), file=sys.stderr)
+        sys.stderr.write(shlex.join([program, *words]) + "\n")  # In one piece, since piped tools share stderr.
     log.setLevel(logging.INFO - 10 * max(-1, min(1, standard.verbose)))
     _limit_threads(standard.num_threads)
     status = main(*arguments, **settings)
@@ -102,18 +106,14 @@ def _discard_stdout() -> None:
     os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def run(main: Main, *, echo: bool = True, error_status: int | None = None) -> NoReturn:
-    """Run a tool and exit: as in Kaldi, with 1 after a wrong argument count and 255 after an error.
-
-    Args:
-        echo: The default of `--print-args`.
-        error_status: One status for every failure, for a tool whose status 1 is an answer.
-    """
-    program = os.path.basename(sys.argv[0])
-    _start_logging(program)
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # Unwinds, so partial files go.
+def exit_after(work: Callable[[], int], *, error_status: int | None = None) -> NoReturn:
+    """Exit with the status that `work` returns, or after one line about its error. Signals unwind it."""
+    _start_logging()
+    for number in signal.SIGTERM, signal.SIGHUP:
+        if signal.getsignal(number) != signal.SIG_IGN:  # As it is under nohup.
+            signal.signal(number, lambda number, _: sys.exit(128 + number))  # Unwinds, so partial files go.
     try:
-        sys.exit(_call(main, program, echo, error_status or 1))
+        sys.exit(work())
     except BrokenPipeError:
         _discard_stdout()
         sys.exit(error_status or 128 + signal.SIGPIPE)
@@ -130,3 +130,13 @@ def run(main: Main, *, echo: bool = True, error_status: int | None = None) -> No
         traceback.print_exc()
     _discard_stdout()
     sys.exit(error_status or 255)
+
+
+def run(main: Main, *, echo: bool = True, error_status: int | None = None) -> NoReturn:
+    """Run a tool and exit: as in Kaldi, with 1 after a wrong argument count and 255 after an error.
+
+    Args:
+        echo: The default of `--print-args`.
+        error_status: One status for every failure, for a tool whose status 1 is an answer.
+    """
+    exit_after(lambda: _call(main, echo, error_status or 1), error_status=error_status)

@@ -64,9 +64,9 @@ class Settings:
             elif isinstance(value, float) and not math.isfinite(value):
                 expected = "finite"
             elif value < rule["minimum"]:
-                expected = f"at least {rule['minimum']:g}"
+                expected = f"at least {format_value(rule['minimum'])}"
             elif value > rule["maximum"]:
-                expected = f"at most {rule['maximum']:g}"
+                expected = f"at most {format_value(rule['maximum'])}"
             else:
                 continue
             raise InputError(f"--{option_name(field.name)} must be {expected}, not '{format_value(value)}'")

@@ -5,8 +5,6 @@ import os
 from pathlib import Path
 from typing import IO
 
-import numpy as np
-
 from sv.arrays import FloatArray
 from sv.errors import InputError
 from sv.io.specifiers import is_specifier, parse_rspecifier

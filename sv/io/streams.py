@@ -19,7 +19,7 @@ from sv.errors import InputError
 
 Name = str | Path
 _SHELL = ["bash", "-o", "pipefail", "-c"]
-_DESCRIPTORS = ("/dev/stdout", "/dev/stderr")
+_DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 _UNWRITABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 _OFFSET = re.compile(r"(.+):([0-9]{1,18})", re.DOTALL)
 _RANGE = re.compile(r"(.+)\[([-0-9:, ]*)\]", re.DOTALL)
@@ -33,13 +33,17 @@ def is_input_command(name: Name) -> bool:
     return isinstance(name, str) and name.endswith("|")
 
 
+def is_output_command(name: Name) -> bool:
+    return isinstance(name, str) and name.startswith("|")
+
+
 def is_standard_stream(name: Name) -> bool:
     return name in ("", "-")
 
 
 def is_output_file(name: Name) -> bool:
     """Whether writing to this name makes a regular file, and does not feed a stream, command or device."""
-    if is_standard_stream(name) or (isinstance(name, str) and name.startswith("|")) or name in _DESCRIPTORS:
+    if is_standard_stream(name) or is_output_command(name) or str(name).startswith(_DESCRIPTORS):
         return False
     return os.path.isfile(name) or not os.path.exists(name)
 
@@ -72,12 +76,14 @@ def scp_location(path: Path) -> str:
     return text
 
 
+def _check_name(name: Name) -> None:
+    if "\0" in str(name):
+        raise InputError(f"{name!r} is not a file name")
+
+
 def _check_status(process: "subprocess.Popen[bytes]", command: str, stderr: IO[bytes] | None = None) -> None:
     status = process.wait()
-    if status in (
-        0,
-        128 + signal.SIGPIPE,
-    ):  # SIGPIPE within the pipeline, as in `cat big | head`, is no fault.
+    if status in (0, 128 + signal.SIGPIPE):  # SIGPIPE within the pipeline, as in `cat big | head`, is no fault.
         return
     said = ""
     if stderr:
@@ -91,6 +97,7 @@ def _read_command(command: str, capture_stderr: bool) -> Iterator[IO[bytes]]:
     with ExitStack() as stack:
         stderr = stack.enter_context(tempfile.TemporaryFile()) if capture_stderr else None
         process = stack.enter_context(subprocess.Popen([*_SHELL, command], stdout=subprocess.PIPE, stderr=stderr))
+        stack.callback(process.terminate)  # If reading is given up, there is no waiting for the command.
         assert process.stdout
         try:
             yield process.stdout
@@ -110,14 +117,13 @@ def open_input(name: Name, *, capture_stderr: bool = False) -> Iterator[IO[bytes
     Args:
         capture_stderr: Keep a command's stderr for the error message instead of passing it on.
     """
-    if "\0" in str(name):
-        raise InputError(f"{name!r} is not a file name")
+    _check_name(name)
     if is_standard_stream(name):
         yield sys.stdin.buffer
     elif is_input_command(name):
         with _read_command(str(name)[:-1], capture_stderr) as stream:
             yield stream
-    elif isinstance(name, str) and name.startswith("|"):
+    elif is_output_command(name):
         raise InputError(f"'{name}': a command to read from ends with '|'; one that starts with it is an output")
     else:
         path, offset = split_offset(name)
@@ -145,35 +151,42 @@ def _write_command(command: str) -> Iterator[IO[bytes]]:
 @contextmanager
 def _write_file(name: Name) -> Iterator[IO[bytes]]:
     final = Path(os.path.realpath(name))
-    partial = final.with_name(f".{final.name[:100]}.{os.getpid()}.partial")
+    if final.exists() and not os.access(final, os.W_OK):  # Renaming over it would succeed.
+        raise InputError(f"{name}: the file is write-protected")
+    partial = final.with_name(f".{final.name[:50]}.{os.urandom(4).hex()}.partial")
     try:
-        with open(partial, "wb") as stream:
+        with open(partial, "xb") as stream:
             with suppress(FileNotFoundError):
                 partial.chmod(final.stat().st_mode)
             yield stream
         partial.replace(final)
     except OSError as error:
-        if error.filename in (None, str(partial)):
-            error.filename = str(name)
+        if error.filename == str(partial):
+            error.filename = None  # `open_output` gives it the name that the user knows.
         raise
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):
+            partial.unlink()
 
 
 @contextmanager
 def open_output(name: Name) -> Iterator[IO[bytes]]:
     """Open for writing. A file appears under its name only once the block ends without an error."""
-    if is_standard_stream(name) or name == "/dev/stdout":
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
-    elif isinstance(name, str) and name.startswith("|"):
-        with _write_command(name[1:]) as stream:
-            yield stream
-    elif is_input_command(name):
-        raise InputError(f"'{name}': a command to write to starts with '|'; one that ends with it is an input")
-    elif os.path.exists(name) and not os.path.isfile(name):
-        with open(name, "wb") as stream:  # A device or a named pipe.
-            yield stream
-    else:
-        with _write_file(name) as stream:
-            yield stream
+    _check_name(name)
+    try:
+        if is_standard_stream(name) or name == "/dev/stdout":
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
+        elif is_output_command(name):
+            with _write_command(str(name)[1:]) as stream:
+                yield stream
+        elif is_input_command(name):
+            raise InputError(f"'{name}': a command to write to starts with '|'; one that ends with it is an input")
+        elif split_offset(name)[1] is not None:
+            raise InputError(f"'{name}': a name that ends in a colon and digits is an offset, for reading only")
+        else:
+            with _write_file(name) if is_output_file(name) else open(name, "ab") as stream:
+                yield stream
+    except OSError as error:
+        error.filename = error.filename or ("standard output" if is_standard_stream(name) else str(name))
+        raise

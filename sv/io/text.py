@@ -13,7 +13,7 @@ MAX_LINE_BYTES = 1 << 26
 def decode_line(raw: bytes, where: str) -> str:
     """One line of UTF-8, without a byte-order mark, line ending or surrounding blanks."""
     try:
-        line = raw.decode("utf-8-sig").strip()
+        line = raw.decode().removeprefix("\ufeff").strip()
     except UnicodeDecodeError:
         line = "\0"
     if "\0" in line:
@@ -59,7 +59,10 @@ def read_table(name: Name, fields: int | None = None) -> dict[str, str]:
 
 def write_lines(name: Name, lines: Iterable[str]) -> None:
     with open_output(name) as stream:
-        stream.writelines(f"{line}\n".encode() for line in lines)
+        try:
+            stream.writelines(f"{line}\n".encode() for line in lines)
+        except UnicodeEncodeError as error:  # A file name or an argument in another encoding.
+            raise InputError(f"{name}: cannot hold {error.object[:200].strip()!r}, which is not UTF-8") from None
 
 
 def write_table(name: Name, table: Mapping[str, object]) -> None:
@@ -78,7 +81,7 @@ def read_json(name: Name, kind: str, version: int) -> dict[str, Any]:
     with open_input(name) as stream:
         try:
             document = json.load(stream)
-        except ValueError as error:
+        except (ValueError, RecursionError) as error:
             raise InputError(f"{name}: damaged, or not a {kind} file ({error})") from None
     if not isinstance(document, dict) or document.get("format") != kind:
         raise InputError(f"{name}: not a {kind} file")
