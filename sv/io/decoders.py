@@ -7,6 +7,8 @@ import io
 from collections.abc import Iterator
 from typing import IO
 
+import numpy as np
+
 from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
 from sv.io import sphere, wav
@@ -14,9 +16,8 @@ from sv.io import sphere, wav
 Blocks = Iterator[tuple[FloatArray, int]]  # Samples from -1 to 1 as (frames, channels), and their rate.
 
 _BLOCK_FRAMES = 1 << 16
-_CODEC_DELAY = 4096  # Samples by which a lossy codec's output may fall short of the container's duration.
 # FFmpeg's playlist formats, which would open other files and URLs, are not among these.
-_CONTAINERS = "aac,aiff,amr,ape,asf,au,avi,caf,flac,matroska,mov,mp3,nistsphere,ogg,w64,wav,wv"
+_CONTAINERS = "aac,aiff,amr,ape,asf,au,avi,caf,flac,matroska,mov,mp3,nistsphere,ogg,wav,wv"
 
 
 def _require(found: int, declared: int, unit: str) -> None:
@@ -59,7 +60,7 @@ def _av_blocks(stream: IO[bytes]) -> Blocks:
                 for frame in [*packet.decode(), *([] if packet.size else [None])]:
                     for block in to_float.resample(frame):
                         found, rate = found + block.samples, block.sample_rate
-                        yield block.to_ndarray().reshape(block.samples, -1), rate
+                        yield np.asarray(block.to_ndarray(), np.float32).reshape(block.samples, -1), rate
         except (av.FFmpegError, OSError, ValueError) as error:
             raise UnusableError(f"truncated or corrupt ({getattr(error, 'strerror', error)})") from None
         # Bare streams have only a guess from the bit rate. An MP3 with a length header also has a start time.
@@ -69,7 +70,8 @@ def _av_blocks(stream: IO[bytes]) -> Blocks:
             declared = int(track.duration * track.time_base * rate)
         else:
             declared = (container.duration or 0) * rate // av.time_base if len(container.streams) == 1 else 0
-        if found + _CODEC_DELAY < declared:
+        # A lossy codec's delay and padding, a few frames, may be counted in the duration.
+        if found + (0 if track.codec.lossless else 4 * (track.frame_size or 1024)) < declared:
             _require(found, declared, "samples")
 
 
@@ -84,14 +86,13 @@ def _wav_blocks(stream: IO[bytes], length: int) -> Blocks:
     return _soundfile_blocks(stream)
 
 
-def _desphere_blocks(stream: IO[bytes]) -> Blocks:
+def _desphere_blocks(content: bytes) -> Blocks:
     try:
         import desphere
     except ImportError:
         raise InputError("shortened mu-law SPHERE needs desphere: pip install 'kaldi-sv[ldc]'") from None
-    stream.seek(0)
     try:
-        return _soundfile_blocks(io.BytesIO(desphere.transcode_bytes(stream.read())))
+        return _soundfile_blocks(io.BytesIO(desphere.transcode_bytes(content)))
     except desphere.DesphereError as error:
         raise UnusableError(str(error)) from None
 
@@ -103,17 +104,24 @@ def _uncompressed_blocks(stream: IO[bytes], header: sphere.SphereHeader) -> Bloc
         yield from _soundfile_blocks(io.BytesIO(raw), format="RAW", endian=header.endian, **layout)
 
 
+def _shortened_blocks(stream: IO[bytes], header: sphere.SphereHeader) -> Blocks:
+    stream.seek(header.size)
+    if header.subtype != "PCM_16":
+        return _desphere_blocks(header.for_shorten() + stream.read())
+    # FFmpeg makes up the rest of a last block that is cut short. A whole stream ends with a command to stop,
+    # and in any other these bytes decode as surplus samples, which give it away.
+    return _av_blocks(io.BytesIO(b"".join([header.for_shorten(), stream.read(), b"\xff" * 8192])))
+
+
 def _sphere_blocks(stream: IO[bytes]) -> Blocks:
     header = sphere.read_sphere_header(stream)
-    if header.is_shortened:
-        blocks = _av_blocks(stream) if header.subtype == "PCM_16" else _desphere_blocks(stream)
-    else:
-        blocks = _uncompressed_blocks(stream, header)
     found = 0
-    for block, rate in blocks:
+    for block, rate in (_shortened_blocks if header.is_shortened else _uncompressed_blocks)(stream, header):
         if block.shape[1] != header.channels:
             raise UnusableError(f"corrupt: the header declares {header.channels} channels, not {block.shape[1]}")
         found += len(block)
+        if header.is_shortened and found > header.frames:
+            raise UnusableError(f"truncated or corrupt: the shorten stream does not end after {header.frames} samples")
         yield block, rate
     _require(found, header.frames, "samples")
 

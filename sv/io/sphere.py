@@ -24,6 +24,16 @@ class SphereHeader(NamedTuple):
     def frame_bytes(self) -> int:
         return self.channels * (2 if self.subtype == "PCM_16" else 1)
 
+    def for_shorten(self) -> bytes:
+        """The header in the one spelling that the shorten decoders accept. They take the version from the stream."""
+        coding = self.subtype.removesuffix("_16").lower() + ",embedded-shorten-v2.00"
+        text = (
+            f"NIST_1A\n   1024\nchannel_count -i {self.channels}\nsample_count -i {self.frames}\n"
+            f"sample_rate -i {self.rate}\nsample_n_bytes -i {self.frame_bytes // self.channels}\n"
+            f"sample_byte_format -s2 01\nsample_coding -s{len(coding)} {coding}\nend_head\n"
+        )
+        return text.encode().ljust(1024)
+
 
 def read_sphere_header(stream: IO[bytes]) -> SphereHeader:
     """Read the header. The coding and byte order come back under soundfile's names for them."""
@@ -33,7 +43,8 @@ def read_sphere_header(stream: IO[bytes]) -> SphereHeader:
         text, _ = stream.read(max(0, size - 16)).decode("latin-1").lower().split("\nend_head", 1)
         fields = dict(_FIELD.findall(text))
         rate, channels = round(float(fields["sample_rate"])), int(fields["channel_count"])
-        frames = int(fields.get("sample_count", 0))
+        is_shortened = stream.read(4) == b"ajkg"
+        frames = int(fields["sample_count"] if is_shortened else fields.get("sample_count", 0))
     except KeyError as error:
         raise UnusableError(f"the SPHERE header has no {error.args[0]}") from None
     except (ValueError, OverflowError):
@@ -44,12 +55,11 @@ def read_sphere_header(stream: IO[bytes]) -> SphereHeader:
     coding, _, compression = declared.partition(",")
     if coding not in ("pcm", *_G711) or (compression and not compression.startswith("embedded-shorten-")):
         raise UnusableError(f"SPHERE coding '{declared}' is not supported; PCM, mu-law, A-law and shorten are")
-    is_shortened = stream.read(4) == b"ajkg"
     if compression and not is_shortened:
         raise UnusableError(f"corrupt: the SPHERE header declares '{declared}', but no shorten stream follows")
     if coding in _G711:
         return SphereHeader(size, rate, channels, frames, _G711[coding], "FILE", is_shortened)
-    width, order = fields.get("sample_n_bytes", "2"), fields.get("sample_byte_format")
-    if width != "2" or order not in _BYTE_ORDERS:
+    width, order = fields.get("sample_n_bytes", "2"), fields.get("sample_byte_format", "none")
+    if width != "2" or not (is_shortened or order in _BYTE_ORDERS):
         raise UnusableError(f"SPHERE PCM must have 2-byte samples in byte format 01 or 10, not {width} and {order}")
-    return SphereHeader(size, rate, channels, frames, "PCM_16", _BYTE_ORDERS[order], is_shortened)
+    return SphereHeader(size, rate, channels, frames, "PCM_16", _BYTE_ORDERS.get(order, "FILE"), is_shortened)

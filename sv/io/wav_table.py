@@ -1,0 +1,129 @@
+"""Tables of audio: wav.scp files and wav archives, whole or cut into segments."""
+
+import io
+import logging
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import groupby
+
+from sv.arrays import FloatArray
+from sv.errors import InputError, UnusableError
+from sv.frontend.resample import downsample
+from sv.io.audio import ChannelSettings, decode_channel, read_audio
+from sv.io.entries import open_entry_writer, read_key
+from sv.io.jobs import JobSettings
+from sv.io.segments import Segment
+from sv.io.specifiers import Rspecifier, parse_rspecifier, parse_wspecifier
+from sv.io.streams import open_input
+from sv.io.text import read_entries
+from sv.io.wav import read_wav_entry, wav_bytes
+from sv.progress import Skips, progress
+from sv.settings import setting
+
+log = logging.getLogger(__name__)
+
+_Load = Callable[..., tuple[FloatArray, int]]  # Takes `channel`.
+_Utterance = tuple[str, Segment, _Load]
+
+
+@dataclass(frozen=True)
+class WavSettings(ChannelSettings, JobSettings):
+    segments: str = setting("", "A segments file: read these stretches of the recordings")
+
+
+def _absent(recording: str, table: str, channel: int) -> tuple[FloatArray, int]:
+    raise UnusableError(f"its recording {recording} is not in {table}")
+
+
+def _archive(spec: Rspecifier) -> Iterator[tuple[str, _Load]]:
+    name = f"ark:{spec.target}"
+    seen = set()
+    try:
+        with open_input(spec.target) as stream:
+            while (key := read_key(stream, name)) is not None:
+                if key in seen:
+                    raise InputError(f"{name}: duplicate key {key}")
+                seen.add(key)
+                try:
+                    content = read_wav_entry(stream)
+                except InputError as error:
+                    raise InputError(f"{name}: {key}: {error}") from None
+                yield key, partial(decode_channel, io.BytesIO(content))
+    except InputError as error:
+        if not spec.permissive:
+            raise
+        log.warning("Reading stops early: %s", error)
+
+
+def _archive_utterances(spec: Rspecifier, segments: dict[str, Segment] | None) -> Iterator[_Utterance]:
+    """In the archive's order, since it may be a pipe."""
+    waiting: dict[str, dict[str, Segment]] = {}
+    for utt, segment in (segments or {}).items():
+        waiting.setdefault(segment.recording, {})[utt] = segment
+    for key, load in _archive(spec):
+        wanted = {key: Segment(key)} if segments is None else waiting.pop(key, {})
+        yield from ((utt, segment, load) for utt, segment in wanted.items())
+    for key, wanted in waiting.items():
+        yield from ((utt, segment, partial(_absent, key, spec.target)) for utt, segment in wanted.items())
+
+
+def _scp_utterances(scp: str, segments: dict[str, Segment] | None, jobs: JobSettings) -> list[_Utterance]:
+    sources = {key: source for _, key, source in read_entries(scp)}
+    if segments is None:
+        segments = {key: Segment(key) for key in sources}
+
+    def loader(recording: str) -> _Load:
+        return partial(read_audio, sources[recording]) if recording in sources else partial(_absent, recording, scp)
+
+    return [(utt, segment, loader(segment.recording)) for utt, segment in jobs.share(list(segments.items()))]
+
+
+def read_wavs(
+    rspecifier: str, settings: WavSettings, skips: Skips, *, rate: int | None = None
+) -> Iterator[tuple[str, FloatArray, int]]:
+    """Yield each utterance's key, samples and rate. Those that cannot be read or cut go to `skips`.
+
+    Args:
+        rate: Bring higher rates down to this. A recording at a lower rate is unusable.
+    """
+    spec = parse_rspecifier(rspecifier)
+    segments = None
+    if settings.segments:
+        segments = {utt: Segment.parse(text, where) for where, utt, text in read_entries(settings.segments)}
+    if spec.kind == "scp":
+        share = _scp_utterances(spec.target, segments, settings)
+        utterances = progress(share, "utterances", len(share))
+    elif settings.job == "1/1":
+        utterances = progress(_archive_utterances(spec, segments), "utterances")
+    else:
+        raise InputError(f"--job={settings.job} needs an scp file, but '{rspecifier}' is an archive")
+
+    for (_, channel), group in groupby(utterances, lambda item: (item[1].recording, item[1].channel)):
+        samples, fault = None, ""
+        for utt, segment, load in group:
+            try:
+                if samples is None and not fault:
+                    samples, own_rate = load(channel=settings.channel if channel < 0 else channel)
+                    samples = downsample(samples, own_rate, rate or own_rate)
+            except UnusableError as error:
+                samples, fault = None, str(error)
+            if samples is not None:
+                try:
+                    yield utt, samples if segments is None else segment.cut(samples, rate or own_rate), rate or own_rate
+                except UnusableError as error:
+                    skips.add(utt, f"{settings.segments}: {error}")
+            elif spec.permissive:
+                log.warning("Skipping %s: %s", utt, fault)
+            else:
+                skips.add(utt, fault)
+
+
+@contextmanager
+def open_wav_writer(wspecifier: str) -> Iterator[Callable[[str, FloatArray, int], None]]:
+    """Yield `write(key, samples, rate)`, which stores 16-bit WAV as Kaldi does."""
+    if not parse_wspecifier(wspecifier).binary:
+        raise InputError(f"'{wspecifier}': audio has no text form; remove the option t")
+    with open_entry_writer(wspecifier) as write:
+        yield lambda key, samples, rate: write(key, wav_bytes(samples, rate))
