@@ -1,0 +1,79 @@
+"""Which sides train, enrol and test in Sun et al., section 4.2. The DEV and EVAL lists are ours."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field
+
+from corpus.disc import drawn
+from corpus.sre_lists import Label
+
+SPLIT_CORPORA = ("sre06", "sre08", "sre10")
+_MAX_TESTS = 4  # From one speaker. Keeps each partition's trials, which are all pairs, to a few million.
+_UNKNOWN_EVERY = 4
+
+
+@dataclass
+class Partition:
+    enrolment: list[Label] = field(default_factory=list)
+    tests: list[Label] = field(default_factory=list)
+
+    def trials(self) -> Iterator[str]:
+        """Every model against every test of its gender."""
+        models = {label.speaker: label.gender for label in self.enrolment}
+        tests = sorted((utt_id(label), label.speaker, label.gender) for label in self.tests)
+        for model, model_gender in sorted(models.items()):
+            for utt, speaker, gender in tests:
+                if gender == model_gender:
+                    kind = "known" if speaker in models else "unknown"
+                    yield f"{model} {utt} target" if speaker == model else f"{model} {utt} nontarget {kind}"
+
+
+def utt_id(label: Label) -> str:
+    return f"{label.speaker}-{label.side}"
+
+
+def without_reissues(labels: Iterable[Label]) -> list[Label]:
+    """One speaker on one side of one base name is one recording, in however many corpora it was issued."""
+    latest_first = sorted(labels, reverse=True)
+    return sorted({(label.speaker, label.side.name, label.side.channel): label for label in latest_first}.values())
+
+
+def split(labels: Collection[Label], seed: int) -> dict[str, Partition]:
+    """Deal each gender's speakers alternately to DEV and EVAL, leaving out any who are in the background or cohort.
+
+    Up to a third of a speaker's sides are tests. A third of the others enrol in DEV, and twice as many in EVAL.
+    Every fourth speaker, and any with under four sides, is only tested, as an unknown non-target.
+    """
+    impostors = {label.speaker for label in labels if label.side.corpus in ("sre04", "sre05")}
+    sides: dict[str, list[Label]] = defaultdict(list)
+    for label in labels:
+        if label.side.corpus in SPLIT_CORPORA and label.speaker not in impostors:
+            sides[label.speaker].append(label)
+    partitions = {"dev": Partition(), "eval": Partition()}
+    for gender in "mf":
+        speakers = [speaker for speaker in drawn(sides, seed) if sides[speaker][0].gender == gender]
+        for index, partition in enumerate(partitions.values()):
+            for count, speaker in enumerate(speakers[index::2], 1):
+                by_id = {utt_id(label): label for label in sides[speaker]}
+                own = [by_id[utt] for utt in drawn(by_id, seed)]
+                is_target = len(own) >= 4 and count % _UNKNOWN_EVERY > 0
+                tests = min(_MAX_TESTS, max(1, len(own) // 3))
+                partition.tests += own[:tests]
+                if is_target:
+                    partition.enrolment += own[tests:][: (len(own) - tests) // 3 * (index + 1)]
+    return partitions
+
+
+def training_roles(labels: Collection[Label], partitions: dict[str, Partition]) -> dict[Label, str]:
+    """SRE04 and SRE05 stand in for each other. Nothing tested, and nothing that enrols in EVAL, has a role."""
+    present = [corpus for corpus in ("sre04", "sre05") if any(label.side.corpus == corpus for label in labels)]
+    roles = {corpus: ["nap"] for corpus in (*SPLIT_CORPORA, "sre08-followup")}
+    roles[present[0]] = ["ubm", "background", "nap", "znorm", "anchors"]
+    roles.setdefault(present[-1], []).append("tnorm")
+    excluded = {label for partition in partitions.values() for label in partition.tests}
+    excluded.update(partitions["eval"].enrolment if "eval" in partitions else ())
+    return {
+        label: " ".join(roles[label.side.corpus])
+        for label in labels
+        if label.side.corpus in roles and label not in excluded
+    }
