@@ -12,7 +12,7 @@ from sv.frontend.framing import blocks, frames_of, power_spectra, without_mean
 from sv.frontend.resample import resample
 from sv.settings import Settings, setting
 
-_EPSILON = np.finfo(np.float32).eps  # Kaldi's floor under each logarithm.
+_EPSILON = 2.0**-23  # Kaldi's floor under each logarithm.
 _NOT_IN_ORIGIN = ("seed", "allow-downsample", "allow-upsample", "min-duration")
 
 
@@ -77,7 +77,9 @@ class MfccSettings(Settings):
 
     def at_rate(self, samples: FloatArray, rate: int) -> FloatArray:
         """Bring audio to the rate of the analysis. Raises UnusableError where that is not allowed."""
-        option, allowed = ("downsample", self.allow_downsample) if rate > self.rate else ("upsample", self.allow_upsample)
+        option, allowed = (
+            ("downsample", self.allow_downsample) if rate > self.rate else ("upsample", self.allow_upsample)
+        )
         if rate != self.rate and not allowed:
             raise UnusableError(f"sampled at {rate} Hz, but --sample-frequency={self.rate} and --allow-{option}=false")
         return resample(samples, rate, self.rate)
@@ -175,7 +177,7 @@ def _cepstra(frames: FloatArray, settings: MfccSettings) -> FloatArray:
     if settings.remove_dc_offset:
         frames = without_mean(frames)
     flat = frames.ravel()  # One pass over all the frames is much quicker than one for each.
-    emphasised = flat.copy()
+    emphasised: FloatArray = flat.copy()
     emphasised[1:] -= settings.preemphasis_coefficient * flat[:-1]
     emphasised = emphasised.reshape(frames.shape)
     emphasised[:, 0] = (1 - settings.preemphasis_coefficient) * frames[:, 0]

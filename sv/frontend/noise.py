@@ -66,7 +66,9 @@ class Noise:
     def draw(self, length: int, random: "np.random.Generator") -> FloatArray:
         """A stretch at a random offset, scaled to a weighted level of 0 dB. A short recording is repeated."""
         start = random.integers(max(0, len(self._samples) - length), endpoint=True)
-        stretch, weighted = (np.resize(part[start : start + length], length) for part in (self._samples, self._weighted))
+        stretch, weighted = (
+            np.resize(part[start : start + length], length) for part in (self._samples, self._weighted)
+        )
         if not (stretch.any() and _energy(weighted)):
             raise UnusableError("the stretch of noise drawn for it is silent; cut the gaps out of the noise")
         return stretch * (_FULL_SCALE / math.sqrt(_energy(weighted) / length))
@@ -78,4 +80,4 @@ def add_noise(speech: FloatArray, noises: Sequence[Noise], snr: float, key: str,
         raise UnusableError("no active speech to measure a level from")
     random = random_for(key, seed)
     gain = 10 ** ((active_level(g712(speech)) - snr) / 20)
-    return limit_peak(speech + gain * noises[random.integers(len(noises))].draw(len(speech), random))
+    return limit_peak(speech + gain * noises[int(random.integers(len(noises)))].draw(len(speech), random))

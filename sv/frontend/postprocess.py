@@ -60,6 +60,16 @@ def add_deltas(feats: FloatArray, order: int, window: int) -> FloatArray:
     return np.hstack(parts)
 
 
+def _normalised(feats: FloatArray, settings: PostprocessSettings) -> FloatArray:
+    centred: FloatArray = feats - feats.mean(axis=0, dtype=np.float64).astype(np.float32)
+    if settings.norm_means:
+        feats = centred
+    if settings.norm_vars:
+        variance = np.square(centred).mean(axis=0, dtype=np.float64)
+        feats /= np.sqrt(np.maximum(variance, _VARIANCE_FLOOR)).astype(np.float32)
+    return feats
+
+
 def postprocess(feats: FloatArray, voiced: BoolArray | FloatArray | None, settings: PostprocessSettings) -> FloatArray:
     """The selected frames, (voiced frames, dimension x (1 + delta order)), in float32.
 
@@ -76,12 +86,4 @@ def postprocess(feats: FloatArray, voiced: BoolArray | FloatArray | None, settin
     if settings.rasta:
         feats = rasta(feats, settings.rasta_pole)
     feats = add_deltas(feats, settings.delta_order, settings.delta_window)[keep]
-    if not (settings.norm_means or settings.norm_vars):
-        return feats
-    centred: FloatArray = feats - feats.mean(axis=0, dtype=np.float64).astype(np.float32)
-    if settings.norm_means:
-        feats = centred
-    if settings.norm_vars:
-        variance = np.square(centred).mean(axis=0, dtype=np.float64)
-        feats /= np.sqrt(np.maximum(variance, _VARIANCE_FLOOR)).astype(np.float32)
-    return feats
+    return _normalised(feats, settings) if settings.norm_means or settings.norm_vars else feats

@@ -1,0 +1,59 @@
+#!/usr/bin/env python3
+"""Add noise at a signal-to-noise ratio measured as FaNT does: P.56 active speech level, with G.712 weighting.
+
+The utterance id and --seed choose one of the noise recordings and a place in it. A mixture that would clip is scaled
+down. Speech and noise of a higher rate are resampled, and the output is at 8 kHz.
+
+Usage: add_noise.py [options] --noise=<wav-rspecifier> <wav-rspecifier> <wav-wspecifier>
+ e.g.: add_noise.py --snr=6 --noise=scp:noise.scp scp:data/test/wav.scp ark,scp:noisy.ark,noisy.scp
+See also: denoise_wav.py
+"""
+
+from dataclasses import dataclass
+
+from sv import cli
+from sv.arrays import FloatArray
+from sv.errors import InputError
+from sv.frontend.noise import NOISE_RATE, Noise, add_noise
+from sv.io.objects import located
+from sv.io.wav_map import map_wavs
+from sv.io.wav_table import WavSettings, open_wav_writer, read_wavs
+from sv.progress import Skips, SkipSettings
+from sv.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class Options(Settings):
+    noise: str = setting("", "Rspecifier of mono noise recordings, which are held in memory; required")
+    snr: float = setting(15.0, "Signal-to-noise ratio in dB", minimum=-100, maximum=100)
+    seed: int = setting(0, "Seeds the choice of noise, together with the utterance id", minimum=0)
+
+
+def read_noises(rspecifier: str) -> list[Noise]:
+    """In the order of their keys. None may be skipped, since that would change what every utterance draws."""
+    noises, skips = {}, Skips(SkipSettings())
+    for key, samples, _ in read_wavs(rspecifier, WavSettings(), skips, rate=NOISE_RATE):
+        with located(f"{rspecifier}: {key}"):
+            noises[key] = Noise(samples)
+    for key, reason in skips.reasons.items():
+        raise InputError(f"{rspecifier}: {key}: {reason}")
+    if not noises:
+        raise InputError(f"{rspecifier}: found no noise recordings")
+    return [noises[key] for key in sorted(noises)]
+
+
+def main(rspecifier: str, wspecifier: str, *, options: Options, wav: WavSettings, skip: SkipSettings) -> None:
+    if not options.noise:
+        raise InputError("--noise is required, as in --noise=scp:noise.scp")
+    noises = read_noises(options.noise)
+
+    def mix(key: str, samples: FloatArray, _rate: int) -> FloatArray:
+        return add_noise(samples, noises, options.snr, key, options.seed)
+
+    with open_wav_writer(wspecifier) as write:
+        for key, samples in map_wavs(mix, rspecifier, wav, Skips(skip), rate=NOISE_RATE):
+            write(key, samples, NOISE_RATE)
+
+
+if __name__ == "__main__":
+    cli.run(main)

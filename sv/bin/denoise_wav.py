@@ -1,0 +1,30 @@
+#!/usr/bin/env python3
+"""Reduce steady noise with the two-stage Wiener filter of ETSI ES 202 050.
+
+The filter works at 8 kHz: audio of a higher rate is resampled, and is written at 8 kHz.
+
+Usage: denoise_wav.py [options] <wav-rspecifier> <wav-wspecifier>
+ e.g.: denoise_wav.py scp:wav.scp ark:- | compute_mfcc.py --sample-frequency=8000 ark:- ark:mfcc.ark
+See also: extract_features.py, add_noise.py
+"""
+
+from sv import cli
+from sv.arrays import FloatArray
+from sv.frontend.wiener import WIENER_RATE, wiener_filter
+from sv.io.wav_map import map_wavs
+from sv.io.wav_table import WavSettings, open_wav_writer
+from sv.progress import Skips, SkipSettings
+
+
+def denoise(_key: str, samples: FloatArray, _rate: int) -> FloatArray:
+    return wiener_filter(samples)
+
+
+def main(rspecifier: str, wspecifier: str, *, wav: WavSettings, skip: SkipSettings) -> None:
+    with open_wav_writer(wspecifier) as write:
+        for key, samples in map_wavs(denoise, rspecifier, wav, Skips(skip), rate=WIENER_RATE):
+            write(key, samples, WIENER_RATE)
+
+
+if __name__ == "__main__":
+    cli.run(main)

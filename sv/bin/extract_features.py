@@ -1,0 +1,65 @@
+#!/usr/bin/env python3
+"""Denoise, compute MFCCs and choose the frames that hold speech, in one pass over the audio.
+
+Each line of <counts-out> gives an utterance, its frames and its voiced frames, and then the reason if it is
+skipped. An utterance without speech counts as skipped, but its features and its zero decisions are written.
+
+Usage: extract_features.py [options] <wav-rspecifier> <feats-wspecifier> <vad-wspecifier> [<counts-out>]
+ e.g.: extract_features.py --sample-frequency=8000 scp:wav.scp ark,scp:mfcc.ark,feats.scp ark,scp:vad.ark,vad.scp
+See also: denoise_wav.py, compute_mfcc.py, compute_vad.py, postprocess_feats.py
+"""
+
+import numpy as np
+
+from sv import cli
+from sv.arrays import BoolArray, FloatArray
+from sv.errors import InputError
+from sv.frontend.extract import DenoiseSettings, FrontEnd
+from sv.frontend.mfcc import MfccSettings
+from sv.frontend.vad import VadSettings
+from sv.io.specifiers import parse_wspecifier
+from sv.io.tables import open_writer
+from sv.io.text import write_table
+from sv.io.wav_map import map_wavs
+from sv.io.wav_table import WavSettings
+from sv.progress import Skips, SkipSettings
+
+
+def main(
+    rspecifier: str,
+    feats_wspecifier: str,
+    vad_wspecifier: str,
+    counts_out: str = "",
+    *,
+    denoise: DenoiseSettings,
+    vad: VadSettings,
+    mfcc: MfccSettings,
+    wav: WavSettings,
+    skip: SkipSettings,
+) -> None:
+    front_end, skips, counts = FrontEnd(mfcc, vad, denoise), Skips(skip), {}
+    archive = parse_wspecifier(feats_wspecifier).ark
+    if archive == parse_wspecifier(vad_wspecifier).ark and archive not in (None, "/dev/null"):
+        raise InputError(f"the features and the decisions cannot both go to '{archive}'")
+
+    def extract(_key: str, samples: FloatArray, rate: int) -> tuple[FloatArray, BoolArray]:
+        return front_end.extract(mfcc.at_rate(samples, rate))
+
+    with (
+        open_writer(feats_wspecifier, origin=front_end.origin()) as write_feats,
+        open_writer(vad_wspecifier) as write_vad,
+    ):
+        for key, (feats, voiced) in map_wavs(extract, rspecifier, wav, skips):
+            write_feats(key, feats)
+            write_vad(key, voiced.astype(np.float32))
+            counts[key] = f"{len(voiced)} {voiced.sum()}"
+            if not voiced.any():
+                skips.add(key, "no speech")
+        if counts_out:
+            write_table(
+                counts_out, counts | {key: f"{counts.get(key, '0 0')} {why}" for key, why in skips.reasons.items()}
+            )
+
+
+if __name__ == "__main__":
+    cli.run(main)
