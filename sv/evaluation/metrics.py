@@ -56,9 +56,10 @@ class Detection:
         if not len(targets) or not len(nontargets):
             raise InputError(f"metrics need both classes, not {len(targets)} targets and {len(nontargets)} nontargets")
         known = np.zeros(len(nontargets), bool) if known is None else known
-        self.targets, self.known, self.unknown = (
-            np.sort(scores).astype(float, copy=False) for scores in (targets, nontargets[known], nontargets[~known])
-        )
+        self.targets = np.sort(targets).astype(float)
+        self.known, self.unknown = (nontargets[mask].astype(float, copy=False) for mask in (known, ~known))
+        self.known.sort()
+        self.unknown.sort()
         self.p_known = known_weight(len(self.known), len(self.unknown), p_known)
         # Raising a threshold to the next target score loses no target, so no other threshold can be the best.
         self.thresholds = np.unique(np.r_[-np.inf, self.targets, np.inf])

@@ -8,12 +8,12 @@ import numpy as np
 from sv.arrays import BoolArray, IntArray
 from sv.errors import InputError, examples
 from sv.io.columns import Vocabulary, read_blocks
-from sv.io.streams import Name
-from sv.io.text import write_lines
+from sv.io.streams import Name, open_output
 
 LABELS = {"target": True, "nontarget": False, "tgt": True, "imp": False, "1": True, "0": False}
 NONTARGET_FLAGS = ("known", "unknown")
 MAX_FLAGS = 100
+LINES_PER_WRITE = 1 << 13
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,10 +38,6 @@ class Trials:
         flags = {word: flagged[mask] for word, flagged in self.flags.items()}
         return Trials(models, tests, model_index, test_index, is_target, flags)
 
-    def keys(self) -> IntArray:
-        """One number for each trial, the same only for the same pair."""
-        return self.model_index.astype(np.int64) * len(self.tests) + self.test_index
-
     def pairs(self, mask: BoolArray) -> Iterator[str]:
         """`model test` of some of the trials."""
         return (f"{self.models[self.model_index[i]]} {self.tests[self.test_index[i]]}" for i in np.flatnonzero(mask))
@@ -53,9 +49,12 @@ def _drop_unused(ids: list[str], index: IntArray) -> tuple[list[str], IntArray]:
 
 
 def refuse_duplicates(trials: Trials, name: Name) -> None:
-    keys = np.sort(trials.keys())
-    repeated = np.unique(keys[1:][keys[1:] == keys[:-1]])
-    if len(repeated):
+    keys = trials.model_index.astype(np.int64) * len(trials.tests) + trials.test_index
+    if (keys[1:] > keys[:-1]).all():
+        return
+    keys = np.sort(keys.astype(np.min_scalar_type(keys.max())))
+    repeated = np.unique(keys[1:][keys[1:] == keys[:-1]]).tolist()
+    if repeated:
         pairs = (f"'{trials.models[k // len(trials.tests)]} {trials.tests[k % len(trials.tests)]}'" for k in repeated)
         raise InputError(f"{name}: duplicate trials; {len(repeated)} listed more than once: {examples(pairs)}")
 
@@ -145,14 +144,15 @@ def read_labelled_trials(name: Name) -> tuple[Trials, BoolArray]:
 
 def write_trials(name: Name, trials: Trials) -> None:
     """Write in Kaldi's order. Flags follow a label, so unlabelled trials are written without them."""
-    lines = np.array(trials.models, object)[trials.model_index] + " "
-    lines += np.array(trials.tests, object)[trials.test_index]
+    fields = [(trials.models, trials.model_index), ([f" {test}" for test in trials.tests], trials.test_index)]
     if trials.is_target is not None:
-        lines[trials.is_target] += " target"
-        lines[~trials.is_target] += " nontarget"
-        for word, flagged in trials.flags.items():
-            lines[flagged] += f" {word}"
-    write_lines(name, lines)
+        fields.append(([" nontarget", " target"], trials.is_target.astype(np.uint8)))
+        fields += [(["", f" {word}"], flagged.astype(np.uint8)) for word, flagged in trials.flags.items()]
+    columns = [(np.array(words, object), index) for words, index in fields]
+    with open_output(name) as stream:
+        for start in range(0, len(trials), LINES_PER_WRITE):
+            parts = [words[index[start : start + LINES_PER_WRITE]].tolist() for words, index in columns]
+            stream.write("\n".join(map("".join, zip(*parts, strict=True))).encode() + b"\n")
 
 
 def known_nontargets(trials: Trials, name: Name) -> BoolArray | None:

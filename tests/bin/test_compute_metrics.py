@@ -1,0 +1,49 @@
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tests.helpers import refusal, run
+
+LABELS = ["target"] * 4 + ["nontarget known"] * 4 + ["nontarget unknown"] * 2
+SCORES = [8, 6, 3, 9, 5, 0, -1, -2, 1, -3]
+
+
+def write(labels, scores):
+    Path("trials").write_text("".join(f"m t{i} {label}\n" for i, label in enumerate(labels)))
+    Path("scores").write_text("".join(reversed([f"m t{i} {score}\n" for i, score in enumerate(scores)])))
+
+
+def metrics(*options):
+    lines = run("compute_metrics.py", *options, "trials", "scores").splitlines()
+    return {name: float(value) for name, value in map(str.split, lines)}
+
+
+def test_worked_example(here):
+    write(LABELS, SCORES)
+    expected = {"eer": 10, "min_dcf": 0.25, "act_dcf": 16.75, "min_cprimary": 0.25, "act_cprimary": 6.5625}
+    assert metrics().items() >= (expected | {"p_known": 0.5, "trials": 10, "targets": 4}).items()
+    other = metrics("--p-target=0.1", "--c-miss=9", "--p-known=1")
+    assert (other["min_dcf"], other["act_cprimary"]) == (0.1667, 12.75)
+
+
+def test_missing_scores_need_a_flag_and_are_counted(here):
+    write([*LABELS, "target"], SCORES)
+    assert "no score for 1 of 11 trials: 'm t10'" in refusal("compute_metrics.py", "trials", "scores")
+    assert metrics("--reject-missing").items() >= {"min_dcf": 0.4, "skipped_trials": 1}.items()
+
+
+@pytest.mark.parametrize(("label", "message"), [("target", "no nontarget among"), ("", "no labels")])
+def test_trials_that_cannot_be_evaluated_are_refused(here, label, message):
+    write([label] * 10, SCORES)
+    assert message in refusal("compute_metrics.py", "trials", "scores")
+
+
+@pytest.mark.kaldi
+def test_eer_is_just_under_kaldis(here):
+    is_target = np.arange(40_000) % 4 == 0
+    scores = np.random.default_rng(0).normal(2 * is_target)
+    labels = np.where(is_target, "target", "nontarget")
+    write(labels, scores)
+    joined = "".join(f"{score} {label}\n" for score, label in zip(scores, labels, strict=True))
+    assert -0.01 < float(run("compute-eer", "-", input=joined)) - metrics()["eer"] < 0.15
