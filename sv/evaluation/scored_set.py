@@ -1,0 +1,43 @@
+"""A test set with the scores of every system."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sv.arrays import BoolArray, FloatArray, IntArray
+from sv.evaluation.metrics import Detection
+from sv.io.trials import Trials
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredSet:
+    """Each array has one element for each trial."""
+
+    name: str  # `<test set>`, or `<test set>/<flag>` for a sub-condition.
+    folder: Path  # Where its score files are.
+    trials: Trials
+    scores: dict[str, FloatArray]  # By system, in display order. Minus infinity where the trial was skipped.
+    skipped: BoolArray
+    known: BoolArray | None  # Whether the test speaker is enrolled, if that can be told.
+    model_speaker: IntArray  # Speakers have the same numbers on both sides.
+    test_speaker: IntArray
+
+    def select(self, name: str, mask: BoolArray) -> "ScoredSet":
+        scores = {system: values[mask] for system, values in self.scores.items()}
+        known = None if self.known is None else self.known[mask]
+        speakers = self.model_speaker[mask], self.test_speaker[mask]
+        return ScoredSet(name, self.folder, self.trials.select(mask), scores, self.skipped[mask], known, *speakers)
+
+    @property
+    def obstacle(self) -> str:
+        """Why there can be no metrics; empty if there can."""
+        if self.trials.is_target is None:
+            return "the trials have no labels"
+        for kind, mask in ("target", self.trials.is_target), ("non-target", ~self.trials.is_target):
+            if self.skipped[mask].all():
+                return f"every {kind} trial was skipped" if mask.any() else f"there are no {kind} trials"
+        return ""
+
+    def detection(self, system: str) -> Detection:
+        """For a set without an `obstacle`."""
+        assert self.trials.is_target is not None
+        return Detection.of_trials(self.scores[system], self.trials.is_target, self.known)
