@@ -27,10 +27,10 @@ class Options(Settings):
     calibrated: bool = setting(False, "The scores are log-likelihood ratios: mark the actual decisions too")
 
 
-def main(trials_in: str, first_scores: str, second: str, *rest: str, options: Options) -> None:
-    *score_lists, plot_out = first_scores, second, *rest
+def main(trials_in: str, scores_in: str, *more: str, options: Options) -> None:
+    *score_lists, plot_out = [scores_in, *more]
     kind = Path(plot_out).suffix[1:].lower()
-    if kind not in ("pdf", "png", "svg"):
+    if not score_lists or kind not in ("pdf", "png", "svg"):
         raise InputError(f"{plot_out}: the last argument is the plot to write, and must end in .pdf, .png or .svg")
     trials, is_target = read_labelled_trials(trials_in)
     names = [Path(name).name for name in score_lists]

@@ -15,7 +15,7 @@ from sv.evaluation.metrics import PRIMARY_PRIORS, Detection, bayes_threshold, dc
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_TICKS = np.array([0.001, 0.01, 0.1, 0.5, 2, 5, 10, 20, 40, 60, 80, 90, 95, 99]) / 100
+_TICKS: FloatArray = np.array([0.001, 0.01, 0.1, 0.5, 2, 5, 10, 20, 40, 60, 80, 90, 95, 99]) / 100
 _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#b0569b", "#333333", "#c99400"]  # Distinct to colour-blind eyes too.
 _DASHES = ["-", "--", "-.", ":", "-"]
 _STYLE = {"text.parse_math": False, "font.size": 9, "pdf.fonttype": 42, "axes.edgecolor": "#888888"}
@@ -50,7 +50,8 @@ def _operating_points(system: Detection, calibrated: bool) -> list[tuple[float, 
 
 def _ticks(low: float, high: float) -> FloatArray:
     """From the last tick at or below `low` to the first at or above `high`, as far as there are ticks."""
-    return _TICKS[max(_TICKS.searchsorted(low, "right") - 1, 0) : _TICKS.searchsorted(high) + 1]
+    first, last = int(_TICKS.searchsorted(low, "right")) - 1, int(_TICKS.searchsorted(high))
+    return _TICKS[max(first, 0) : last + 1]
 
 
 def det_figure(systems: Mapping[str, Detection], title: str, calibrated: Collection[str] = ()) -> "Figure":

@@ -1,0 +1,68 @@
+#!/usr/bin/env python3
+"""Write a run's results: results.txt, results.tsv, claims.tsv, index.html and DET plots.
+
+Usage: make_report.py [options] <data-dir> <exp-dir> <results-dir>
+ e.g.: make_report.py data exp exp/results
+See also: compute_metrics.py, plot_det.py
+"""
+
+import platform
+import re
+from importlib.metadata import version
+from pathlib import Path
+
+from sv import __version__, cli
+from sv.evaluation.page import Run, render_page
+from sv.evaluation.summary import Summary, summarise
+from sv.evaluation.tables import claims_tsv, results_tsv, terminal_table
+from sv.io.streams import open_output
+from sv.progress import progress
+from sv.recipe.results import optional_lines, read_label, read_scored_sets, read_skipped
+
+LIBRARIES = "numpy", "scipy", "scikit-learn", "numba", "kaldiio", "soundfile", "matplotlib"
+
+
+def describe_run(data: Path, exp: Path) -> Run:
+    skipped = {path.parent.name: read_skipped(path.parent) for path in sorted(data.glob("*/skipped"))}
+    settings = (line.split(None, 1) for line in optional_lines(exp / "settings"))
+    configs = sorted(path for path in (exp / "conf").rglob("*") if path.is_file())
+    return Run(
+        label=read_label(data),
+        notes=optional_lines(data / "notes"),
+        skipped={name: reasons for name, reasons in skipped.items() if reasons},
+        settings={name: "".join(value) for name, *value in settings},
+        configs={str(path.relative_to(exp)): path.read_text("utf-8-sig", "replace") for path in configs},
+        versions={"kaldi-sv": __version__, "Python": platform.python_version()} | {n: version(n) for n in LIBRARIES},
+    )
+
+
+def plot_files(summaries: list[Summary]) -> dict[str, bytes]:
+    files: dict[str, bytes] = {}
+    for summary in summaries:
+        for group, plot in summary.plots.items():
+            stem = re.sub(r"[^a-z0-9]+", "_", f"det {summary.name[:100]} {group}".lower())
+            while f"{stem}.pdf" in files:  # Two test sets may differ only in case or punctuation.
+                stem += "_"
+            files |= {f"{stem}.{kind}": content for kind, content in plot.items()}
+    return files
+
+
+def main(data_dir: str, exp_dir: str, results_dir: str) -> None:
+    data, exp, results = Path(data_dir), Path(exp_dir), Path(results_dir)
+    run = describe_run(data, exp)
+    calibrated = optional_lines(exp / "scores/calibrated")
+    summaries = [summarise(s, calibrated, run.label) for s in progress(read_scored_sets(data, exp), "test sets")]
+    texts = {
+        "results.txt": "\n".join(terminal_table(summaries, run.label, run.notes)) + "\n",
+        "results.tsv": results_tsv(summaries, run.label),
+        "claims.tsv": claims_tsv(summaries, run.label),
+        "index.html": render_page(summaries, run),
+    }
+    results.mkdir(parents=True, exist_ok=True)
+    for name, content in (plot_files(summaries) | {name: text.encode() for name, text in texts.items()}).items():
+        with open_output(results / name) as stream:
+            stream.write(content)
+
+
+if __name__ == "__main__":
+    cli.run(main)
