@@ -1,7 +1,6 @@
 """One channel of audio from a file of any format, or from a wav.scp value."""
 
 import io
-import os
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +13,7 @@ from sv.errors import InputError, UnusableError
 from sv.frontend.resample import downsample
 from sv.io.audio_commands import Decoding, recognise
 from sv.io.decoders import decode
-from sv.io.streams import Name, is_standard_stream, open_input, scp_location, split_offset
+from sv.io.streams import Name, absolute_name, is_standard_stream, open_input, scp_location, split_offset
 from sv.io.wav import BYTE_ORDERS, read_wav_entry, read_wav_header, wav_bytes
 from sv.settings import Settings, setting
 
@@ -107,4 +106,4 @@ def wav_scp_value(path: Path, channel: int | None = None, *, rate: int | None = 
             header = read_wav_header(stream)
             if header.is_plain and rate in (None, header.rate):
                 return location
-    return Decoding(os.path.abspath(path), -1 if channel is None else channel, rate or 0).command()
+    return Decoding(absolute_name(path), -1 if channel is None else channel, rate or 0).command()

@@ -1,11 +1,12 @@
 """The wav.scp commands that we write, and those that we carry out without starting a program."""
 
+import os
 import re
 import shlex
 from pathlib import Path
 from typing import NamedTuple
 
-from sv.io.streams import Name, is_input_command
+from sv.io.streams import Name, is_input_command, split_offset
 
 _DECODER = "decode_audio.py"
 # Plain characters, escaped ones and quoted text: nothing that a shell would expand, redirect or chain.
@@ -30,15 +31,20 @@ class Decoding(NamedTuple):
         return f"{shlex.join([_DECODER, *options, str(self.source)])} |"
 
 
-def literal_words(value: Name) -> list[str]:
+def shell_words(command: str) -> list[str]:
+    """Split at blanks and remove quotes. shlex is slow, so it sees only the commands that need it."""
+    return shlex.split(command) if re.search(r"""['"\\]""", command) else re.findall(r"[^ \t]+", command)
+
+
+def _literal_words(value: Name) -> list[str]:
     """The words of a command that means nothing else to a shell. Any other value has none."""
     command = str(value)[:-1]
-    return shlex.split(command) if is_input_command(value) and _LITERAL.fullmatch(command) else []
+    return shell_words(command) if is_input_command(value) and _LITERAL.fullmatch(command) else []
 
 
 def recognise(value: Name) -> Decoding | None:
     """What a decode_audio.py or sph2pipe command asks for, if it asks for nothing more."""
-    *words, file = literal_words(value) or ["-"]
+    *words, file = _literal_words(value) or ["-"]
     if file.startswith("-"):
         return None
     if match := _OURS.fullmatch(" ".join(words)):
@@ -46,3 +52,22 @@ def recognise(value: Name) -> Decoding | None:
     if words and words[0].endswith("sph2pipe") and (match := _SPH2PIPE.fullmatch(" ".join(words))):
         return Decoding(Path(file), int(match["side"] or 0) - 1)
     return None
+
+
+def as_decoding(value: str) -> Decoding | None:
+    """What a wav.scp value asks for, if it is a whole file or a command that we recognise."""
+    if is_input_command(value) or split_offset(value)[1] is not None:
+        return recognise(value)
+    return Decoding(Path(value))
+
+
+def with_channel(value: str, channel: int) -> str:
+    """The wav.scp value for one channel of what `value` gives."""
+    decoding = as_decoding(value)
+    if decoding and decoding.channel < 0:
+        return decoding._replace(source=os.path.join(os.curdir, decoding.source), channel=channel).command()
+    if decoding and channel == 0:
+        return value
+    archive, offset = split_offset(value)
+    feed = f"( {value[:-1].strip()} )" if offset is None else f"tail -c +{offset + 1} < {shlex.quote(archive)}"
+    return f"{feed} | {Decoding('-', channel).command()}"

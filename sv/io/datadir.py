@@ -79,14 +79,14 @@ class DataDir:
     tables: dict[str, Table]
 
     @classmethod
-    def read(cls, path: str | Path, *, allow_repeats: bool = False) -> "DataDir":
-        """Read the known tables, sorted. Each line is checked, but not that the tables cover one another."""
+    def read(cls, path: str | Path, *, names: Iterable[str] = TABLES, allow_repeats: bool = False) -> "DataDir":
+        """Read those of the tables that exist. Each line is checked, but not that the tables cover one another."""
         path = Path(path)
         if not (path / "utt2spk").is_file():
             raise InputError(
                 f"{path} is not a data directory: it has no utt2spk; make_data_dir.py makes one from a folder of audio"
             )
-        data = cls({name: _read_table(path / name, allow_repeats) for name in TABLES if (path / name).exists()})
+        data = cls({name: _read_table(path / name, allow_repeats) for name in names if (path / name).exists()})
         if not data.utt2spk:
             raise InputError(f"{path / 'utt2spk'} is empty")
         return data
@@ -127,6 +127,15 @@ class DataDir:
             "recording": sorted({self.recording(utt) for utt in utts}),
             "speaker": sorted({self.utt2spk[utt] for utt in utts}),
         }
+
+    def uncovered(self, name: str) -> list[str]:
+        """The utterances for which a table has no line."""
+        kind, table = TABLES[name][0], self.tables[name]
+        return [
+            utt
+            for utt, speaker in self.utt2spk.items()
+            if {"utterance": utt, "recording": self.recording(utt), "speaker": speaker}[kind] not in table
+        ]
 
     def recording(self, utt: str) -> str:
         """The utterance's key in `wav.scp`."""

@@ -1,0 +1,29 @@
+#!/usr/bin/env python3
+"""Merge data directories. An id that is in several must mean the same in each.
+
+A table that some of them lack is left out. Also known as utils/combine_data.sh.
+
+Usage: combine_data.py <data-out> <data-dir>...
+ e.g.: combine_data.py data/train data/sre04 data/sre05
+See also: subset_data_dir.py
+"""
+
+from pathlib import Path
+
+from sv import cli
+from sv.datatools.repair import save
+from sv.io.datadir import DataDir, combine
+
+
+def main(data_out: str, first: str, *others: str) -> None:
+    sources = [Path(name) for name in (first, *others)]
+    parts = [DataDir.read(source) for source in sources]
+    data = combine(parts)
+    save(data, Path(data_out), sources)
+    if lost := {name for part in parts for name in part.tables} - data.tables.keys():
+        cli.log.warning("Left out, because not every directory has them: %s", ", ".join(sorted(lost)))
+    cli.log.info("%s has %d utterances", data_out, len(data.utt2spk))
+
+
+if __name__ == "__main__":
+    cli.run(main)

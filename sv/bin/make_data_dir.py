@@ -1,0 +1,29 @@
+#!/usr/bin/env python3
+"""Make a data directory from a folder of <speaker>/.../<audio>.
+
+Utterance ids are the paths with hyphens for slashes, and the folders below a speaker's are sessions (utt2session).
+
+Usage: make_data_dir.py [options] <audio-dir> <data-out>
+ e.g.: make_data_dir.py recordings/enroll data/enroll
+See also: make_trials.py, decode_audio.py
+"""
+
+from pathlib import Path
+
+from sv import cli
+from sv.datatools.audio_folder import from_folder
+from sv.errors import InputError
+from sv.io.audio import DecodeSettings
+from sv.io.datadir import TABLES
+
+
+def main(audio_dir: str, data_out: str, *, settings: DecodeSettings) -> None:
+    data = from_folder(Path(audio_dir), settings)
+    if lost := [name for name in TABLES if name not in data.tables and Path(data_out, name).exists()]:
+        raise InputError(f"{data_out} holds {', '.join(lost)}, which would be lost; write to a new directory")
+    data.write(data_out)
+    cli.log.info("%s has %d utterances of %d speakers", data_out, len(data.utt2spk), len(data.spk2utt))
+
+
+if __name__ == "__main__":
+    cli.run(main)

@@ -1,0 +1,1 @@
+"""Checking, repairing, dividing and making data directories."""

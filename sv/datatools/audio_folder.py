@@ -1,0 +1,67 @@
+"""A data directory for a folder of `<speaker>/.../<audio>`."""
+
+import logging
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from sv.datatools.validate import speaker_disorder
+from sv.errors import InputError, examples
+from sv.io.audio import DecodeSettings, wav_scp_value
+from sv.io.datadir import DataDir, Table
+
+log = logging.getLogger(__name__)
+
+_AUDIO = re.compile(r"\.(3gp|aac|aif[cf]?|amr|au|caf|flac|m4a|mka|mp[34]|og[ag]|opus|sph|wav|webm|wma)", re.IGNORECASE)
+
+
+def _files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Follows links, unless they lead back up, and passes over hidden names."""
+    real = folder.resolve()
+    for path in sorted(folder.iterdir()) if real not in above else []:
+        if not path.name.startswith("."):
+            yield from _files(path, (*above, real)) if path.is_dir() else [path]
+
+
+def _ids(relative: Path) -> tuple[str, str, str]:
+    """Speaker, session and utterance. A name that starts with the ids of its folders does not repeat them."""
+    names = [re.sub(r"\s", "_", name) for name in relative.with_suffix("").parts]
+    ids = names[:1]
+    for name in names[1:]:
+        ids.append(name if name.startswith(f"{ids[-1]}-") else f"{ids[-1]}-{name}")
+    return ids[0], ids[-2 if len(ids) > 2 else -1], ids[-1]
+
+
+def from_folder(folder: Path, settings: DecodeSettings) -> DataDir:
+    """Each folder below a speaker's is a session, and so is each file that lies directly in the speaker's."""
+    paths: dict[str, Path] = {}
+    homes: dict[str, str] = {}
+    utt2spk: Table = {}
+    sessions: Table = {}
+    others = []
+    for path in _files(folder):
+        relative = path.relative_to(folder)
+        if not _AUDIO.fullmatch(path.suffix):
+            others.append(relative)
+            continue
+        if len(relative.parts) == 1:
+            raise InputError(f"{path} is in no speaker's folder; the layout is {folder}/<speaker>/.../<audio>")
+        speaker, session, utt = _ids(relative)
+        if homes.setdefault(speaker, relative.parts[0]) != relative.parts[0]:
+            raise InputError(f"'{homes[speaker]}' and '{relative.parts[0]}' would both be {speaker}; rename one")
+        if paths.setdefault(utt, path) != path:
+            raise InputError(f"{paths[utt]} and {path} would both be {utt}; rename or remove one")
+        utt2spk[utt], sessions[utt] = speaker, session
+    if others:
+        log.info("Passed over %d files that are not named as audio: %s", len(others), examples(others))
+    if not paths:
+        raise InputError(f"found no audio files in {folder}")
+    if pair := speaker_disorder(utt2spk):
+        first, second = (homes[utt2spk[utt]] for utt in pair)
+        raise InputError(f"Kaldi's sort order cannot keep '{first}' and '{second}' apart; rename one of these folders")
+    channel = None if settings.channel < 0 else settings.channel
+    wavs = {utt: wav_scp_value(path, channel, rate=settings.sample_frequency or None) for utt, path in paths.items()}
+    data = DataDir({"utt2spk": utt2spk, "wav.scp": wavs})
+    if sessions != data.sessions:
+        data.tables["utt2session"] = sessions
+    return data
