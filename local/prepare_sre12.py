@@ -30,9 +30,9 @@ Wavs = Mapping[Side, str]
 _OPENSLR = "the speaker_list of https://www.openslr.org/15/"
 _LABELS = {
     **dict.fromkeys(["sre04", "sre05", "sre06"], _OPENSLR),
-    "sre08": f"{SRE08_MODEL_KEY} from the test release, or a speaker_list",
+    "sre08": f"{SRE08_MODEL_KEY} from the test release, or a speaker_list_sre08",
     "sre08-followup": "a speaker_list_followup with lines such as '190001 f sre08-followup abcde A'",
-    "sre10": "coreext.trn and coreext.modelkey.csv, or a speaker_list",
+    "sre10": "coreext.trn and coreext.modelkey.csv, or a speaker_list_sre10",
 }
 _WITHOUT = {
     "sre04": "SRE05 is the background and Z-norm set, and trains the UBMs",
@@ -99,9 +99,12 @@ def write_core(trials: list[Trial], enrolment: list[Label], wavs: Wavs, corpus: 
         )
     data_dir(by_utt(enrolment), wavs).write(f"{folder}_enroll")
     data_dir({utt: Label(side, utt, gender) for (side, gender), utt in utts.items()}, test_wavs).write(folder)
-    pairs = [f"{trial.model} {utts[trial.side, genders[trial.model]]}" for trial in trials]
-    write_lines(folder / "trials", (f"{pair} {t.words}".strip() for pair, t in zip(pairs, trials, strict=True)))
-    write_lines(folder / "index", (f"{t.model},{t.path},{t.side.channel}" for t in trials))
+
+    def pair(trial: Trial) -> str:
+        return f"{trial.model} {utts[trial.side, genders[trial.model]]}"
+
+    write_lines(folder / "trials", (f"{pair(t)} {t.words}".strip() for t in trials))
+    write_lines(folder / "index", (f"{pair(t)} {t.model},{t.path},{t.side.channel}" for t in trials))
 
 
 def enrolled_trials(trials: list[Trial], enrolment: list[Label], notes: list[str]) -> list[Trial]:

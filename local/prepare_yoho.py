@@ -15,6 +15,9 @@ from pathlib import Path
 from corpus import yoho
 from corpus.mismatch import mismatched_data
 from sv import cli
+from sv.datatools.repair import standardised
+from sv.datatools.same_audio import shared_audio
+from sv.errors import InputError, examples
 from sv.io.datadir import combine
 from sv.io.text import write_lines
 from sv.settings import Settings, setting
@@ -41,7 +44,10 @@ def main(corpus: str, data: str, *, options: Options) -> None:
     anchors = [gender for speaker, gender in train.genders.items() if speaker not in evaluation]
     notes = ["the UBM has heard the evaluation speakers' enrolment audio, as in the paper"]
     if options.mismatch_corpus:
-        train = combine([train, mismatched_data(options.mismatch_corpus, anchors, options.seed)])
+        mismatched = mismatched_data(options.mismatch_corpus, anchors, options.seed)
+        if shared := sorted({utt for _, utt in shared_audio(mismatched, test)}):
+            raise InputError(f"--mismatch-corpus holds {len(shared)} of the tests ({examples(shared)}); give another")
+        train = standardised(combine([train, mismatched]))
         notes.append(f"mismatched anchors: {Path(options.mismatch_corpus).resolve().name}")
 
     for name, directory in {"train": train, "enroll": enroll, "verify": test}.items():

@@ -2,8 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterable
+from pathlib import Path
 
 from corpus.disc import drawn
+from corpus.prepared import read_prepared
 from sv.errors import InputError, UnusableError
 from sv.io.audio import read_audio
 from sv.io.datadir import DataDir
@@ -26,13 +28,8 @@ def _seconds(data: DataDir, utt: str) -> float:
 
 def mismatched_data(path: str, anchor_genders: Iterable[str], seed: int) -> DataDir:
     """The directory under new ids, with roles: one drawn speaker for each matched anchor, of the same gender."""
-    data = DataDir.read(path)
+    data = read_prepared(Path(path), ["wav.scp", "spk2gender"])
     genders, spk2utt = data.genders, data.spk2utt
-    if "wav.scp" not in data.tables or not genders:
-        raise InputError(f"--mismatch-corpus: {path} needs wav.scp and spk2gender")
-    for name, keys in [("segments", data.utt2spk), ("wav.scp", map(data.recording, data.utt2spk))]:
-        if name in data.tables and (missing := set(keys) - data.tables[name].keys()):
-            raise InputError(f"--mismatch-corpus: {path}/{name} has no {min(missing)}; run utils/fix_data_dir.sh")
     roles = dict.fromkeys(data.utt2spk, "ubm")
     for gender, count in Counter(anchor_genders).items():
         speakers = [speaker for speaker in drawn(genders, seed) if genders[speaker] == gender]
@@ -48,12 +45,9 @@ def mismatched_data(path: str, anchor_genders: Iterable[str], seed: int) -> Data
                     roles[utt] = "ubm mismatched"
                     seconds += _seconds(data, utt)
 
-    tables = data.tables | {"utt2roles": roles}
-    prefixes = {"utt2spk": _PREFIX, "segments": _PREFIX, "wav.scp": "", "spk2gender": "", "utt2roles": ""}
     return DataDir(
         {
-            name: {_PREFIX + key: prefix + value for key, value in tables[name].items()}
-            for name, prefix in prefixes.items()
-            if name in tables
+            name: {_PREFIX + key: _PREFIX * (name in ("utt2spk", "segments")) + value for key, value in table.items()}
+            for name, table in (data.tables | {"utt2roles": roles}).items()
         }
     )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from sys import intern
 from typing import NamedTuple
 
 from corpus.sre_lists import Side, bad_line, parse_side, read_csv
@@ -18,6 +19,11 @@ class Trial(NamedTuple):
     side: Side
     path: str  # As NIST spells it.
     words: str  # The label and flags of a line of `trials`.
+
+
+def _trial(fields: list[str], words: str, where: str) -> Trial:
+    model, path = intern(fields[0]), intern(fields[1])  # Millions of trials share them.
+    return Trial(model, parse_side("sre12", path, fields[2], where), path, words)
 
 
 @cache
@@ -43,12 +49,12 @@ def read_key(path: str) -> Iterator[Trial]:
     for where, fields in read_csv(path, 10, expected):
         if not (words := _key_words(*fields[3:10])):
             raise bad_line(where, ",".join(fields), expected)
-        yield Trial(fields[0], parse_side("sre12", fields[1], fields[2], where), fields[1], words)
+        yield _trial(fields, words, where)
 
 
 def read_index(path: str) -> Iterator[Trial]:
     for where, fields in read_csv(path, 3, "<speaker>,<path>,<side>"):
-        yield Trial(fields[0], parse_side("sre12", fields[1], fields[2], where), fields[1], "")
+        yield _trial(fields, "", where)
 
 
 def read_plain_trials(path: str) -> Iterator[Trial]:
@@ -56,8 +62,7 @@ def read_plain_trials(path: str) -> Iterator[Trial]:
         fields, words = line.split(), line.lower().split()[3:]
         if not words or words[0] not in _ANSWERS or not CONDITIONS.keys() >= set(words[1:]):
             raise bad_line(where, line, "<speaker> <name> A|B target|known|unknown [cc1 ... cc5]")
-        side = parse_side("sre12", fields[1], fields[2], where)
-        yield Trial(fields[0], side, fields[1], " ".join([_ANSWERS[words[0]], *words[1:]]))
+        yield _trial(fields, " ".join([_ANSWERS[words[0]], *words[1:]]), where)
 
 
 def by_pair(trials: Iterator[Trial], path: str) -> dict[tuple[str, Side], Trial]:

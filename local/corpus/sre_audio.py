@@ -8,12 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from corpus.disc import list_files
+from corpus.prepared import read_prepared
 from corpus.sre_lists import Label, Side, base_name, is_summed_or_excerpt
 from sv.cli import log
 from sv.errors import InputError, UnusableError, examples
 from sv.io.audio import wav_scp_value
 from sv.io.audio_commands import recognise
-from sv.io.datadir import DataDir
 from sv.io.sphere import read_sphere_header
 
 RATE = 8000
@@ -81,7 +81,7 @@ def _read_discs(name: str, root: str) -> Corpus:
         else:
             corpus.files[base_name(relative)].append(path)
     if not corpus.files:
-        raise InputError(f"--{name}: {root} has no .sph files at any depth, and no wav.scp")
+        raise InputError(f"--{name}: {root} has no .sph files at any depth, and no utt2spk")
     return corpus
 
 
@@ -94,17 +94,12 @@ def _side_of(corpus: str, utt: str, value: str) -> Side:
     return Side(corpus, match[1], match[2]) if match else Side(corpus, utt, "a")
 
 
-def _read_prepared(name: str, root: str) -> Corpus:
-    data = DataDir.read(root)
+def _read_data_dir(name: str, root: str) -> Corpus:
+    data = read_prepared(Path(root), ["wav.scp"] if name == "sre12" else ["wav.scp", "spk2gender"])
     if "segments" in data.tables:
         raise InputError(f"--{name}: {root} has segments, but the recipe needs one utterance for each whole side")
-    genders, wavs = data.genders, data.tables["wav.scp"]
-    if not genders and name != "sre12":
-        raise InputError(f"--{name}: {root} has no spk2gender, and the recipe's models depend on gender")
-    corpus = Corpus(name)
+    corpus, genders, wavs = Corpus(name), data.genders, data.tables["wav.scp"]
     for utt, speaker in data.utt2spk.items():
-        if utt not in wavs:
-            raise InputError(f"--{name}: {root}/wav.scp has no {utt}; run utils/fix_data_dir.sh")
         side = _side_of(name, utt, wavs[utt])
         if is_summed_or_excerpt(wavs[utt].lower()):
             corpus.excluded.add(side.name)
@@ -118,4 +113,4 @@ def _read_prepared(name: str, root: str) -> Corpus:
 
 
 def read_corpus(name: str, root: str) -> Corpus:
-    return (_read_prepared if Path(root, "wav.scp").exists() else _read_discs)(name, root)
+    return (_read_data_dir if Path(root, "utt2spk").exists() else _read_discs)(name, root)

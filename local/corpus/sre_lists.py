@@ -3,6 +3,7 @@
 import csv
 import re
 from collections.abc import Iterator, Mapping
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -46,10 +47,15 @@ def is_summed_or_excerpt(path: str) -> bool:
     return "/summed/" in path or "/10sec/" in path
 
 
+@cache
+def _side(corpus: str, path: str, channel: str) -> Side:
+    return Side(corpus, base_name(path), channel.lower())
+
+
 def parse_side(corpus: str, path: str, channel: str, where: str) -> Side:
     if channel.lower() not in ("a", "b"):
         raise InputError(f"{where}: the side of {path} must be A or B, not '{channel}'")
-    return Side(corpus, base_name(path), channel.lower())
+    return _side(corpus, path, channel)
 
 
 def parse_gender(word: str, where: str) -> str:
@@ -61,11 +67,11 @@ def parse_gender(word: str, where: str) -> str:
 def read_csv(path: str, columns: int, expected: str) -> Iterator[tuple[str, list[str]]]:
     """Yield `file:line` and the fields of rows that begin with a numeric id. The first line may be a header."""
     for index, (where, line) in enumerate(read_lines(Path(path))):
-        fields = [field.strip() for field in (next(csv.reader([line])) if '"' in line else line.split(","))]
-        if len(fields) >= columns and fields[0].isdigit():
+        fields = list(map(str.strip, next(csv.reader([line])) if '"' in line else line.split(",")))
+        if len(fields) >= columns and fields[0].isdigit() and fields[0].isascii():
             yield where, fields
-        elif any(fields) and (index or fields[0][:1].isdigit()):
-            raise bad_line(where, line, expected)
+        elif any(fields) and (index or re.search(r"\d{4}|\.sph", line)):
+            raise bad_line(where, line, f"commas between {expected}")
 
 
 def read_speaker_list(path: str) -> Iterator[Label]:

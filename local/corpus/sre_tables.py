@@ -44,7 +44,6 @@ class Tables:
             return None
         if not are_copies(paths):
             raise InputError(f"{' and '.join(paths)} differ; put the right one, alone, under --keys")
-        log.debug("Reading %s", paths[0])
         return paths[0]
 
     def speaker_lists(self) -> list[Label]:
@@ -52,10 +51,11 @@ class Tables:
         return [label for path in map(self.find, names) if path for label in sre_lists.read_speaker_list(path)]
 
     def earlier_keys(self) -> list[Label]:
+        """Those of SRE08 and SRE10, unless a plain list is named for that corpus."""
         labels: list[Label] = []
-        if model_key := self.find(SRE08_MODEL_KEY):
+        if not self.find("speaker_list_sre08") and (model_key := self.find(SRE08_MODEL_KEY)):
             labels += sre_lists.read_sre08(model_key, self.find(SRE08_TRIAL_KEY))
-        for task in ("core", "coreext"):
+        for task in () if self.find("speaker_list_sre10") else ("core", "coreext"):
             if (training_list := self.find(f"{task}.trn")) and (model_key := self.find(f"{task}.modelkey.csv")):
                 labels += sre_lists.read_sre10(training_list, model_key, self.find(f"{task}-{task}.trialkey.csv"))
         return labels

@@ -212,7 +212,7 @@ def test_absent_sre12_tables_are_named(copy, tmp_path):
     assert f"no core task: it needs {CORE_KEY}" in prepare(copy, tmp_path / "data")
 
 
-def test_plain_lists_stand_in_for_the_maps_and_the_key(copy, data, tmp_path):
+def test_plain_lists_stand_in_for_nists_tables(copy, data, tmp_path):
     enrolment = DataDir.read(data / "core_enroll")
     targets = [" ".join([spk, enrolment.genders[spk], *utt.split("-")[1:]]) for utt, spk in enrolment.utt2spk.items()]
     trials = [
@@ -221,18 +221,20 @@ def test_plain_lists_stand_in_for_the_maps_and_the_key(copy, data, tmp_path):
     ]
     (copy / "keys/sre12_targets").write_text("\n".join(targets))
     (copy / "keys/sre12_trials.txt").write_text("\n".join(trials))
-    for table in [*copy.rglob("*files_map*"), copy / "keys" / CORE_KEY]:
+    for corpus in ("sre08", "sre10"):
+        (copy / f"keys/speaker_list_{corpus}").write_text("\n".join(line for line in targets if corpus in line))
+    for table in [*copy.rglob("*files_map*"), *copy.rglob("*.key"), *copy.rglob("*.trn"), copy / "keys" / CORE_KEY]:
         table.write_text("not understood\n" * 2)
     prepare(copy, tmp_path / "data")
     assert contents(tmp_path / "data", but=["wav.scp", "index"]) == contents(data, but=["wav.scp", "index"])
 
 
 def test_nists_index_orders_the_trials_and_is_enough_for_scores(copy, data, tmp_path):
-    index = (data / "core/index").read_text().splitlines(keepends=True)[::-1]
+    index = [f"{row[2]}\n" for row in rows(data / "core/index")][::-1]
     (copy / "keys/core.ndx").write_text("".join(index))
     prepare(copy, tmp_path / "data")
     assert rows(tmp_path / "data/core/trials") == rows(data / "core/trials")[::-1]
-    assert (tmp_path / "data/core/index").read_text() == "".join(index)
+    assert rows(tmp_path / "data/core/index") == rows(data / "core/index")[::-1]
     (copy / "keys/core.ndx").write_text("".join(index[1:]))
     assert "differ in 1 trials" in refusal(PREPARE, *corpus_options(copy), tmp_path / "data")
     (copy / "keys" / CORE_KEY).unlink()

@@ -148,7 +148,7 @@ def other_corpus(folder, women=25, segments=False):
     genders = {str(101 + i): "f" if i < women else "m" for i in range(100)}
     utt2spk = {f"{speaker}-{i}": speaker for speaker in genders for i in range(4)}
     tables = {"utt2spk": utt2spk, "spk2gender": genders}
-    tables["wav.scp"] = dict.fromkeys(genders if segments else utt2spk, str(folder / "a.wav"))
+    tables["wav.scp"] = dict.fromkeys(genders if segments else utt2spk, "a.wav")
     if segments:
         tables["segments"] = {utt: f"{speaker} 0 {'-1' if utt[-1] == '0' else 25}" for utt, speaker in utt2spk.items()}
     DataDir(tables).write(folder)
@@ -174,3 +174,10 @@ def test_a_second_corpus_with_too_few_women_or_no_genders_is_refused(disc, tmp_p
     assert "has 19 speakers of gender f, and 20 are needed" in refusal(PREPARE, option, disc, tmp_path / "data")
     (tmp_path / "other/spk2gender").unlink()
     assert "spk2gender" in refusal(PREPARE, option, disc, tmp_path / "data")
+
+
+def test_a_second_corpus_that_holds_test_audio_is_refused(disc, data, tmp_path):
+    option = other_corpus(tmp_path / "other")
+    tested = min(DataDir.read(data / "verify").utt2spk)
+    shutil.copy(disc / "verify" / tested[:3] / "1" / f"{tested[-8:]}.wav", tmp_path / "other/a.wav")
+    assert f"of the tests ({tested}" in refusal(PREPARE, option, disc, tmp_path / "data")

@@ -99,6 +99,7 @@ def read_map(path):
         (sre12_core.read_key, f"190001,{TEST_PATH},b,target,?,N,,N,N,N", "Y/N flags"),
         (sre12_core.read_key, f"190001;{TEST_PATH};b;target;?;N;Y;N;N;N", "190001;"),
         (sre12_core.read_key, f"190001,{TEST_PATH},x,target,?,N,Y,N,N,N", "must be A or B"),
+        (sre12_core.read_index, f"#N/A,{TEST_PATH},b", "#N/A"),
         (sre12_core.read_plain_trials, "190001 tcqqqb b nontarget", "known"),
         (sre12_core.read_plain_trials, "190001 tcqqqb b known cc6", "cc5"),
         (sre_lists.read_speaker_list, "9001 m sre2004 tzza", "9001 m"),
