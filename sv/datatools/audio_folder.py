@@ -12,7 +12,7 @@ from sv.io.datadir import DataDir, Table
 
 log = logging.getLogger(__name__)
 
-_AUDIO = re.compile(r"\.(3gp|aac|aif[cf]?|amr|au|caf|flac|m4a|mka|mp[34]|og[ag]|opus|sph|wav|webm|wma)", re.IGNORECASE)
+_AUDIO = re.compile(r"\.(3gp|aac|aif[cf]?|amr|au|flac|m4a|mka|mp[34]|og[ag]|opus|sph|wav|webm|wma)", re.IGNORECASE)
 
 
 def _files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:

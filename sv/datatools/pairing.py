@@ -44,7 +44,8 @@ def all_trials(enroll: DataDir, test: DataDir, settings: PairingSettings) -> Tri
         kept = is_target | _equal([ours[s] for s in speakers[0]], [theirs[s] for s in speakers[1]])
     candidates = kept.sum()
     for enrolled, utt in shared_audio(enroll, test):
-        kept[row[model_of[enrolled]], column[utt]] = False
+        # The anti-model trains each speaker against the others' enrolment, so such a test suits none of them.
+        kept[row[enrolled] if settings.per_utterance else slice(None), column[utt]] = False
     if not settings.same_session:
         by_session = invert(test.tables.get("utt2session", {}))
         for enrolled, session in enroll.tables.get("utt2session", {}).items():
@@ -52,7 +53,7 @@ def all_trials(enroll: DataDir, test: DataDir, settings: PairingSettings) -> Tri
                 place = row[model_of[enrolled]], [column[utt] for utt in by_session.get(session, []) if utt in column]
                 kept[place] &= ~is_target[place]
     if dropped := candidates - kept.sum():
-        log.info("Left out %d pairs whose test shares audio or a session with the model", dropped)
+        log.info("Left out %d pairs whose test shares audio or a session with the enrolment", dropped)
 
     labels = is_target[kept]
     if not labels.any():

@@ -23,6 +23,7 @@ MAX_SAMPLES = 1 << 30  # In one channel: 37 hours at 8 kHz, 6 at 48 kHz.
 MAX_PIPED_BYTES = 1 << 32
 MIN_RATE, MAX_RATE = 1000, 384_000
 _MAX_MAGNITUDE = 4.0  # Lossy codecs and float files overshoot full scale, but not by this much.
+_CODING_NOISE = 0.01  # Channels that differ by less than this share of their energy are one signal, coded twice.
 
 
 @dataclass(frozen=True)
@@ -35,30 +36,35 @@ class DecodeSettings(ChannelSettings):
     sample_frequency: int = setting(0, "Bring higher rates down to this; 0 keeps the rate", minimum=0, maximum=MAX_RATE)
 
 
-def _one_channel(block: FloatArray, channel: int) -> FloatArray:
-    channels = block.shape[1]
-    if channel >= channels:
-        raise UnusableError(f"has no channel {channel}: it has {channels}, numbered from 0")
-    samples = block[:, max(channel, 0)]
-    if not (peak := np.abs(samples).max()) <= _MAX_MAGNITUDE:
+def _checked(block: FloatArray, channel: int) -> FloatArray:
+    """The channel asked for, or all of them."""
+    if channel >= block.shape[1]:
+        raise UnusableError(f"has no channel {channel}: it has {block.shape[1]}, numbered from 0")
+    block = block if channel < 0 else block[:, channel : channel + 1]
+    if not (peak := np.abs(block).max()) <= _MAX_MAGNITUDE:
         raise UnusableError(f"has a sample of {peak:g}, but floating-point audio must lie between -1 and 1")
-    if channel < 0 and channels > 1 and (block != block[:, :1]).any():
-        raise UnusableError(f"has {channels} different channels; choose one with --channel (0 is the first)")
-    return samples
+    return block
 
 
 def decode_channel(stream: IO[bytes], channel: int = -1) -> tuple[FloatArray, int]:
     """As `read_audio`, from a seekable stream."""
     held, rates = bytearray(), set()  # It grows in place, so no header is trusted with an allocation.
+    energy = difference = 0.0
     for block, rate in decode(stream):
         rates.add(rate)
         if len(rates) > 1 or not MIN_RATE <= rate <= MAX_RATE:
             raise UnusableError(f"sampled at {rate} Hz, but the rate must be constant, from {MIN_RATE} to {MAX_RATE}")
-        held += (_one_channel(block, channel) * np.float32(32768)).data
+        block = _checked(block, channel)
+        if block.shape[1] > 1:
+            energy += float(np.square(block[:, 0]).sum())
+            difference += float(np.square(block[:, 1:] - block[:, :1]).sum())
+        held += (block[:, 0] * np.float32(32768)).data
         if len(held) > 4 * MAX_SAMPLES:
             raise UnusableError(f"longer than the limit, {MAX_SAMPLES / rate / 3600:.1f} hours at this rate; split it")
     if not held:
         raise UnusableError("has no samples")
+    if difference > _CODING_NOISE * energy:
+        raise UnusableError(f"has {block.shape[1]} different channels; choose one with --channel (0 is the first)")
     return np.frombuffer(held, np.float32), rates.pop()
 
 
@@ -85,7 +91,7 @@ def read_audio(source: Name, *, channel: int = -1) -> tuple[FloatArray, int]:
 
     Args:
         source: A `Path` is a file. A `str` is a wav.scp value, which may be a command or `archive:offset`.
-        channel: From 0. With -1, the audio must be mono, or have the same samples in every channel.
+        channel: From 0. With -1, the audio must be mono, or have the same signal in every channel.
     """
     try:
         return _read(source, channel)

@@ -17,7 +17,7 @@ Blocks = Iterator[tuple[FloatArray, int]]  # Samples from -1 to 1 as (frames, ch
 
 _BLOCK_FRAMES = 1 << 16
 # FFmpeg's playlist formats, which would open other files and URLs, are not among these.
-_CONTAINERS = "aac,aiff,amr,ape,asf,au,avi,caf,flac,matroska,mov,mp3,nistsphere,ogg,wav,wv"
+_CONTAINERS = "aac,aiff,amr,ape,asf,au,flac,matroska,mov,mp3,nistsphere,ogg,wav,wv"
 
 
 def _require(found: int, declared: int, unit: str) -> None:
@@ -75,6 +75,14 @@ def _av_blocks(stream: IO[bytes]) -> Blocks:
             _require(found, declared, "samples")
 
 
+def _plain_blocks(stream: IO[bytes], header: wav.WavHeader) -> Blocks:
+    """The commonest case, several times faster than through libsndfile."""
+    stream.seek(header.start)
+    for left in range(header.size // 2, 0, -_BLOCK_FRAMES):
+        pcm = np.frombuffer(stream.read(2 * min(left, _BLOCK_FRAMES)), f"{header.order}i2")
+        yield (pcm * np.float32(1 / 32768))[:, None], header.rate
+
+
 def _wav_blocks(stream: IO[bytes], length: int) -> Blocks:
     header = wav.read_wav_header(stream)
     if not wav.is_placeholder(header.size):
@@ -83,7 +91,7 @@ def _wav_blocks(stream: IO[bytes], length: int) -> Blocks:
         stream.seek(0)
         stream = io.BytesIO(stream.read())
         stream.getbuffer()[header.start - 4 : header.start] = b"\xff" * 4
-    return _soundfile_blocks(stream)
+    return _plain_blocks(stream, header) if header.is_plain else _soundfile_blocks(stream)
 
 
 def _desphere_blocks(content: bytes) -> Blocks:

@@ -14,6 +14,7 @@ _MAX_CHUNKS = 1000
 
 
 class WavHeader(NamedTuple):
+    order: str
     rate: int
     start: int  # Where the samples begin.
     size: int  # Their bytes, as declared.
@@ -35,7 +36,7 @@ def read_wav_header(stream: IO[bytes]) -> WavHeader:
             chunk, size = struct.unpack(f"{order}4sI", stream.read(8))
             start = stream.tell()
             if chunk == b"data":
-                return WavHeader(rate, start, size, is_plain and not is_padded and not is_placeholder(size))
+                return WavHeader(order, rate, start, size, is_plain and not is_padded and not is_placeholder(size))
             if chunk == b"fmt ":
                 coding, *layout = struct.unpack(f"{order}HHIIHH", stream.read(16))
                 if coding == _EXTENSIBLE:

@@ -71,8 +71,9 @@ def _archive_utterances(spec: Rspecifier, segments: dict[str, Segment] | None) -
 
 def _scp_utterances(scp: str, segments: dict[str, Segment] | None, jobs: JobSettings) -> list[_Utterance]:
     sources = {key: source for _, key, source in read_entries(scp)}
-    if segments is None:
-        segments = {key: Segment(key) for key in sources}
+    if not sources:
+        raise InputError(f"{scp} is empty")
+    segments = segments or {key: Segment(key) for key in sources}
 
     def loader(recording: str) -> _Load:
         return partial(read_audio, sources[recording]) if recording in sources else partial(_absent, recording, scp)
@@ -92,6 +93,8 @@ def read_wavs(
     segments = None
     if settings.segments:
         segments = {utt: Segment.parse(text, where) for where, utt, text in read_entries(settings.segments)}
+        if not segments:
+            raise InputError(f"{settings.segments} is empty")
     if spec.kind == "scp":
         share = _scp_utterances(spec.target, segments, settings)
         utterances = progress(share, "utterances", len(share))

@@ -72,6 +72,11 @@ def test_trials_pair_speakers_with_tests_of_their_gender():
     assert pairs(enroll, test, cross_gender=True)[1] == ["a b-1", "a c-1", "b a-1", "b c-1"]
 
 
+def test_a_speakers_enrolment_is_no_test_for_anyone():
+    data = folder("audio", "a/1.wav", "a/2.wav", "b/1.wav", "b/2.wav")
+    assert pairs(data.subset(["a-1", "b-1"]), data) == (["a a-2", "b b-2"], ["a b-2", "b a-2"])
+
+
 def test_a_model_never_meets_its_own_audio_or_by_default_its_session():
     data = folder("audio", "a/x/1.wav", "a/x/2.wav", "a/y/1.wav")
     assert pairs(data, data, per_utterance=True)[0] == ["a-x-1 a-y-1", "a-x-2 a-y-1", "a-y-1 a-x-1", "a-y-1 a-x-2"]

@@ -114,7 +114,7 @@ def test_corrupt_or_unknown_sphere_is_refused(coding, payload, message):
     [
         *[("WAV", subtype, 0) for subtype in ["PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE"]],
         *[("WAV", subtype, 260) for subtype in ["PCM_U8", "ULAW", "ALAW"]],
-        *[(format, "PCM_16", 0) for format in ["WAVEX", "FLAC", "AIFF", "AU", "CAF", "RF64", "NIST"]],
+        *[(format, "PCM_16", 0) for format in ["WAVEX", "FLAC", "AIFF", "AU", "RF64", "NIST"]],
         ("OGG", "VORBIS", 1500),
     ],
 )
@@ -124,8 +124,9 @@ def test_every_coding_gives_the_int16_scale(format, subtype, error):
     )
 
 
-def test_big_endian_wav():
-    np.testing.assert_array_equal(decoded(saved(tone(), endian="BIG")), tone())
+@pytest.mark.parametrize("endian", ["BIG", "LITTLE"])
+def test_wav_in_both_byte_orders_ends_where_its_header_says(endian):
+    np.testing.assert_array_equal(decoded(saved(tone(seconds=9), endian=endian) + b"LIST"), tone(seconds=9))
 
 
 @pytest.mark.parametrize(("container", "codec"), LOSSY.items())
@@ -164,7 +165,7 @@ def test_metadata_chunks_are_not_audio():
 def whole_files():
     noise = np.random.default_rng(0).normal(0, 3000, 32000)
     files = {path.name: path.read_bytes() for path in sorted(SPHERE.iterdir())}
-    files |= {name: saved(noise, format=name) for name in ["FLAC", "AIFF", "AU", "RF64", "NIST"]}
+    files |= {name: saved(noise, format=name) for name in ["WAV", "FLAC", "AIFF", "AU", "RF64", "NIST"]}
     files |= {name: encoded(noise, name, LOSSY[name]) for name in ["mp3", "mp4", "ogg", "webm"]}
     return files
 
@@ -197,13 +198,17 @@ def test_damaged_bytes_give_finite_samples_or_a_named_error(files):
 
 
 def test_stereo_needs_a_channel_unless_both_are_the_same():
-    late = tone(seconds=10)
-    late[-1] += 1
+    late = np.append(tone(seconds=9), tone(900))
     with pytest.raises(UnusableError, match=r"2 different channels.*--channel"):
         decoded(saved(np.stack([tone(seconds=10), late], 1)))
     np.testing.assert_array_equal(decoded(saved(np.stack([tone(), tone()], 1))), tone())
     with pytest.raises(UnusableError, match="no channel 1"):
         decoded(saved(tone()), 1)
+
+
+def test_channels_that_differ_only_by_coding_noise_are_not_ambiguous():
+    noise = np.random.default_rng(0).normal(0, 30, (8000, 2))
+    assert decoded(saved(tone()[:, None] + noise)).std() == pytest.approx(tone().std(), rel=0.01)
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf, 32768 * 9830])

@@ -48,6 +48,13 @@ def test_a_malformed_segment_is_an_error_with_its_line(line):
         read(segments="segments")
 
 
+def test_an_empty_list_is_an_error():
+    write_dir(".", wav_scp="", segments="")
+    for name, settings in [("wav.scp", {}), ("segments", {"segments": "segments"})]:
+        with pytest.raises(InputError, match=f"{name} is empty"):
+            read(**settings)
+
+
 def test_one_channel_rule_with_and_without_segments():
     left, right = write_noise("r.wav", channels=2).T.tolist()
     write_dir(".", wav_scp="r r.wav", segments="a r 0 1 0,b r 0 1 1,c r 0 1")
