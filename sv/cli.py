@@ -6,6 +6,7 @@ class, whose fields become options.
 """
 
 import inspect
+import io
 import logging
 import os
 import shlex
@@ -18,6 +19,7 @@ from typing import NoReturn
 
 from sv import __version__
 from sv.errors import InputError
+from sv.io.streams import NamedWriter
 from sv.options import describe_options, fields_of, parse_command_line
 from sv.settings import Settings, setting
 
@@ -96,6 +98,9 @@ def _call(main: Main, echo: bool, usage_status: int) -> int:
         sys.stderr.write(shlex.join([program, *words]) + "\n")  # In one piece, since piped tools share stderr.
     log.setLevel(logging.INFO - 10 * max(-1, min(1, standard.verbose)))
     _limit_threads(standard.num_threads)
+    # Buffered whatever PYTHONUNBUFFERED says: without a buffer, a write that is cut short passes for a whole one.
+    stdout = io.BufferedWriter(NamedWriter(sys.stdout.fileno(), "w", "standard output"))
+    sys.stdout = io.TextIOWrapper(stdout, "utf-8", "surrogateescape", line_buffering=True)
     status = main(*arguments, **settings)
     sys.stdout.flush()
     return status or 0

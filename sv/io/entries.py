@@ -79,7 +79,6 @@ def _write_archive(ark: str, spec: Wspecifier, origin: Origin | None) -> Iterato
 
     with ExitStack() as stack:
         index = None if spec.scp is None else stack.enter_context(open_output(spec.scp))
-        index_is_file = spec.scp is not None and is_output_file(spec.scp)
         with open_output(ark) as archive:
             try:
                 yield write
@@ -91,14 +90,14 @@ def _write_archive(ark: str, spec: Wspecifier, origin: Origin | None) -> Iterato
                 raise
             # Whatever can fill the disk happens before any file gets its name.
             archive.flush()
-            if index and index_is_file:
+            if index and index.seekable():
                 index.write(lines)
                 index.flush()
             record_origin(ark, archive, origin)
-            if index_is_file:
-                Path(str(spec.scp)).resolve().unlink(missing_ok=True)  # Old offsets must never meet the new archive.
-        if index and not index_is_file:
-            index.write(lines)  # Only now can a program that reads the list open the archive.
+            if spec.scp and is_output_file(spec.scp):
+                Path(spec.scp).resolve().unlink(missing_ok=True)  # Old offsets must never meet the new archive.
+        if index and not index.seekable():
+            index.write(lines)  # Only now can a program at the end of a pipe open the archive.
 
 
 @contextmanager

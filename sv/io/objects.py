@@ -13,7 +13,6 @@ from typing import IO
 
 import numpy as np
 from kaldiio import compression_header, matio
-from numpy.typing import NDArray
 
 from sv.arrays import FloatArray
 from sv.errors import InputError
@@ -24,6 +23,7 @@ from sv.io.text_objects import format_text, read_text
 BINARY = b"\0B"
 MAX_VALUES = 1 << 30
 _LARGEST = float(np.finfo(np.float32).max)
+_LARGEST_COMPRESSED = 1e33  # Beyond this, decoding overflows.
 # The header after each type: a size byte before each dimension, or a minimum and a range before both.
 _HEADERS = {b"FV ": "<xi", b"DV ": "<xi", b"FM ": "<xixi", b"DM ": "<xixi"}
 _HEADERS |= dict.fromkeys([b"CM ", b"CM2 ", b"CM3 "], "<8xii")
@@ -39,12 +39,14 @@ def located(where: object) -> Iterator[None]:
         raise
 
 
-def _read_exactly(stream: IO[bytes], size: int) -> NDArray[np.uint8]:
-    buffer = np.empty(size, np.uint8)  # Takes up memory only as data arrives.
-    found = stream.readinto(buffer)  # type: ignore[attr-defined]
-    if found != size:
-        raise InputError(f"truncated: {size} more bytes were expected, but the data ends after {found}")
-    return buffer
+def _read_exactly(stream: IO[bytes], size: int) -> bytearray:
+    """Read piece by piece, so that memory is taken only for data that exists."""
+    data = bytearray()
+    while len(data) < size:
+        if not (piece := stream.read(min(size - len(data), 1 << 20))):
+            raise InputError(f"truncated: {size} more bytes were expected, but the data ends after {len(data)}")
+        data += piece
+    return data
 
 
 class _CheckedSource:
@@ -53,19 +55,19 @@ class _CheckedSource:
     def __init__(self, header: bytes, stream: IO[bytes]) -> None:
         self._header, self._stream = io.BytesIO(header), stream
 
-    def read(self, size: int) -> bytes | NDArray[np.uint8]:
+    def read(self, size: int) -> bytes | bytearray:
         return self._header.read(size) or _read_exactly(self._stream, size)
 
 
 def read_binary(stream: IO[bytes]) -> FloatArray:
     """Read one binary object, from its type onwards."""
-    kind = _read_exactly(stream, 3).tobytes()
+    kind = bytes(_read_exactly(stream, 3))
     if kind in (b"CM2", b"CM3"):
-        kind += stream.read(1)
+        kind += _read_exactly(stream, 1)
     if kind not in _HEADERS:
         found = "integers or a single number" if kind[0] in (4, 8) else repr(kind)[1:]
         raise InputError(f"expected a Kaldi matrix or vector of floats, found {found}")
-    header = _read_exactly(stream, struct.calcsize(_HEADERS[kind])).tobytes()
+    header = _read_exactly(stream, struct.calcsize(_HEADERS[kind]))
     shape = struct.unpack(_HEADERS[kind], header)
     compressed = kind.startswith(b"C")
     if min(shape) < 0 or (not compressed and set(header[::5]) != {4}):
@@ -85,7 +87,7 @@ def read_object(stream: IO[bytes]) -> FloatArray:
     first = stream.read(1)
     if first != BINARY[:1]:
         return read_text(stream, first)
-    if _read_exactly(stream, 1).tobytes() != BINARY[1:]:
+    if _read_exactly(stream, 1) != BINARY[1:]:
         raise InputError("expected a Kaldi matrix or vector, found other binary data")
     return read_binary(stream)
 
@@ -120,7 +122,7 @@ def encode(array: FloatArray, *, binary: bool = True, compress: bool = False) ->
     buffer = io.BytesIO()
     if not array.size:
         matio.write_array(buffer, array.reshape((0,) * array.ndim))  # Kaldi refuses columns without rows.
-    elif compress and array.ndim == 2:
+    elif compress and array.ndim == 2 and np.abs(array).max() < _LARGEST_COMPRESSED:
         # In floats, kaldiio's quantiles of a narrow column far from zero coincide, and it divides by zero.
         doubles = array.astype(np.float32).astype(np.float64)
         matio.write_array(buffer, doubles, compression_method=compression_header.kAutomaticMethod)

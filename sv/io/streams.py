@@ -3,6 +3,7 @@
 A `Path` is only ever a file. A `str` is read by Kaldi's rules.
 """
 
+import io
 import os
 import re
 import shlex
@@ -13,7 +14,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from sv.errors import InputError
 
@@ -148,6 +149,21 @@ def _write_command(command: str) -> Iterator[IO[bytes]]:
     _check_status(process, command)
 
 
+class NamedWriter(io.FileIO):
+    """A file whose write errors say which it is, since a tool may have several open."""
+
+    def __init__(self, target: str | int, mode: str, label: Name) -> None:
+        super().__init__(target, mode, closefd=isinstance(target, str))
+        self._label = str(label)
+
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            error.filename = self._label
+            raise
+
+
 @contextmanager
 def _write_file(name: Name) -> Iterator[IO[bytes]]:
     final = Path(os.path.realpath(name))
@@ -155,14 +171,14 @@ def _write_file(name: Name) -> Iterator[IO[bytes]]:
         raise InputError(f"{name}: the file is write-protected")
     partial = final.with_name(f".{final.name[:50]}.{os.urandom(4).hex()}.partial")
     try:
-        with open(partial, "xb") as stream:
+        with io.BufferedWriter(NamedWriter(str(partial), "x", name)) as stream:
             with suppress(FileNotFoundError):
                 partial.chmod(final.stat().st_mode)
             yield stream
         partial.replace(final)
     except OSError as error:
         if error.filename == str(partial):
-            error.filename = None  # `open_output` gives it the name that the user knows.
+            error.filename = str(name)
         raise
     finally:
         with suppress(OSError):
@@ -173,20 +189,19 @@ def _write_file(name: Name) -> Iterator[IO[bytes]]:
 def open_output(name: Name) -> Iterator[IO[bytes]]:
     """Open for writing. A file appears under its name only once the block ends without an error."""
     _check_name(name)
-    try:
-        if is_standard_stream(name) or name == "/dev/stdout":
-            yield sys.stdout.buffer
-            sys.stdout.buffer.flush()
-        elif is_output_command(name):
-            with _write_command(str(name)[1:]) as stream:
-                yield stream
-        elif is_input_command(name):
-            raise InputError(f"'{name}': a command to write to starts with '|'; one that ends with it is an input")
-        elif split_offset(name)[1] is not None:
-            raise InputError(f"'{name}': a name that ends in a colon and digits is an offset, for reading only")
-        else:
-            with _write_file(name) if is_output_file(name) else open(name, "ab") as stream:
-                yield stream
-    except OSError as error:
-        error.filename = error.filename or ("standard output" if is_standard_stream(name) else str(name))
-        raise
+    if is_standard_stream(name) or name == "/dev/stdout":
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif is_output_command(name):
+        with _write_command(str(name)[1:]) as stream:
+            yield stream
+    elif is_input_command(name):
+        raise InputError(f"'{name}': a command to write to starts with '|'; one that ends with it is an input")
+    elif split_offset(name)[1] is not None:
+        raise InputError(f"'{name}': a name that ends in a colon and digits is an offset, for reading only")
+    elif is_output_file(name):
+        with _write_file(name) as stream:
+            yield stream
+    else:
+        with io.BufferedWriter(NamedWriter(str(name), "a", name)) as stream:
+            yield stream

@@ -127,7 +127,8 @@ def read_vectors(
         rows.setdefault(key, []).append(row)
     matrix = np.empty((len(keys), dim), np.float32)
     for key, vector in entries:
-        matrix[rows[key]] = vector
+        for row in rows[key]:
+            matrix[row] = vector
     return list(keys), matrix
 
 

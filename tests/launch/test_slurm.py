@@ -88,8 +88,8 @@ def test_worker_with_a_bare_environment_gets_the_tools_from_path_sh():
 @pytest.mark.slow
 @on_cluster
 def test_tasks_that_slurm_ends_are_reported_whether_running_or_waiting():
-    job = "[ JOB = 1 ] || { echo $SLURM_ARRAY_JOB_ID > tmp; mv tmp id; sleep 300; }"
-    with started("slurm.py", "--max-jobs-run", "1", "JOB=1:3", "a.JOB.log", "bash", "-c", job) as process:
+    job = "[ task = 1 ] || { echo $SLURM_ARRAY_JOB_ID > tmp; mv tmp id; sleep 300; }"
+    with started("slurm.py", "--max-jobs-run", "1", "task=1:3", "a.task.log", "bash", "-c", job) as process:
         wait_until(Path("id").exists)
         array = Path("id").read_text().strip()
         run("scancel", f"{array}_3")
