@@ -38,7 +38,7 @@ def read_noises(rspecifier: str) -> list[Noise]:
     for key, reason in skips.reasons.items():
         raise InputError(f"{rspecifier}: {key}: {reason}")
     if not noises:
-        raise InputError(f"{rspecifier}: found no noise recordings")
+        raise InputError(f"{rspecifier}: the table is empty")
     return [noises[key] for key in sorted(noises)]
 
 

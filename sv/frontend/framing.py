@@ -34,5 +34,6 @@ def power_spectra(frames: FloatArray, window: FloatArray, size: int) -> FloatArr
 
 def without_mean(frames: FloatArray) -> FloatArray:
     """Subtract from each frame its own mean."""
-    centred: FloatArray = frames - np.einsum("ij->i", frames)[:, None] / frames.shape[1]
+    centred = frames.copy()
+    centred -= np.einsum("ij->i", centred)[:, None] / frames.shape[1]
     return centred

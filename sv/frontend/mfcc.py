@@ -165,9 +165,10 @@ def _transforms(settings: MfccSettings) -> list[FloatArray]:
 
 
 def _dithered(samples: FloatArray, settings: MfccSettings) -> FloatArray:
+    """Add uniform white noise. It has the spectrum of Gaussian noise, at a fifth of the cost."""
     random = np.random.default_rng([settings.seed, zlib.crc32(samples.data)])
-    noisy = random.standard_normal(len(samples), dtype=np.float32)
-    noisy *= settings.dither
+    scale = np.float32(settings.dither * 3**0.5 / 2**15)
+    noisy: FloatArray = scale * random.integers(-(2**15), 2**15, len(samples), np.int16)
     noisy += samples
     return noisy
 
@@ -176,11 +177,10 @@ def _cepstra(frames: FloatArray, settings: MfccSettings) -> FloatArray:
     window, filters, dct = _transforms(settings)
     if settings.remove_dc_offset:
         frames = without_mean(frames)
-    flat = frames.ravel()  # One pass over all the frames is much quicker than one for each.
-    emphasised: FloatArray = flat.copy()
-    emphasised[1:] -= settings.preemphasis_coefficient * flat[:-1]
-    emphasised = emphasised.reshape(frames.shape)
-    emphasised[:, 0] = (1 - settings.preemphasis_coefficient) * frames[:, 0]
+    emphasised = np.empty(frames.shape, np.float32)  # One pass over all the frames is quicker than one for each.
+    np.multiply(frames.ravel()[:-1], -settings.preemphasis_coefficient, out=emphasised.ravel()[1:])
+    emphasised[:, 0] = -settings.preemphasis_coefficient * frames[:, 0]
+    emphasised += frames
     power = power_spectra(emphasised, window, settings.fft_size)
     cepstra: FloatArray = np.log(np.maximum(power @ filters, _EPSILON)) @ dct
     if settings.use_energy:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sv.arrays import FloatArray
+from sv.arrays import BoolArray, FloatArray
 from sv.errors import UnusableError
 
 NOISE_RATE = 8000
@@ -25,11 +25,22 @@ def limit_peak(samples: FloatArray) -> FloatArray:
     return np.asarray(samples / max(1, np.abs(samples).max() / (_FULL_SCALE - 1)), np.float32)
 
 
-def g712(samples: FloatArray) -> FloatArray:
-    """The telephone-band weighting of ITU-T G.712."""
+def _recursive_filter(sections: Sequence[Sequence[float]], samples: FloatArray) -> FloatArray:
     from scipy.signal import sosfilt
 
-    return np.asarray(_G712_GAIN * sosfilt(_G712_SECTIONS, samples), np.float32)
+    return np.asarray(sosfilt(np.array(sections, np.float32), np.asarray(samples, np.float32)))
+
+
+def g712(samples: FloatArray) -> FloatArray:
+    """The telephone-band weighting of ITU-T G.712."""
+    return _G712_GAIN * _recursive_filter(_G712_SECTIONS, samples)
+
+
+def _count_active(above: BoolArray) -> int:
+    """How many samples are above a threshold, or within the hangover after one that is."""
+    edges = np.flatnonzero(np.diff(above, prepend=False, append=False))
+    gaps = np.append(edges[2::2], len(above)) - edges[1::2]
+    return int(np.count_nonzero(above) + np.minimum(gaps, _HANGOVER_SAMPLES).sum())
 
 
 def _energy(samples: FloatArray) -> float:
@@ -38,14 +49,10 @@ def _energy(samples: FloatArray) -> float:
 
 def active_level(samples: FloatArray) -> float:
     """The active speech level of ITU-T P.56, in dB re full scale. Raises UnusableError for silence."""
-    from scipy.ndimage import maximum_filter1d
-    from scipy.signal import sosfilt
-
     decay = math.exp(-1 / (0.03 * NOISE_RATE))
-    envelope = sosfilt([[1 - decay, 0, 0, 1, -decay, 0]] * 2, np.abs(samples)).astype(np.float32)
-    held = maximum_filter1d(envelope, _HANGOVER_SAMPLES + 1, mode="constant", origin=_HANGOVER_SAMPLES // 2)
+    envelope = _recursive_filter([[1 - decay, 0, 0, 1, -decay, 0]] * 2, np.abs(samples))
     thresholds = 2.0 ** np.arange(15)
-    counts = np.array([np.count_nonzero(held >= threshold) for threshold in thresholds.tolist()])
+    counts = np.array([_count_active(envelope >= threshold) for threshold in thresholds.tolist()])
     levels = 10 * np.log10(_energy(samples) / counts[counts > 0])
     margins = levels - 20 * np.log10(thresholds[counts > 0])
     crossed = np.flatnonzero(margins <= _MARGIN_DB)

@@ -48,7 +48,7 @@ def _filter(samples: FloatArray) -> FloatArray:
     count = -(-len(samples) // _STEP)
     signal = np.zeros(_LEAD + (count + 4) * _STEP, np.float32)  # Each stage looks two blocks ahead.
     signal[_LEAD:][: len(samples)] = samples
-    to_taps, half_way = _gains_to_taps(), np.zeros_like(signal)
+    to_taps, half_way = _gains_to_taps(), np.zeros(len(signal), np.float32)
 
     steps = signal[_LEAD:].reshape(-1, _STEP)
     is_noise = loops.find_noise(np.vecdot(steps, steps))
@@ -69,8 +69,7 @@ def _filter(samples: FloatArray) -> FloatArray:
 
 def wiener_filter(samples: FloatArray) -> FloatArray:
     """Denoise 8 kHz samples on the 16-bit scale. The result has the same length and no delay."""
-    result = np.zeros(len(samples), np.float32)
-    if samples.any():
-        start = int((samples != 0).argmax()) // _STEP * _STEP  # The standard starts at the first block with a signal.
-        result[start:] = _filter(samples[start:])
-    return result
+    if not samples.any():
+        return np.zeros(len(samples), np.float32)
+    start = int((samples != 0).argmax()) // _STEP * _STEP  # The standard starts at the first block with a signal.
+    return np.pad(_filter(samples[start:]), (start, 0)) if start else _filter(samples)

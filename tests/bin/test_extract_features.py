@@ -1,0 +1,34 @@
+import numpy as np
+
+from sv.frontend.mfcc import MfccSettings, compute_mfcc
+from sv.frontend.wiener import wiener_filter
+from sv.io.origin import origin_of
+from sv.io.tables import read_arrays
+from tests.frontend.signals import syllables, white, write_wavs
+from tests.helpers import refusal, run
+
+TOOL = "extract_features.py --sample-frequency=8000"
+
+
+def test_writes_features_decisions_and_the_reason_for_each_skip(here):
+    write_wavs("wav.scp", {"brief": white(0.01, 99), "good": syllables(), "lost": white(1, 0), "silent": white(1, 0)})
+    (here / "lost.wav").unlink()
+    run(f"{TOOL} --max-skipped=75 scp:wav.scp ark:feats ark:vad counts")
+    feats, vad = dict(read_arrays("ark:feats")), dict(read_arrays("ark:vad"))
+    assert list(feats) == list(vad) == ["good", "silent"]
+    expected = compute_mfcc(wiener_filter(syllables()), MfccSettings(sample_frequency=8000))
+    np.testing.assert_array_equal(feats["good"], expected)
+    brief, good, lost, silent = (here / "counts").read_text().splitlines()
+    assert (brief, silent) == ("brief 0 0 too short for one frame: 10 ms", "silent 98 0 no speech")
+    assert good == f"good 298 {vad['good'].sum():.0f}" and lost.startswith("lost 0 0 ") and "lost.wav" in lost
+    assert origin_of("ark:feats")["wiener"] == "true"
+
+
+def test_going_over_the_budget_leaves_no_output(here):
+    write_wavs("in/wav.scp", {"good": syllables(), "silent": white(1, 0)})
+    assert "1 of 2 utterances" in refusal(f"{TOOL} scp:in/wav.scp ark:feats ark:vad counts")
+    assert [path.name for path in here.iterdir()] == ["in"]
+
+
+def test_both_tables_cannot_go_to_one_place(here):
+    assert "cannot both" in refusal(f"{TOOL} scp:wav.scp ark:- ark,t:-")

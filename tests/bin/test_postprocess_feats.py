@@ -1,0 +1,55 @@
+import numpy as np
+import pytest
+
+from sv.io.origin import origin_of
+from sv.io.tables import open_writer, read_arrays
+from tests.helpers import refusal, run
+
+FRAMES = {"a": 200, "b": 7, "c": 60}
+
+
+def write(wspecifier, arrays, origin=None):
+    with open_writer(wspecifier, origin=origin) as write_entry:
+        for key, array in arrays.items():
+            write_entry(key, array.astype(np.float32))
+
+
+@pytest.fixture(autouse=True)
+def inputs(here):
+    random = np.random.default_rng(0)
+    write("ark:feats", {key: random.normal(5, 3, (count, 4)) for key, count in FRAMES.items()}, {"num-ceps": "4"})
+    write("ark:vad", {key: np.arange(count) % 5 > 0 for key, count in FRAMES.items()})
+
+
+@pytest.mark.kaldi
+@pytest.mark.parametrize(("deltas", "cmvn"), [("", "--norm-vars=true"), ("--delta-window=3", "--norm-vars=false")])
+def test_equals_kaldis_deltas_selection_and_normalisation(deltas, cmvn):
+    run(f"postprocess_feats.py --rasta=false {deltas} {cmvn} --vad=ark:vad ark:feats ark:ours")
+    run(f"add-deltas {deltas} ark:feats ark:- | select-voiced-frames ark:- ark:vad ark:voiced")
+    run(f"compute-cmvn-stats ark:voiced ark:- | apply-cmvn {cmvn} ark:- ark:voiced ark:theirs")
+    ours, theirs = dict(read_arrays("ark:ours")), dict(read_arrays("ark:theirs"))
+    for key in FRAMES:
+        np.testing.assert_allclose(ours[key], theirs[key], atol=1e-4)
+
+
+def test_output_records_what_was_done():
+    run("postprocess_feats.py --delta-order=1 --norm-vars=false ark:feats ark:out")
+    assert origin_of("ark:out") == {"num-ceps": "4", "postprocess": "rasta0.98+deltas1x2+means"}
+    assert dict(read_arrays("ark:out"))["a"].shape == (200, 8)
+
+
+def test_utterance_without_speech_is_named_and_counted():
+    write("ark:vad", {key: np.full(count, key != "b") for key, count in FRAMES.items()})
+    assert "b (no speech)" in refusal("postprocess_feats.py --vad=ark:vad ark:feats ark:out")
+    run("postprocess_feats.py --max-skipped=50 --vad=ark:vad ark:feats ark:out")
+    assert list(dict(read_arrays("ark:out"))) == ["a", "c"]
+
+
+@pytest.mark.parametrize(("frames", "message"), [(199, "a: 200 frames of features but 199"), (200, "no entry for b")])
+def test_decisions_that_do_not_fit_are_an_error(frames, message):
+    write("ark:vad", {"a": np.ones(frames)})
+    assert message in refusal("postprocess_feats.py --max-skipped=100 --vad=ark:vad ark:feats ark:out")
+
+
+def test_nan_is_refused_by_key():
+    assert "odd" in refusal("postprocess_feats.py ark:- ark:out", input="odd [\n 1 2\n nan 4 ]\n")
