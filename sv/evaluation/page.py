@@ -16,6 +16,18 @@ from sv.evaluation.tables import number
 
 Content = Element | str
 _MAX_SKIPPED_ROWS = 500
+_SETS_PER_TABLE = 3
+_ABOUT_RESULTS = (
+    "Lower is better, and the lowest of each column is marked. EER is taken on the ROC convex hull, and DCF is "
+    f"SRE12's minimum C_primary. Small figures are 95\u00a0% intervals from {REPLICATES:,} draws of the speakers; "
+    f"they need at least {MIN_SPEAKERS} speakers with target trials."
+)
+_ABOUT_CLAIMS = (
+    "Each figure is the first system's error less the second's, with both measured on the same draws of speakers. "
+    "A claim held if its whole 95\u00a0% interval is below zero. No clear difference means that these speakers "
+    "do not settle it, not that the systems are equal."
+)
+_ABOUT_PLOTS = "DET curves pool all non-targets. An operating point beyond an axis is drawn on the edge."
 
 
 @dataclass(frozen=True)
@@ -57,11 +69,17 @@ def _table(
 
 def _estimate(estimate: Estimate, digits: int, sign: str = "", kind: str = "") -> Element:
     value, low, high = (number(x, digits, sign) for x in (estimate.value, estimate.low, estimate.high))
-    interval: list[Content] = [] if math.isnan(estimate.low) else [" ", _tag("small", f"{low} to {high}")]
+    interval: list[Content] = (
+        [] if math.isnan(estimate.low) else [" ", _tag("small", (" to " if sign else "\u2013").join([low, high]))]
+    )
     return _tag("span", _tag("span", value, kind=kind), *interval)
 
 
-def _overview(measured: Sequence[Summary], label: str) -> list[Element]:
+def _few_at_a_time(summaries: Sequence[Summary]) -> list[Sequence[Summary]]:
+    return [summaries[start : start + _SETS_PER_TABLE] for start in range(0, len(summaries), _SETS_PER_TABLE)]
+
+
+def _overview(measured: Sequence[Summary], label: str) -> Element:
     systems = in_order(system for summary in measured for system in summary.metrics)
     columns = []
     for summary in measured:
@@ -70,13 +88,8 @@ def _overview(measured: Sequence[Summary], label: str) -> list[Element]:
             best = np.nanmin([estimate.value for estimate in estimates])
             columns.append([_estimate(e, digits, kind="best" * int(e.value == best)) for e in estimates])
     heads = ["System", *["EER %", "DCF"] * len(measured)]
-    explanation = (
-        "Lower is better, and the lowest of each column is marked. EER is taken on the ROC convex hull, and DCF is "
-        f"SRE12's minimum C_primary. Small figures are 95\u00a0% intervals from {REPLICATES:,} draws of the speakers; "
-        f"they need at least {MIN_SPEAKERS} speakers with target trials."
-    )
     rows = zip(systems, *columns, strict=True)
-    return [_tag("p", explanation), _table(label, heads, rows, "numbers", [summary.name for summary in measured])]
+    return _table(label, heads, rows, "numbers", [summary.name for summary in measured])
 
 
 def _finding(difference: Estimate, digits: int) -> Element:
@@ -84,7 +97,7 @@ def _finding(difference: Estimate, digits: int) -> Element:
     return _tag("span", _tag("span", difference.verdict, kind=f"verdict {kind}"), _estimate(difference, digits, "+"))
 
 
-def _claims(summaries: Sequence[Summary], label: str) -> list[Element]:
+def _claims(summaries: Sequence[Summary], label: str) -> Element:
     found = [{claim.words: claim for claim in summary.claims} for summary in summaries]
     rows = []
     for words, any_claim in {words: claim for claims in found for words, claim in claims.items()}.items():
@@ -92,13 +105,8 @@ def _claims(summaries: Sequence[Summary], label: str) -> list[Element]:
         for claim in (claims.get(words) for claims in found):
             row += [_finding(claim.eer, 2), _finding(claim.min_cprimary, 3)] if claim else ["-", "-"]
         rows.append(row)
-    explanation = (
-        "Each figure is the first system's error less the second's, with both measured on the same draws of speakers. "
-        "A claim held if its whole 95\u00a0% interval is below zero. No clear difference means that these speakers "
-        "do not settle it, not that the systems are equal."
-    )
     heads = ["Claim", *["EER, points", "DCF"] * len(summaries)]
-    return [_tag("p", explanation), _table(label, heads, rows, "numbers claims", [s.name for s in summaries])]
+    return _table(label, heads, rows, "numbers claims", [summary.name for summary in summaries])
 
 
 def _histogram(title: str, histogram: Histogram) -> Element:
@@ -135,6 +143,7 @@ def _test_set(summary: Summary, label: str) -> list[Element]:
     histograms = (_histogram(f"[{label}] " * bool(label) + name, h) for name, h in summary.histograms.items())
     return [
         *parts,
+        _tag("p", _ABOUT_PLOTS),
         _tag("div", *images, kind="plots"),
         _tag("h3", "Costs and calibration"),
         _tag("p", "Actual cost and Cllr are given only for calibrated systems. Cllr leaves out skipped trials."),
@@ -172,9 +181,11 @@ def render_page(summaries: Sequence[Summary], run: Run) -> str:
     if measured := [summary for summary in summaries if not summary.obstacle]:
         lost = [f"{summary.skipped:,} in {summary.name}" for summary in measured if summary.skipped]
         warning = [_tag("p", f"Skipped trials count as rejected: {', '.join(lost)}.", kind="remark")] if lost else []
-        sections.append(("Results", _overview(measured, run.label) + warning))
+        tables = [_overview(some, run.label) for some in _few_at_a_time(measured)]
+        sections.append(("Results", [_tag("p", _ABOUT_RESULTS), *warning, *tables]))
     if claiming := [summary for summary in summaries if summary.claims]:
-        sections.append(("The papers' claims", _claims(claiming, run.label)))
+        tables = [_claims(some, run.label) for some in _few_at_a_time(claiming)]
+        sections.append(("The papers' claims", [_tag("p", _ABOUT_CLAIMS), *tables]))
     sections += [(summary.name, _test_set(summary, run.label)) for summary in summaries]
     sections += [("Skipped utterances", _skipped(summaries, run)), ("Settings and versions", _settings(run))]
 

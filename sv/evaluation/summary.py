@@ -24,17 +24,25 @@ class Estimate:
     high: float = np.nan
 
     @classmethod
-    def of(cls, value: float, replicates: FloatArray) -> "Estimate":
-        return cls(value, *np.percentile(replicates, [2.5, 97.5])) if len(replicates) else cls(value)
+    def of(cls, value: float, replicates: FloatArray, limits: tuple[float, float] = (-np.inf, np.inf)) -> "Estimate":
+        """The percentile interval, widened on one side for bias.
+
+        A best threshold flatters a sample, and flatters a resample of it about as much again.
+        """
+        if not len(replicates):
+            return cls(value)
+        low, median, high = np.percentile(replicates, [2.5, 50, 97.5])
+        shift = 2 * (value - median)
+        return cls(value, *np.clip([low + min(shift, 0), high + max(shift, 0)], *limits))
 
     @property
     def verdict(self) -> str:
         """On a claim that this difference is below zero."""
         if np.isnan(self.low):
             return "too few speakers"
-        if max(self.value, self.high) < -1e-9:
+        if self.high < -1e-9:
             return "held"
-        return "the opposite held" if min(self.value, self.low) > 1e-9 else "no clear difference"
+        return "the opposite held" if self.low > 1e-9 else "no clear difference"
 
 
 @dataclass(frozen=True)
@@ -132,7 +140,7 @@ def summarise(scored: ScoredSet, calibrated: list[str], label: str) -> Summary:
     for system, detection in detections.items():
         values[system] = units * [detection.eer(), detection.min_cprimary()]
         replicates[system] = units[:, None] * bootstrap.replicate(scored.scores[system])
-        eer, cost = map(Estimate.of, values[system], replicates[system])
+        eer, cost = map(Estimate.of, values[system], replicates[system], [(0, 50), (0, 1)])
         finite = detection.scored()
         actual = (detection.act_cprimary(), finite.cllr()) if system in calibrated else (np.nan, np.nan)
         summary.metrics[system] = Metrics(eer, cost, detection.min_dcf(), *actual, finite.min_cllr())
