@@ -12,8 +12,6 @@ num_iters=10  # EM iterations over all frames
 . "$(dirname "$0")/../utils/step.sh"
 data=$1 dir=$2
 
-require_files "$data/feats.scp"
-cap_jobs "$data/feats.scp"
 model_input "$data" "$dir"
 mkdir -p "$dir"
 rm -f "$dir/final.dubm"

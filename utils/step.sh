@@ -28,14 +28,22 @@ require_files() {
   done
 }
 
-# cap_jobs <table>: no more jobs than it has lines.
+# cap_jobs <table>: set nj to --nj, or to the table's number of lines if that is less.
 cap_jobs() {
   local lines
   lines=$(grep -c . "$1") || die "$1 is empty"
+  nj=$requested_nj
   if ((lines < nj)); then
     log "using $lines jobs, not $nj, as $1 has no more lines"
     nj=$lines
   fi
+}
+
+# cap_audio_jobs <data-dir>: cap the jobs by its utterances, and set `segments` to its segments file or to nothing.
+cap_audio_jobs() {
+  segments=
+  [[ ! -f $1/segments ]] || segments=$1/segments
+  cap_jobs "${segments:-$1/wav.scp}"
 }
 
 # merge_jobs <pattern with JOB> <output>: join by job number, so files left by a wider run stay out.
@@ -51,13 +59,26 @@ merge_jobs() {
 # shellcheck disable=SC2034
 model_input() {
   require_files "$1/feats.scp"
+  cap_jobs "$1/feats.scp"
   input=(--job="JOB/$nj" --max-skipped=0 --postprocess="$2/postprocess.conf")
   [[ ! -f $1/vad.scp ]] || input+=(--vad="scp:$1/vad.scp")
 }
 
+# write_table <data-dir> <ubm-dir> <prefix> <tool>...: run a tool from features to a table in jobs, giving <prefix>.scp.
+write_table() {
+  model_input "$1" "$2"
+  launch JOB=1:"$nj" "${3%/*}/log/${3##*/}.JOB.log" \
+    "${@:4}" "${input[@]}" "scp:$1/feats.scp" "ark,scp:$3.JOB.ark,$3.JOB.scp"
+  merge_jobs "$3.JOB.scp" "$3.scp"
+}
+
+test_sets() { cut -d ' ' -f 1 "$1/test2enroll"; }
+enrolment_sets() { cut -d ' ' -f 2 "$1/test2enroll" | sort -u; }
+
 declare_options "$0" "$SV_ROOT/utils/step.sh"
 read_options "$@"
 assign_options
+requested_nj=$nj
 synopsis=$(grep -m 1 '^# Usage:' "$0")
 expected=${synopsis//[^<]/}
 if ((${#arguments[@]} < ${#expected})) || [[ ${#arguments[@]} -gt ${#expected} && $synopsis != *...* ]]; then

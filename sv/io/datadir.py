@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sv.errors import InputError, examples
 from sv.io.segments import Segment
+from sv.io.streams import Name
 from sv.io.text import read_lines, write_table
 
 Table = dict[str, str]
@@ -38,30 +39,40 @@ TABLES = {
 }
 
 
-def read_rows(path: Path) -> Iterator[tuple[str, str, str]]:
-    """Yield `file:line`, key and value from one of `TABLES`, with the value checked and spelt as Kaldi wants."""
-    kind, pattern, shape = TABLES[path.name]
+def read_rows(path: Name, table: str = "") -> Iterator[tuple[str, str, str]]:
+    """Yield `file:line`, key and value from one of `TABLES`, with the value checked and spelt as Kaldi wants.
+
+    Args:
+        table: Which one it is, if not the file's name.
+    """
+    table = table or Path(path).name
+    kind, pattern, shape = TABLES[table]
     matches = re.compile(pattern).fullmatch
     for where, line in read_lines(path):
         key, *rest = line.split(None, 1)
         value = "".join(rest)
         if not matches(value):
             raise InputError(f"{where}: expected <{kind}> {shape}, separated by blanks, but found '{line[:80]}'")
-        if path.name == "segments":
+        if table == "segments":
             Segment.parse(value, where)
             value = " ".join(value.split())
-        yield where, key, value[0].lower() if path.name == "spk2gender" else value
+        yield where, key, value[0].lower() if table == "spk2gender" else value
 
 
-def _read_table(path: Path, allow_repeats: bool) -> Table:
+def _read_table(path: Name, allow_repeats: bool, name: str = "") -> Table:
     table: Table = {}
-    for where, key, value in read_rows(path):
+    for where, key, value in read_rows(path, name):
         if key in table and table[key] != value:
             raise InputError(f"{where}: duplicate key {key}, with another value; remove the line that is wrong")
         if key in table and not allow_repeats:
             raise InputError(f"{where}: duplicate key {key}; fix_data_dir.sh removes repeated lines")
         table[key] = value
     return dict(sorted(table.items()))
+
+
+def read_genders(name: Name) -> Table:
+    """A `spk2gender` under any name."""
+    return _read_table(name, False, "spk2gender")
 
 
 def invert(utt2spk: Mapping[str, str]) -> dict[str, list[str]]:

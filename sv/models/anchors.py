@@ -1,6 +1,6 @@
 """Anchor models: speaker characterisation vectors and the four metrics on them (Yang et al.)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -50,6 +50,11 @@ class AdaptedModels:
             scores += ubm_scores[:, :, None]
             total += (log_sum_exp(scores) - log_sum_exp(ubm_scores)[:, None]).sum(axis=0, dtype=np.float64)
         return (total if models is None else total[models]) / len(frames)
+
+    def characterise_pooled(self, utterances: Iterable[FloatArray]) -> FloatArray:
+        """The vector of several utterances' frames taken together."""
+        vectors, lengths = zip(*((self.characterise(frames), len(frames)) for frames in utterances), strict=True)
+        return np.asarray(np.average(vectors, axis=0, weights=lengths), np.float32)
 
     def _all_gaussians(self, ubm: FloatArray, linear: FloatArray, shifts: FloatArray) -> tuple[FloatArray, FloatArray]:
         return ubm, (linear @ shifts.reshape(len(shifts), -1)).reshape(len(linear), *shifts.shape[1:])

@@ -44,25 +44,26 @@ def train_nap(vectors: FloatArray, speakers: Sequence[str], settings: NapSetting
 
     They come from the products between recordings, so no supervector-square matrix is formed. Only when there are
     more recordings than dimensions, as with i-vectors, is the scatter matrix the smaller of the two, and used.
+
+    Args:
+        vectors: (recordings, dim). Overwritten, as they may fill much of the memory.
     """
-    groups = [rows for rows in rows_by_label(speakers).values() if len(rows) > 1]
-    count, dim = sum(map(len, groups)), vectors.shape[1]
+    groups = rows_by_label(speakers).values()
+    count, dim = vectors.shape
     available = min(count - len(groups), dim - 1)
     rank = min(settings.rank, available // 2) if settings.shrink else settings.rank
     if rank > available:
         raise InputError(
-            f"NAP of rank {rank} needs more data: {count} recordings of {len(groups)} speakers with two or more, "
+            f"NAP of rank {rank} needs more data: {count} recordings of {len(groups)} speakers, "
             f"in {dim} dimensions, allow rank {available}; lower --rank"
         )
     if rank < settings.rank:
         log.warning("Using NAP rank %d instead of %d, as the data shows %d directions", rank, settings.rank, available)
     if not rank:
         return np.zeros((0, dim), np.float32)
-    residuals = np.empty((count, dim), np.float32)
-    start = 0
+    residuals = vectors
     for rows in groups:
-        residuals[start : start + len(rows)] = vectors[rows] - vectors[rows].mean(axis=0, dtype=np.float64)
-        start += len(rows)
+        residuals[rows] -= residuals[rows].mean(axis=0, dtype=np.float64)
     values, directions = _leading_eigenpairs(residuals @ residuals.T if count <= dim else residuals.T @ residuals, rank)
     if values[-1] <= 1e-6 * values[0]:
         raise InputError(f"the speakers' recordings differ in fewer than {rank} directions; lower --rank")

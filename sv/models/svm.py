@@ -3,13 +3,14 @@
 A trained SVM is one vector: its weights, then its bias.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from sv.arrays import BoolArray, FloatArray, IntArray
 from sv.errors import InputError
+from sv.models.nap import rows_by_label
 from sv.settings import Settings, setting
 
 MAX_VECTORS = 60_000  # Their kernel matrix takes 14 GB.
@@ -28,6 +29,17 @@ class Target:
 
     speaker: str
     rows: Sequence[int]
+
+
+def check_count(vectors: int) -> None:
+    if vectors > MAX_VECTORS:
+        raise InputError(f"{vectors} background and enrolment vectors are over the limit of {MAX_VECTORS}; use fewer")
+
+
+def targets_of(models: Sequence[str], speaker_of: Mapping[str, str] | None = None) -> dict[str, Target]:
+    """Group enrolment rows by their model, in byte order. A model is its own speaker unless `speaker_of` says."""
+    rows = rows_by_label(models)
+    return {model: Target(speaker_of[model] if speaker_of else model, rows[model]) for model in rows}
 
 
 def _solve(kernel: FloatArray, positives: IntArray, negatives: BoolArray, c: float) -> tuple[FloatArray, float]:
@@ -75,8 +87,7 @@ class SvmTrainer:
     ) -> None:
         self._parts = [background] if enrolment is background else [background, enrolment]
         size = sum(map(len, self._parts))
-        if size > MAX_VECTORS:
-            raise InputError(f"{size} background and enrolment vectors are over the limit of {MAX_VECTORS}")
+        check_count(size)
         self._c = settings.c
         self._speakers = np.array(speakers)
         self._first = size - len(enrolment)
@@ -104,7 +115,7 @@ class SvmTrainer:
             own = enrolment[target.rows]
             kernel[np.ix_(target.rows, target.rows)] = own @ own.T / self._scale
 
-    def problems(self, targets: Sequence[Target], anti: bool) -> Iterable[tuple[IntArray, BoolArray]]:
+    def _problems(self, targets: Sequence[Target], anti: bool) -> Iterable[tuple[IntArray, BoolArray]]:
         """For each target, its positives and negatives: eq. 3, or with `anti` eq. 5."""
         owners = np.full(len(self._kernel), "", object)
         for target in targets if anti else ():
@@ -123,7 +134,7 @@ class SvmTrainer:
             self._fill_enrolment_kernel(targets, anti)
         multipliers = np.zeros((len(targets), len(self._kernel)), np.float32)
         biases = np.zeros(len(targets))
-        for index, problem in enumerate(self.problems(targets, anti)):
+        for index, problem in enumerate(self._problems(targets, anti)):
             multipliers[index], biases[index] = _solve(self._kernel, *problem, self._c)
         multipliers /= self._scale
         weights = multipliers[:, self._first :] @ self._parts[-1]

@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# Speaker verification on LibriSpeech: clean tests, and the same with noise at 15 and 6 dB.
+#
+# Usage: run.sh [options]
+#  e.g.: run.sh --corpus /corpora/LibriSpeech --preset svm-paper
+
+corpus=  # DIR: LibriSpeech; without it, 1.7 GB are downloaded into <work>/downloads
+noise=  # DIR: noise recordings for the tests; without it, ventilation noise and babble are generated
+preset=svm-paper  # tuned, svm-paper or anchor-paper
+mismatched_anchors=false  # Also score with the anchors through a simulated telephone channel
+# shellcheck source=utils/recipe.sh
+. "$(dirname "$0")/utils/recipe.sh"
+
+if in_stage 0 "Data directories, trials and noisy copies"; then
+  [[ -n $corpus ]] || local/download_librispeech.py downloads
+  local/prepare_librispeech.py "${corpus:-downloads}" data
+  pairs=$(cat data/test2enroll)
+  while read -r -u 3 name enrolment; do
+    for snr in 15 6; do
+      steps/add_noise.sh "${jobs[@]}" --snr $snr --noise "$noise" "data/$name" "data/${name}_${snr}db"
+      echo "${name}_${snr}db $enrolment" >> data/test2enroll
+    done
+  done 3<<< "$pairs"
+  [[ -n $noise ]] || echo "test noise: synthetic ventilation noise, and babble of background speakers" >> data/notes
+  if $mismatched_anchors; then steps/simulate_channel.sh "${jobs[@]}" data/train; fi
+fi
+
+# shellcheck source=steps/run_stages.sh
+. steps/run_stages.sh

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+# Make a noisy copy of a test set, with the same ids and trials. Each utterance draws one noise by its id.
+#
+# Usage: steps/add_noise.sh [options] <data-dir> <noisy-data-dir>
+#  e.g.: steps/add_noise.sh --snr 6 --noise noises data/test data/test_6db
+
+snr=15.0  # Signal-to-noise ratio in dB
+noise=  # Folder of noise recordings; without it, ventilation noise and babble are generated
+babble_from=data/train  # Data directory whose background speakers make the babble
+# shellcheck source=utils/step.sh
+. "$(dirname "$0")/../utils/step.sh"
+data=$1 out=$2 dir=$2/audio
+
+require_files "$data/wav.scp"
+[[ ! $out -ef $data ]] || die "the noisy copy needs a directory of its own"
+cap_audio_jobs "$data"
+mkdir -p "$dir"
+noise_option=()
+if [[ -n $noise ]]; then
+  ln -sfn "$(cd "$noise" && pwd)" "$dir/recordings"  # Keeps its path off the launcher's command line.
+  noise_option=(--noise="$dir/recordings")
+fi
+
+launch "$dir/log/noises.log" \
+  steps/internal/make_noises.py ${noise_option[@]+"${noise_option[@]}"} "$babble_from" "ark:$dir/noises.ark"
+launch JOB=1:"$nj" "$dir/log/add_noise.JOB.log" \
+  add_noise.py --job="JOB/$nj" --segments="$segments" --max-skipped=100 --snr="$snr" --noise="ark:$dir/noises.ark" \
+  "scp:$data/wav.scp" "ark,scp:$dir/wav.JOB.ark,$dir/wav.JOB.scp"
+merge_jobs "$dir/wav.JOB.scp" "$dir/wav.scp"
+launch "$dir/log/derive.log" \
+  steps/internal/derive_test_set.py "$data" "$dir/wav.scp" "$out"
+rm -f "$dir/recordings" "$dir/noises.ark"
+
+log "wrote $out"

@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Give a training directory mismatched anchors: its own anchors through a simulated telephone channel. The report says so.
+#
+# Usage: steps/simulate_channel.sh [options] <data-dir>
+
+# shellcheck source=utils/step.sh
+. "$(dirname "$0")/../utils/step.sh"
+
+steps/add_copies.sh --nj "$nj" --cmd "$cmd" telephone "$1"
+[[ ! -f $1/wav.scp ]] || echo "mismatched anchors: simulated channel (a 300-3400 Hz band-pass)" >> "$1/../notes"

@@ -1,0 +1,30 @@
+#!/usr/bin/env python3
+"""Adapt the UBM's means to each speaker or utterance by MAP, for anchor models and the GMM-UBM baseline.
+
+Each model is written as the matrix of its means.
+
+Usage: adapt_gmms.py [options] <ubm> <feats-rspecifier> <means-wspecifier>
+ e.g.: adapt_gmms.py --spk2utt=spk2utt final.dubm scp:feats.scp ark:anchors.ark
+See also: compute_anchor_vectors.py, score_gmms.py, compute_supervectors.py
+"""
+
+from functools import reduce
+
+import numpy as np
+
+from sv import cli
+from sv.io.features import Features, PoolSettings
+from sv.io.tables import open_writer
+from sv.models.gmm import Accumulator, MapSettings, adapt_means
+
+
+def main(ubm: str, feats: str, means_out: str, *, settings: MapSettings, source: PoolSettings) -> None:
+    features = Features(feats, source, ubm)
+    with open_writer(means_out, origin=features.origin) as write:
+        for key, utterances in features.pools(source.spk2utt):
+            stats = reduce(Accumulator.add, utterances, Accumulator(features.ubm)).stats()
+            write(key, adapt_means(features.ubm, stats, settings).astype(np.float32))
+
+
+if __name__ == "__main__":
+    cli.run(main)

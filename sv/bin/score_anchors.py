@@ -1,0 +1,33 @@
+#!/usr/bin/env python3
+"""Score trials by the distance between characterisation vectors, negated so that higher means more alike.
+
+Any Kaldi vectors will do: on i-vectors, --metric=angular orders trials as the cosine does.
+
+Usage: score_anchors.py [options] <enroll-vectors-rspecifier> <test-vectors-rspecifier> <trials> <scores-out>
+ e.g.: score_anchors.py --metric=rank ark:enroll.ark ark:test.ark trials scores
+See also: compute_anchor_vectors.py
+"""
+
+from functools import partial
+
+from sv import cli
+from sv.io.origin import common_origin
+from sv.io.score_matrix import score_trials
+from sv.io.scores import write_scores
+from sv.io.tables import read_vectors
+from sv.io.trials import read_trials
+from sv.models.anchors import MetricSettings, anchor_scores
+
+
+def main(enroll: str, test: str, trials_in: str, scores_out: str, *, settings: MetricSettings) -> None:
+    common_origin(enroll, test)
+    trials = read_trials(trials_in)
+    _, models = read_vectors(enroll, trials.models)
+    _, tests = read_vectors(test, trials.tests, models.shape[1])
+    write_scores(
+        scores_out, trials, score_trials(trials, models, tests, partial(anchor_scores, metric=settings.metric))
+    )
+
+
+if __name__ == "__main__":
+    cli.run(main)

@@ -1,0 +1,55 @@
+#!/usr/bin/env python3
+"""Train a diagonal UBM by EM, in one process.
+
+The first model grows by splitting, on a sample of the frames. The frames wait in a temporary file between passes.
+
+Usage: train_ubm.py [options] <feats-rspecifier> <model-out>
+ e.g.: train_ubm.py --num-gauss=256 scp:feats.scp final.dubm
+See also: acc_ubm_stats.py, update_ubm.py, steps/train_ubm.sh
+"""
+
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from sv import cli
+from sv.arrays import FloatArray
+from sv.io.features import Features, FeatureSettings
+from sv.io.gmm_file import write_gmm
+from sv.models.ubm import InitSettings, UpdateSettings, em_step, initial_model
+from sv.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class Options(Settings):
+    num_iters: int = setting(10, "EM iterations over all the frames", minimum=0, maximum=1000)
+
+
+def main(
+    feats: str, model_out: str, *, init: InitSettings, options: Options, update: UpdateSettings, source: FeatureSettings
+) -> None:
+    features = Features(feats, source)
+    with tempfile.TemporaryFile() as spool:
+
+        def first_pass() -> Iterator[FloatArray]:
+            for _, frames in features.utterances():
+                if options.num_iters:
+                    np.save(spool, frames)
+                yield frames
+
+        def later_pass() -> Iterator[FloatArray]:
+            spool.seek(0)
+            while spool.peek(1):
+                yield np.load(spool)
+
+        ubm = initial_model(first_pass(), init, update)
+        for iteration in range(options.num_iters):
+            ubm, log_likelihood = em_step(ubm, later_pass(), update)
+            cli.log.info("Iteration %d: log likelihood %.4f a frame", iteration + 1, log_likelihood)
+    write_gmm(model_out, ubm, origin=features.origin)
+
+
+if __name__ == "__main__":
+    cli.run(main)

@@ -1,0 +1,88 @@
+"""Between lists of trials and matrices of scores."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sv.arrays import FloatArray, IntArray
+from sv.errors import InputError, examples
+from sv.io.scores import read_scores
+from sv.io.streams import Name
+from sv.io.trials import Trials
+
+MAX_PAIRS = 500_000_000
+_BLOCK_PAIRS = 1 << 23
+
+
+def check_size(models: int, tests: int, name: object) -> None:
+    if models * tests > MAX_PAIRS:
+        raise InputError(f"{name}: {models} models by {tests} tests is over the limit of {MAX_PAIRS} pairs; split it")
+
+
+def positions(ids: Sequence[str], among: Sequence[str]) -> IntArray:
+    """Where each id stands in the other list, or -1."""
+    position = {key: index for index, key in enumerate(among)}
+    return np.array([position.get(key, -1) for key in ids], np.int32)
+
+
+def all_pairs(models: Sequence[str], tests: Sequence[str]) -> Trials:
+    check_size(len(models), len(tests), "all pairs")
+    rows, columns = np.indices((len(models), len(tests)), np.int32).reshape(2, -1)
+    return Trials(list(models), list(tests), rows, columns)
+
+
+@dataclass(frozen=True)
+class ScoreMatrix:
+    """(models, tests) of scores, with NaN for a pair that has none."""
+
+    models: Sequence[str]
+    tests: Sequence[str]
+    values: FloatArray
+
+    @classmethod
+    def of(cls, trials: Trials, scores: FloatArray, name: Name) -> "ScoreMatrix":
+        check_size(len(trials.models), len(trials.tests), name)
+        values = np.full((len(trials.models), len(trials.tests)), np.nan)
+        values[trials.model_index, trials.test_index] = scores
+        return cls(trials.models, trials.tests, values)
+
+    @classmethod
+    def read(cls, name: Name) -> "ScoreMatrix":
+        return cls.of(*read_scores(name), name)
+
+    def pick(self, trials: Trials) -> FloatArray:
+        """The score of each trial, by its ids, or NaN."""
+        rows = positions(trials.models, self.models)[trials.model_index]
+        columns = positions(trials.tests, self.tests)[trials.test_index]
+        return np.where((rows < 0) | (columns < 0), np.nan, self.values[rows, columns])
+
+    def complete(self, models: Sequence[str], tests: Sequence[str], name: Name) -> FloatArray:
+        """The scores of all these models on all these tests. A missing one is an error."""
+        pairs = all_pairs(models, tests)
+        scores = self.pick(pairs)
+        if (missing := np.isnan(scores)).any():
+            raise InputError(
+                f"{name}: every model needs a score on every segment, but {missing.sum()} of {len(pairs)} are "
+                f"missing: {examples(pairs.pairs(missing))}"
+            )
+        return scores.reshape(len(models), len(tests))
+
+
+def score_trials(
+    trials: Trials, models: FloatArray, tests: FloatArray, score: Callable[[FloatArray, FloatArray], FloatArray]
+) -> FloatArray:
+    """Score a list in blocks of tests, each against the models that it is tried with.
+
+    Args:
+        models: One row for each of `trials.models`, and `tests` likewise.
+        score: Gives (models, tests) from two sets of rows.
+    """
+    scores = np.empty(len(trials))
+    order = np.argsort(trials.test_index, kind="stable")
+    step = max(64, _BLOCK_PAIRS // len(models))
+    starts = range(0, len(tests), step)
+    for start, block in zip(starts, np.split(order, trials.test_index[order].searchsorted(starts[1:])), strict=True):
+        used, rows = np.unique(trials.model_index[block], return_inverse=True)
+        scores[block] = score(models[used], tests[start : start + step])[rows, trials.test_index[block] - start]
+    return scores

@@ -1,0 +1,123 @@
+"""Noises for a recipe, and data directories of altered copies of its audio."""
+
+import zlib
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from sv.arrays import FloatArray
+from sv.errors import InputError, UnusableError
+from sv.frontend.channel import telephone_channel
+from sv.frontend.noise import NOISE_RATE, Noise, add_noise, random_for
+from sv.frontend.noise_sources import Hvac, babble
+from sv.frontend.resample import downsample
+from sv.io.audio import read_audio
+from sv.io.datadir import DataDir, combine
+from sv.io.segments import Segment
+from sv.recipe.sets import DEFAULT_ROLES
+from sv.settings import Settings, setting
+
+Use = Literal["train", "test"]
+
+_SAMPLES = 20 * NOISE_RATE
+_BABBLE_SPEAKERS = 60
+_TALKERS = (6, 10, 20)
+_TRAINING_NOISES = 12
+_SNRS = 3, 18
+_NOISY_ROLES = DEFAULT_ROLES
+
+
+@dataclass(frozen=True)
+class KindSettings(Settings):
+    kind: str = setting("hvac", "What alters the copies", choices=("hvac", "babble", "telephone"))
+
+
+def roles_of(data: DataDir) -> dict[str, str]:
+    return data.tables.get("utt2roles", dict.fromkeys(data.utt2spk, " ".join(DEFAULT_ROLES)))
+
+
+def babble_utterances(data: DataDir, use: Use) -> list[str]:
+    """One utterance each of some background speakers. Training and testing take alternate ones, so share none."""
+    roles, copies = roles_of(data), data.tables.get("utt2uniq", {})
+    originals = (utt for utt in data.utt2spk if "background" in roles.get(utt, "") and copies.get(utt, utt) == utt)
+    speakers = {data.utt2spk[utt]: utt for utt in originals}
+    shuffled = sorted(speakers, key=lambda speaker: (zlib.crc32(speaker.encode()), speaker))
+    return [speakers[speaker] for speaker in shuffled[use == "test" :: 2][:_BABBLE_SPEAKERS]]
+
+
+def _speech(data: DataDir, utts: list[str]) -> Iterator[FloatArray]:
+    for utt in utts:
+        segment = Segment.parse(data.tables["segments"][utt]) if "segments" in data.tables else Segment(utt)
+        try:
+            samples, rate = read_audio(data.tables["wav.scp"].get(segment.recording, ""), channel=segment.channel)
+            yield downsample(segment.cut(samples, rate)[: 2 * rate * _SAMPLES // NOISE_RATE], rate, NOISE_RATE).copy()
+        except UnusableError:
+            continue  # Stage 1 names and counts it.
+
+
+def generate_noises(data: DataDir, use: Use, kind: str, count: int) -> Iterator[tuple[str, FloatArray]]:
+    """Synthetic ventilation noise, or babble from the background speakers of `data`."""
+    if kind == "hvac":
+        return ((f"hvac-{n}", Hvac.draw(use, n).generate(_SAMPLES)) for n in range(count))
+    speech = list(_speech(data, babble_utterances(data, use)))
+    return ((f"babble-{n}", babble(speech, _SAMPLES, n, _TALKERS[n % len(_TALKERS)])) for n in range(count))
+
+
+def recorded_noises(folder: Path) -> Iterator[tuple[str, FloatArray]]:
+    """The first channel of every audio file under a folder, named by its place there."""
+    suffixes = {".wav", ".flac", ".sph", ".ogg", ".mp3"}
+    paths = sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() in suffixes)
+    if not paths:
+        raise InputError(f"--noise: {folder} holds no {', '.join(sorted(suffixes))} file")
+    for number, path in enumerate(paths):
+        samples, rate = read_audio(path, channel=0)
+        yield f"{number:06}-{'_'.join(path.stem.split())}", downsample(samples, rate, NOISE_RATE)
+
+
+def with_audio(data: DataDir, wav: Mapping[str, str]) -> DataDir:
+    """The same utterances with other audio, one recording each. Stage 1 counts any that `wav` lacks as skipped."""
+    kept = {name: data.tables[name] for name in ("utt2spk", "spk2gender") if name in data.tables}
+    return DataDir(kept | {"utt2session": data.sessions, "wav.scp": dict(wav)})
+
+
+def copy_roles(data: DataDir, kind: str) -> dict[str, str]:
+    """The roles of the copies of this kind, by the utterances that get one."""
+    copies = data.tables.get("utt2uniq", {})
+    roles = {utt: listed.split() for utt, listed in roles_of(data).items() if copies.get(utt, utt) == utt}
+    if kind == "telephone":
+        return {utt: "ubm mismatched" for utt in roles if "anchors" in roles[utt]}
+    kept = {utt: " ".join(role for role in roles[utt] if role in _NOISY_ROLES) for utt in roles}
+    return {utt: listed for utt, listed in kept.items() if listed}
+
+
+def alteration(kind: str, data: DataDir) -> Callable[[FloatArray, str], FloatArray]:
+    """What makes a copy from an utterance's samples and id."""
+    if kind == "telephone":
+        return lambda samples, _: telephone_channel(samples)
+    noises = [Noise(samples) for _, samples in generate_noises(data, "train", kind, _TRAINING_NOISES)]
+    return lambda samples, utt: add_noise(samples, noises, random_for(kind + utt, 0).uniform(*_SNRS), f"{utt} {kind}")
+
+
+def add_copies(data: DataDir, wav: Mapping[str, str], kind: str) -> DataDir:
+    """The directory with a copy of each utterance in `wav`. Telephone copies are new speakers."""
+    prefix, suffix = (f"{kind}-", "") if kind == "telephone" else ("", f"-{kind}")
+    ids = {utt: prefix + utt + suffix for utt in wav}
+    if taken := data.utt2spk.keys() & ids.values():
+        raise InputError(f"a copy would be named {min(taken)}, which is an utterance already; rename that one")
+    sessions, roles = data.sessions, copy_roles(data, kind)
+    copies = {
+        "utt2spk": {ids[utt]: prefix + data.utt2spk[utt] for utt in wav},
+        "wav.scp": {ids[utt]: wav[utt] for utt in wav},
+        "utt2session": {ids[utt]: sessions[utt] for utt in wav},
+        "utt2uniq": {ids[utt]: utt for utt in wav},
+        "utt2roles": {ids[utt]: roles[utt] for utt in wav},
+    }
+    if genders := data.genders:
+        copies["spk2gender"] = {prefix + speaker: gender for speaker, gender in genders.items()}
+    if "segments" in data.tables:
+        segments = {utt: Segment.parse(data.tables["segments"][utt]) for utt in wav}
+        copies["segments"] = {
+            ids[utt]: f"{ids[utt]} 0 {-1 if s.end < 0 else round(s.end - s.start, 4)}" for utt, s in segments.items()
+        }
+    return combine([DataDir(data.tables | {"utt2roles": roles_of(data)}), DataDir(copies)])
