@@ -35,6 +35,8 @@ class Options(Settings):
 def main(trials_in: str, scores_in: str, *, options: Options) -> None:
     trials, is_target = read_labelled_trials(trials_in)
     known = known_nontargets(trials, trials_in)
+    if known is None:
+        cli.log.info("No non-target is flagged known or unknown, so C_primary pools them")
     scores = (match_scores if options.reject_missing else join_scores)(trials, scores_in)
     missing = np.isnan(scores)
     if missing[is_target].all() or missing[~is_target].all():

@@ -168,11 +168,11 @@ def _skipped(summaries: Sequence[Summary], run: Run) -> list[Element]:
 
 
 def _settings(run: Run) -> list[Element]:
-    def listing(title: str, values: Mapping[str, str]) -> Element:
-        return _tag("div", _table("", [title, "Value"], values.items(), "words"))
+    def listing(heads: list[str], values: Mapping[str, str]) -> Element:
+        return _tag("div", _table("", heads, values.items(), "words"))
 
     configs = (_tag("details", _tag("summary", name), _tag("pre", text)) for name, text in run.configs.items())
-    lists = listing("Setting", run.settings), listing("Version of", run.versions)
+    lists = listing(["Setting", "Value"], run.settings), listing(["Software", "Version"], run.versions)
     return [_tag("div", *lists, kind="columns"), *configs]
 
 
