@@ -37,7 +37,7 @@ CORE_TESTS = [
 
 @dataclass(frozen=True)
 class Options(Settings):
-    seconds: float = setting(5.0, "Length of a recording", minimum=0.01, maximum=600)
+    seconds: float = setting(8.0, "Length of a recording", minimum=0.01, maximum=600)
 
 
 class Person(NamedTuple):

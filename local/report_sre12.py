@@ -60,7 +60,7 @@ def errors(detection: Detection) -> tuple[float, float]:
 
 
 def add_table(paper: Paper, title: str, conditions: Mapping[str, str], results: Mapping[str, Systems]) -> None:
-    rows = [["", "", "KL-SVM", "", "KL-SVM-anti", ""], ["Scores", "Test", *["EER %", "DCF"] * 2]]
+    rows = [["", "", *["KL-SVM"] * 2, *["KL-SVM-anti"] * 2], ["Scores", "Test", *["EER %", "DCF"] * 2]]
     for score_type, systems in SCORE_TYPES.items():
         for test_set, name in conditions.items():
             rows.append([score_type, name])

@@ -16,8 +16,8 @@ from corpus.paper import FORMATS, Paper
 from sv import cli
 from sv.evaluation.det_plot import plot_det
 from sv.io.tables import read_vectors
+from sv.recipe.layout import read_parts
 from sv.recipe.results import read_scored_set
-from sv.recipe.sets import read_parts
 
 ANCHOR_SETS = {"Matching": "", "Mismatching": "_mismatched"}
 # The published values. The paper has none for the correlation metric.
@@ -27,7 +27,8 @@ EERS = {"Euclidean": (33.25, 35.71), "Angular": (21.53, 30.38), "Correlation": (
 
 def score_distribution(exp: Path, suffix: str) -> tuple[float, float, float]:
     """The mean, least and greatest of all anchors' scores for all tests."""
-    scores = np.hstack([read_vectors(f"scp:{part}/anchors{suffix}/verify.scp")[1].ravel() for part in read_parts(exp)])
+    tables = (f"scp:{part.folder}/anchors{suffix}/verify.scp" for part in read_parts(exp))
+    scores = np.hstack([read_vectors(table)[1].ravel() for table in tables])
     return scores.mean(dtype=float), scores.min(), scores.max()
 
 

@@ -1,0 +1,62 @@
+#!/usr/bin/env bash
+# The anti-model KL-SVM-NAP system on NIST SRE12 (Sun, Lee and Ma, section 4). Never run on the LDC corpora.
+# Each corpus is a folder that holds its discs, or a Kaldi data directory. Whatever can run on those given does, and
+# the results say what is missing: see docs/sre12.md.
+#
+# Usage: run.sh [options]
+#  e.g.: run.sh --sre04 /ldc/sre04 --sre05 /ldc/sre05 --sre10 /ldc/sre10 --sre12 /ldc/sre12 --keys /ldc/keys
+#        run.sh --demo
+
+sre04=  # DIR: LDC2006S44, for the UBMs, SVM background, Z-norm and NAP
+sre05=  # DIR: LDC2011S01 and LDC2011S04, for the T-norm cohort
+sre06=  # DIR: LDC2011S09, LDC2011S10 and LDC2012S01, for NAP, DEV, EVAL and enrolment
+sre08=  # DIR: LDC2011S05, LDC2011S07 and LDC2011S08, for the same
+sre10=  # DIR: LDC2017S06, for the same
+sre08_followup=  # DIR: LDC2011S11, for NAP
+sre12=  # DIR: LDC2016E45, for the core task
+keys=  # DIR: tables that are not on the discs, such as the speaker_list of https://www.openslr.org/15/
+noise=  # DIR: noise recordings for DEV and EVAL; without it, ventilation noise and babble are generated
+seed=0  # Seed of our DEV and EVAL split
+demo=false  # Run on small synthetic corpora, written to <work>/demo
+preset=sre12
+
+check_options() {
+  local given=$sre04$sre05$sre06$sre08$sre10$sre08_followup$sre12
+  [[ $demo == false || -z $given$keys ]] || die "give corpora and keys or --demo, not both"
+  [[ $demo == true || -n $given ]] || die "give --sre04 and the other corpora that --help lists: they are licensed" \
+    "by the LDC, https://catalog.ldc.upenn.edu. Without them, try --demo (synthetic) or egs/librispeech (real speech)"
+}
+
+report_extras() {
+  local/report_sre12.py --print-args=false data exp
+  [[ ! -d data/core ]] ||
+    local/write_submission.py data/core/index exp/scores/core/anti_compound exp/results/submission.csv
+}
+
+# shellcheck source=utils/recipe.sh
+. "$(dirname "$0")/utils/recipe.sh"
+
+if in_stage 0 "Data directories, trials and noisy copies"; then
+  if $demo; then
+    local/make_sre12_demo.py demo
+    echo synthetic > data/label
+  fi
+  corpora=()
+  for name in sre04 sre05 sre06 sre08 sre08_followup sre10 sre12 keys; do
+    if $demo; then corpora+=("--$name=demo/${name/_/-}"); else corpora+=("--$name=${!name}"); fi
+  done
+  local/prepare_sre12.py "${corpora[@]}" --seed="$seed" data
+  for name in dev eval; do
+    [[ -d data/$name ]] || continue
+    for snr in 15 6; do
+      steps/add_noise.sh "${jobs[@]}" --snr $snr --noise "$noise" "data/$name" "data/${name}_${snr}db"
+      echo "${name}_${snr}db ${name}_enroll" >> data/test2enroll
+    done
+  done
+  sort -o data/test2enroll data/test2enroll
+  [[ -n $noise || ! -d data/dev ]] ||
+    echo "DEV and EVAL noise: synthetic ventilation noise, and babble of background speakers" >> data/notes
+fi
+
+# shellcheck source=steps/run_stages.sh
+. steps/run_stages.sh

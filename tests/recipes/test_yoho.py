@@ -1,0 +1,58 @@
+import shutil
+
+import pytest
+
+from sv.evaluation.systems import ANCHORS, MISMATCHED, SVMS
+from tests.helpers import ROOT, refusal, run
+from tests.local.corpora import contents
+from tests.recipes.demos import copy_recipe, eers, table_rows
+
+pytestmark = pytest.mark.slow
+RUN = ROOT / "egs/yoho/run.sh"
+
+
+@pytest.fixture(scope="module")
+def demo(tmp_path_factory):
+    recipe = copy_recipe("yoho", tmp_path_factory.mktemp("a checkout"))
+    return recipe, run(recipe / "run.sh", "--demo")
+
+
+def test_without_a_corpus_the_user_is_told_where_to_get_it_and_what_else_to_try(tmp_path):
+    message = refusal(RUN, "--work", tmp_path / "work")
+    assert all(words in message for words in ("LDC94S16", "--demo", "egs/librispeech"))
+    assert "not both" in refusal(RUN, "--demo", "--corpus", tmp_path, "--work", tmp_path / "work")
+    assert not (tmp_path / "work").exists()
+
+
+def test_every_system_of_the_demo_errs_but_beats_chance_and_mismatch_costs(demo):
+    errors = {system: eer for (_, system), eer in eers(demo[0]).items()}
+    assert errors.keys() >= {"gmm", *ANCHORS, *MISMATCHED, *SVMS}
+    assert all(0 < eer < (45 if system in MISMATCHED else 25) for system, eer in errors.items())
+    assert all(errors[matched] < errors[other] for matched, other in zip(ANCHORS, MISMATCHED, strict=True))
+
+
+def test_the_demos_tables_agree_with_the_report_and_say_synthetic(demo):
+    recipe, printed = demo
+    assert all(words in printed for words in ("[synthetic] Table 1", "[synthetic] Table 2", "simulated channel"))
+    rows = {row[0]: row[1:] for row in table_rows(recipe) if row}
+    expected = [eers(recipe)["verify", system] for system in ("anchor_rank", "anchor_rank_mismatched")]
+    assert list(map(float, rows["Rank"])) == pytest.approx(expected, abs=0.006)
+    assert float(rows["Mismatching"][0]) < float(rows["Matching"][0]) < 0
+    assert (recipe / "exp/results/figure2.png").exists()
+
+
+def test_continuing_the_demo_from_stage_3_gives_the_same_scores(demo):
+    recipe, _ = demo
+    before = contents(recipe / "exp/scores")
+    for path in (recipe / "exp/scores/verify").iterdir():
+        if path.name != "gmm":
+            path.unlink()
+    assert "[synthetic] Table 2" in run("./run.sh", "--stage", "3", cwd=recipe)
+    assert contents(recipe / "exp/scores") == before
+
+
+def test_a_corpus_that_is_given_is_not_called_synthetic_and_gets_the_papers_settings(demo, tmp_path):
+    disc = shutil.copytree(demo[0] / "demo", tmp_path / "disc")
+    run(RUN, "--corpus", disc, "--work", tmp_path / "work", "--stop-stage", "0")
+    assert not (tmp_path / "work/data/label").exists()
+    assert "num-gauss 64\n" in (tmp_path / "work/exp/settings").read_text()
