@@ -8,6 +8,7 @@
 num_anchors=88  # Number of anchors, if there are so many speakers
 relevance=16.0  # Relevance factor of MAP adaptation
 top_c=0  # Score each frame on the UBM's best C Gaussians; 0 uses all
+whiten=false  # Whiten the vectors on <sets-dir>/background
 # shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 data=$1 sets=$2 ubm=$3 dir=$4
@@ -22,6 +23,12 @@ write_table "$data" "$ubm" "$dir/anchors" \
   adapt_gmms.py --relevance="$relevance" --spk2utt="$dir/spk2utt" "$ubm/final.dubm"
 
 tool=(compute_anchor_vectors.py --top-c="$top_c" "$ubm/final.dubm" "scp:$dir/anchors.scp")
+if $whiten; then
+  write_table "$sets/background" "$ubm" "$dir/background" "${tool[@]}"
+  launch "$dir/log/whitening.log" \
+    train_whitening.py --anchors="$dir/spk2utt" "scp:$dir/background.scp" "$sets/background/utt2spk" "$dir/whitening.mat"
+  tool+=(--transform="$dir/whitening.mat")
+fi
 for name in $(enrolment_sets "$sets"); do
   write_table "$sets/$name" "$ubm" "$dir/$name" "${tool[@]}" --spk2utt="$sets/$name/spk2utt"
 done

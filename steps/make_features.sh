@@ -15,13 +15,11 @@ require_files "$data/utt2spk"
 # Directories that share a base name may share <feat-dir> too.
 path=$(cd "$data" && pwd -P)
 name=$(printf %s "${path##*/}" | tr -c 'A-Za-z0-9_-' _).$(cksum <<< "$path" | cut -d ' ' -f 1)
-summarise=("$SV_ROOT/steps/internal/summarise_features.py" --max-skipped="$max_skipped" "$data")
+summarise=(steps/internal/summarise_features.py --max-skipped="$max_skipped" "$data")
 
 if [[ -f $data/wav.scp ]]; then
   require_files "$mfcc_config"
-  segments=
-  [[ ! -f $data/segments ]] || segments=$data/segments
-  cap_jobs "${segments:-$data/wav.scp}"
+  cap_audio_jobs "$data"
   mkdir -p "$dir" "$data/.backup"
   for file in feats.scp vad.scp utt2num_frames utt2num_voiced skipped; do
     [[ ! -f $data/$file ]] || mv "$data/$file" "$data/.backup/"

@@ -5,7 +5,6 @@
 #  e.g.: steps/make_supervectors.sh exp/sets exp/ubm exp/supervectors
 
 relevance=16.0  # Relevance factor of MAP adaptation
-length_norm=false  # Subtract the UBM's supervector, then scale to unit length
 # shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 sets=$1 ubm=$2 dir=$3
@@ -15,7 +14,7 @@ rm -rf "$dir"
 
 for name in train $(enrolment_sets "$sets") $(test_sets "$sets"); do
   write_table "$sets/$name" "$ubm" "$dir/$name" \
-    compute_supervectors.py --relevance="$relevance" --length-norm="$length_norm" "$ubm/final.dubm"
+    compute_supervectors.py --relevance="$relevance" "$ubm/final.dubm"
 done
 
 log "computed the supervectors in $dir"

@@ -13,7 +13,7 @@ require_files "$data/test2enroll"
 [[ -d $exp/scores ]] || die "no such directory: $exp/scores"
 rm -rf "$exp/results"
 
-launch "$exp/log/report.log" "$SV_ROOT/steps/internal/make_report.py" "$data" "$exp" "$exp/results"
+launch "$exp/log/report.log" steps/internal/make_report.py "$data" "$exp" "$exp/results"
 cat "$exp/results/results.txt"
 
 log "wrote $exp/results/index.html"

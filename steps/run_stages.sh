@@ -7,6 +7,10 @@
 parts() { sed 's|^|exp/|; s|/\.$||' exp/parts; }
 streams() { echo "$1" ${second_stream:+"$1/stream_2"}; }
 
+if [[ $running == 0 && $noisy_copies == true ]]; then
+  steps/add_noisy_copies.sh "${jobs[@]}" data
+fi
+
 if in_stage 1 "Denoise, compute MFCCs and choose frames"; then
   for name in train $(tr ' ' '\n' < data/test2enroll | sort -u); do
     steps/make_features.sh "${jobs[@]}" --mfcc-config exp/conf/mfcc-config.conf --max-skipped "$max_skipped" \
@@ -27,7 +31,8 @@ if in_stage 2 "Train the UBM, and score the GMM-UBM baseline"; then
 fi
 
 if in_stage 3 "Anchor models, characterisation vectors and the four metrics"; then
-  anchors=("${jobs[@]}" --num-anchors "$num_anchors" --relevance "$gmm_relevance" --top-c "$top_c")
+  anchors=("${jobs[@]}" --num-anchors "$num_anchors" --relevance "$gmm_relevance" --top-c "$top_c"
+    --whiten "$whiten_anchors")
   for part in $(parts); do
     steps/make_anchor_vectors.sh "${anchors[@]}" "$part/sets/anchors" "$part/sets" "$part/ubm" "$part/anchors"
     [[ ! -d $part/sets/mismatched ]] ||
@@ -38,8 +43,7 @@ fi
 
 if in_stage 4 "MAP supervectors"; then
   for part in $(parts); do for stream in $(streams "$part"); do
-    steps/make_supervectors.sh "${jobs[@]}" --relevance "$relevance" --length-norm "$length_norm" \
-      "$part/sets" "$stream/ubm" "$stream/supervectors"
+    steps/make_supervectors.sh "${jobs[@]}" --relevance "$relevance" "$part/sets" "$stream/ubm" "$stream/supervectors"
   done; done
 fi
 

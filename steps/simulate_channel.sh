@@ -7,4 +7,4 @@
 . "$(dirname "$0")/../utils/step.sh"
 
 steps/add_copies.sh --nj "$nj" --cmd "$cmd" telephone "$1"
-[[ ! -f $1/wav.scp ]] || echo "mismatched anchors: simulated channel (a 300-3400 Hz band-pass)" >> "$1/../notes"
+echo "mismatched anchors: simulated channel (a 300-3400 Hz band-pass)" >> "$1/../notes"

@@ -8,7 +8,7 @@ train=  # DIR: background speakers, for the UBM, anchors, NAP, impostors and cal
 enroll=  # DIR: the speakers, or utterances, that the trials name first
 test=  # DIR: the utterances that the trials name second
 trials=  # FILE: `model test target|nontarget`, `1|0 model test`, or `model test`
-preset=svm-paper  # tuned, svm-paper or anchor-paper
+preset=tuned  # tuned, svm-paper or anchor-paper
 use_feats=false  # Use the directories' feats.scp and vad.scp even if they have audio
 channel=  # The channel to take from recordings that have several, from 0
 

@@ -6,7 +6,7 @@
 
 corpus=  # DIR: LibriSpeech; without it, 1.7 GB are downloaded into <work>/downloads
 noise=  # DIR: noise recordings for the tests; without it, ventilation noise and babble are generated
-preset=svm-paper  # tuned, svm-paper or anchor-paper
+preset=tuned  # tuned, svm-paper or anchor-paper
 mismatched_anchors=false  # Also score with the anchors through a simulated telephone channel
 # shellcheck source=utils/recipe.sh
 . "$(dirname "$0")/utils/recipe.sh"

@@ -103,8 +103,11 @@ def split_evaluation(data: DataDir) -> tuple[DataDir, DataDir]:
 
 
 def same_gender_trials(enrolment: DataDir, tests: DataDir) -> Iterator[str]:
-    test_genders = tests.genders
-    for model, gender in enrolment.genders.items():
+    """Non-targets are flagged as `known` if the test's speaker is enrolled."""
+    enrolled, test_genders = enrolment.genders, tests.genders
+    for model, gender in enrolled.items():
         for utt, speaker in tests.utt2spk.items():
-            if test_genders[speaker] == gender:
-                yield f"{model} {utt} {'target' if speaker == model else 'nontarget'}"
+            if speaker == model:
+                yield f"{model} {utt} target"
+            elif test_genders[speaker] == gender:
+                yield f"{model} {utt} nontarget {'known' if speaker in enrolled else 'unknown'}"

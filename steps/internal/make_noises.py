@@ -5,7 +5,6 @@ Usage: make_noises.py [options] <background-data-dir> <wav-wspecifier>
 """
 
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 
 from sv import cli
@@ -19,14 +18,16 @@ from sv.settings import Settings, setting
 @dataclass(frozen=True)
 class Options(Settings):
     noise: str = setting("", "Folder of noise recordings")
+    training: bool = setting(False, "Generate the noises for training, which share nothing with those for tests")
 
 
 def main(background: str, wspecifier: str, *, options: Options) -> None:
     if options.noise:
         noises = recorded_noises(Path(options.noise))
+    elif options.training:
+        noises = generate_noises(DataDir.read(background), "train", 12)
     else:
-        data = DataDir.read(background)
-        noises = chain(generate_noises(data, "test", "hvac", 3), generate_noises(data, "test", "babble", 3))
+        noises = generate_noises(DataDir.read(background), "test", 3)
     with open_wav_writer(wspecifier) as write:
         for key, samples in noises:
             write(key, samples, NOISE_RATE)

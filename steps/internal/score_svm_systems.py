@@ -28,7 +28,7 @@ def main(data: str, exp: str, *, options: Options, norm: NormSettings) -> None:
     calibrated = options.calibrate and all(map(read_calibrations, parts))
     compound = options if calibrated or not options.calibrate else None
     cohorts = {part: [read_cohort(part, stream, norm.method) for stream in part.streams] for part in parts}
-    pairs, systems = read_pairs(Path(data)), set()
+    pairs, systems = read_pairs(Path(data)), set[str]()
     for test_set in progress(pairs, "test sets", len(pairs)):
         scores = [
             score_test_set(part, cohorts[part], test_set, read_calibrations(part) if calibrated else {}, compound)

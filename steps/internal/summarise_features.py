@@ -62,10 +62,14 @@ def main(data_dir: str, prefix: str = "", *, skip: SkipSettings) -> None:
         )
     counts = {utt: found.get(utt, Count(0, 0, f"not in {source}")) for utt in utts}
     skipped = {utt: count.reason for utt, count in counts.items() if count.reason}
-    if skipped:
-        first = examples(f"{utt} ({reason})" for utt, reason in skipped.items())
-        loss = f"{len(skipped)} of {len(utts)} utterances in {data} are unusable"
-        if 100 * len(skipped) > skip.max_skipped * len(utts):
+    originals = read_table(data / "utt2uniq", 2) if (data / "utt2uniq").exists() else {}
+    copies = {copy: utt for copy, utt in originals.items() if copy != utt and utt in utts}
+    lost, total = {utt: skipped[utt] for utt in skipped if utt not in copies}, len(utts.keys() - copies.keys())
+    skipped |= {copy: f"a copy of {utt}" for copy, utt in copies.items() if utt in lost and copy in utts}
+    if lost:
+        first = examples(f"{utt} ({reason})" for utt, reason in lost.items())
+        loss = f"{len(lost)} of {total} utterances in {data} are unusable"
+        if 100 * len(lost) > skip.max_skipped * total:
             raise InputError(f"{loss}, more than --max-skipped={skip.max_skipped:g} percent: {first}")
         cli.log.warning("%s, and are listed in %s: %s", loss, data / "skipped", first)
 

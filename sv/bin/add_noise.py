@@ -17,7 +17,7 @@ from sv.errors import InputError
 from sv.frontend.noise import NOISE_RATE, Noise, add_noise
 from sv.io.objects import located
 from sv.io.wav_map import map_wavs
-from sv.io.wav_table import WavSettings, open_wav_writer, read_wavs
+from sv.io.wav_table import WavSettings, open_wav_writer, read_noises
 from sv.progress import Skips, SkipSettings
 from sv.settings import Settings, setting
 
@@ -29,23 +29,13 @@ class Options(Settings):
     seed: int = setting(0, "Seeds the choice of noise, together with the utterance id", minimum=0)
 
 
-def read_noises(rspecifier: str) -> list[Noise]:
-    """In the order of their keys. None may be skipped, since that would change what every utterance draws."""
-    noises, skips = {}, Skips(SkipSettings())
-    for key, samples, _ in read_wavs(rspecifier, WavSettings(), skips, rate=NOISE_RATE):
-        with located(f"{rspecifier}: {key}"):
-            noises[key] = Noise(samples)
-    for key, reason in skips.reasons.items():
-        raise InputError(f"{rspecifier}: {key}: {reason}")
-    if not noises:
-        raise InputError(f"{rspecifier}: the table is empty")
-    return [noises[key] for key in sorted(noises)]
-
-
 def main(rspecifier: str, wspecifier: str, *, options: Options, wav: WavSettings, skip: SkipSettings) -> None:
     if not options.noise:
         raise InputError("--noise is required, as in --noise=scp:noise.scp")
-    noises = read_noises(options.noise)
+    noises = []
+    for key, samples in read_noises(options.noise).items():
+        with located(f"{options.noise}: {key}"):
+            noises.append(Noise(samples))
 
     def mix(key: str, samples: FloatArray, _rate: int) -> FloatArray:
         return add_noise(samples, noises, options.snr, key, options.seed)

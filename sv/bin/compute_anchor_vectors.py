@@ -8,24 +8,48 @@ Usage: compute_anchor_vectors.py [options] <ubm> <anchors-rspecifier> <feats-rsp
 See also: adapt_gmms.py, score_anchors.py
 """
 
+from dataclasses import dataclass
+
 from sv import cli
+from sv.errors import InputError
 from sv.io.features import Features, PoolSettings
 from sv.io.models import read_means
+from sv.io.objects import read_matrix
 from sv.io.origin import agree, digest, origin_of
 from sv.io.tables import open_writer
 from sv.models.anchors import AdaptedModels, LikelihoodSettings
+from sv.models.whitening import apply_affine
+from sv.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class Options(Settings):
+    transform: str = setting("", "Matrix from train_whitening.py to apply")
 
 
 def main(
-    ubm: str, anchors: str, feats: str, vectors_out: str, *, settings: LikelihoodSettings, source: PoolSettings
+    ubm: str,
+    anchors: str,
+    feats: str,
+    vectors_out: str,
+    *,
+    settings: LikelihoodSettings,
+    options: Options,
+    source: PoolSettings,
 ) -> None:
     features = Features(feats, source, ubm)
-    origin = agree((anchors, origin_of(anchors)), (ubm, features.origin))
     means = read_means(anchors, features.ubm)
+    own = features.origin | {"anchors": digest(means)} | settings.as_options()
+    origin = agree((anchors, origin_of(anchors)), (options.transform, origin_of(options.transform)), (feats, own))
+    transform = read_matrix(options.transform) if options.transform else None
+    if transform is not None:
+        if transform.shape[1] != len(means) + 1:
+            raise InputError(f"{options.transform} is for {transform.shape[1] - 1} anchors, but there are {len(means)}")
+        origin["transform"] = digest(transform)
     models = AdaptedModels(features.ubm, means, settings)
-    with open_writer(vectors_out, origin=origin | {"anchors": digest(means)} | settings.as_options()) as write:
+    with open_writer(vectors_out, origin=origin) as write:
         for key, utterances in features.pools(source.spk2utt):
-            write(key, models.characterise_pooled(utterances))
+            write(key, apply_affine(transform, models.characterise_pooled(utterances)))
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ _VARIANCE_FLOOR = 1e-10
 
 @dataclass(frozen=True)
 class PostprocessSettings(Settings):
+    drop_c0: bool = setting(False, "Drop the first coefficient, which follows the level of the recording")
     rasta: bool = setting(True, "RASTA-filter each coefficient over the whole utterance")
     rasta_pole: float = setting(0.98, "Pole of the RASTA filter", minimum=0, maximum=0.999)
     delta_order: int = setting(2, "Append derivatives up to this order", minimum=0, maximum=9)
@@ -23,6 +24,7 @@ class PostprocessSettings(Settings):
     def origin(self) -> str:
         """What is done, in one word: `rasta0.98+deltas2x2+means+vars`, or `none`."""
         steps = {
+            "noc0": self.drop_c0,
             f"rasta{format_value(self.rasta_pole)}": self.rasta,
             f"deltas{self.delta_order}x{self.delta_window}": self.delta_order > 0,
             "means": self.norm_means,
@@ -82,7 +84,9 @@ def postprocess(feats: FloatArray, voiced: BoolArray | FloatArray | None, settin
     keep = np.ones(len(feats), bool) if voiced is None else voiced != 0
     if not keep.any():
         raise UnusableError("no speech")
-    feats = np.asarray(feats, np.float32)
+    if feats.shape[1] <= settings.drop_c0:
+        raise InputError("no coefficient is left after --drop-c0")
+    feats = np.asarray(feats[:, int(settings.drop_c0) :], np.float32)
     if settings.rasta:
         feats = rasta(feats, settings.rasta_pole)
     feats = add_deltas(feats, settings.delta_order, settings.delta_window)[keep]

@@ -10,6 +10,7 @@ from itertools import groupby
 
 from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
+from sv.frontend.noise import NOISE_RATE
 from sv.frontend.resample import downsample
 from sv.io.audio import ChannelSettings, decode_channel, read_audio
 from sv.io.entries import open_entry_writer, read_key
@@ -19,7 +20,7 @@ from sv.io.specifiers import Rspecifier, parse_rspecifier, parse_wspecifier
 from sv.io.streams import open_input
 from sv.io.text import read_entries
 from sv.io.wav import read_wav_entry, wav_bytes
-from sv.progress import Skips, progress
+from sv.progress import Skips, SkipSettings, progress
 from sv.settings import setting
 
 log = logging.getLogger(__name__)
@@ -121,6 +122,17 @@ def read_wavs(
                 log.warning("Skipping %s: %s", utt, fault)
             else:
                 skips.add(utt, fault)
+
+
+def read_noises(rspecifier: str) -> dict[str, FloatArray]:
+    """At 8 kHz, in the order of their keys. None may be skipped, since that would change what every utterance draws."""
+    skips = Skips(SkipSettings())
+    noises = {key: samples for key, samples, _ in read_wavs(rspecifier, WavSettings(), skips, rate=NOISE_RATE)}
+    for key, reason in skips.reasons.items():
+        raise InputError(f"{rspecifier}: {key}: {reason}")
+    if not noises:
+        raise InputError(f"{rspecifier}: found no noise recordings")
+    return dict(sorted(noises.items()))
 
 
 @contextmanager

@@ -133,4 +133,4 @@ class MapSettings(Settings):
 
 def adapt_means(ubm: DiagGmm, stats: Stats, settings: MapSettings) -> FloatArray:
     """MAP estimate of the means, (Gaussians, dim). Weights and variances stay the UBM's."""
-    return (stats.sums + settings.relevance * ubm.means) / (stats.occupancies + settings.relevance)[:, None]
+    return np.asarray((stats.sums + settings.relevance * ubm.means) / (stats.occupancies + settings.relevance)[:, None])

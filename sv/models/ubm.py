@@ -113,7 +113,7 @@ def initial_model(utterances: Iterable[FloatArray], init: InitSettings, settings
     if size < init.num_gauss:
         log.warning("Using %d Gaussians instead of %d, as there are only %d frames", size, init.num_gauss, seen)
     _check_frames(seen, size)
-    distinct = len(np.unique(sample @ np.random.default_rng(0).normal(size=sample.shape[1]).astype(np.float32)))
+    distinct = len({frame.tobytes() for frame in sample})
     if distinct < max(size, 2):
         raise InputError(f"found {seen} frames but only {distinct} different ones, too few for {size} Gaussians")
     exact = sample.astype(np.float64)

@@ -1,21 +1,21 @@
 """Noises for a recipe, and data directories of altered copies of its audio."""
 
 import zlib
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
-from sv.frontend.channel import telephone_channel
-from sv.frontend.noise import NOISE_RATE, Noise, add_noise, random_for
+from sv.frontend.augment import NOISE_KINDS
+from sv.frontend.noise import NOISE_RATE
 from sv.frontend.noise_sources import Hvac, babble
 from sv.frontend.resample import downsample
 from sv.io.audio import read_audio
 from sv.io.datadir import DataDir, combine
 from sv.io.segments import Segment
-from sv.recipe.sets import DEFAULT_ROLES
+from sv.recipe.sets import DEFAULT_ROLES, SVM_ROLES
 from sv.settings import Settings, setting
 
 Use = Literal["train", "test"]
@@ -23,14 +23,11 @@ Use = Literal["train", "test"]
 _SAMPLES = 20 * NOISE_RATE
 _BABBLE_SPEAKERS = 60
 _TALKERS = (6, 10, 20)
-_TRAINING_NOISES = 12
-_SNRS = 3, 18
-_NOISY_ROLES = DEFAULT_ROLES
 
 
 @dataclass(frozen=True)
 class KindSettings(Settings):
-    kind: str = setting("hvac", "What alters the copies", choices=("hvac", "babble", "telephone"))
+    kind: str = setting("hvac", "What alters the copies", choices=(*NOISE_KINDS, "telephone"))
 
 
 def roles_of(data: DataDir) -> dict[str, str]:
@@ -56,12 +53,12 @@ def _speech(data: DataDir, utts: list[str]) -> Iterator[FloatArray]:
             continue  # Stage 1 names and counts it.
 
 
-def generate_noises(data: DataDir, use: Use, kind: str, count: int) -> Iterator[tuple[str, FloatArray]]:
-    """Synthetic ventilation noise, or babble from the background speakers of `data`."""
-    if kind == "hvac":
-        return ((f"hvac-{n}", Hvac.draw(use, n).generate(_SAMPLES)) for n in range(count))
+def generate_noises(data: DataDir, use: Use, count: int) -> Iterator[tuple[str, FloatArray]]:
+    """So many of each kind: synthetic ventilation noise, and babble from the background speakers of `data`."""
     speech = list(_speech(data, babble_utterances(data, use)))
-    return ((f"babble-{n}", babble(speech, _SAMPLES, n, _TALKERS[n % len(_TALKERS)])) for n in range(count))
+    for number in range(count):
+        yield f"hvac-{number:02}", Hvac.draw(use, number).generate(_SAMPLES)
+        yield f"babble-{number:02}", babble(speech, _SAMPLES, number, _TALKERS[number % len(_TALKERS)])
 
 
 def recorded_noises(folder: Path) -> Iterator[tuple[str, FloatArray]]:
@@ -87,16 +84,8 @@ def copy_roles(data: DataDir, kind: str) -> dict[str, str]:
     roles = {utt: listed.split() for utt, listed in roles_of(data).items() if copies.get(utt, utt) == utt}
     if kind == "telephone":
         return {utt: "ubm mismatched" for utt in roles if "anchors" in roles[utt]}
-    kept = {utt: " ".join(role for role in roles[utt] if role in _NOISY_ROLES) for utt in roles}
+    kept = {utt: " ".join(role for role in roles[utt] if role in SVM_ROLES) for utt in roles}
     return {utt: listed for utt, listed in kept.items() if listed}
-
-
-def alteration(kind: str, data: DataDir) -> Callable[[FloatArray, str], FloatArray]:
-    """What makes a copy from an utterance's samples and id."""
-    if kind == "telephone":
-        return lambda samples, _: telephone_channel(samples)
-    noises = [Noise(samples) for _, samples in generate_noises(data, "train", kind, _TRAINING_NOISES)]
-    return lambda samples, utt: add_noise(samples, noises, random_for(kind + utt, 0).uniform(*_SNRS), f"{utt} {kind}")
 
 
 def add_copies(data: DataDir, wav: Mapping[str, str], kind: str) -> DataDir:

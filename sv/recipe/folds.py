@@ -64,7 +64,7 @@ def make_folds(part: Part, count: int) -> list[Fold]:
     order = sorted(sessions, key=lambda speaker: (len(sessions[speaker]) < 2, genders.get(speaker, ""), speaker))
     folds = []
     for index in range(count):
-        enrolment, tests = {}, {}
+        enrolment, tests = dict[str, str](), dict[str, str]()
         for speaker in order[index::count]:
             own = sessions[speaker]
             enrolled = min(usual, (len(own) + 1) // 2, len(own) - 1)
@@ -72,7 +72,7 @@ def make_folds(part: Part, count: int) -> list[Fold]:
             if one_utterance:
                 utts = [utt for utt in utts if originals.get(utt, utt) == originals.get(utts[0], utts[0])]
             enrolment |= dict.fromkeys(utts, speaker)
-            tests |= {utt: speaker for session in own[enrolled:] for utt in session}
+            tests |= {utt: speaker for session in own[enrolled:] for utt in session if originals.get(utt, utt) == utt}
         folds.append(Fold(set(order[index::count]), enrolment, tests, genders))
     return folds
 

@@ -23,7 +23,7 @@ SVM_ROLES = ("background", "nap", "tnorm", "znorm")
 DEFAULT_ROLES = ("ubm", "anchors", *SVM_ROLES)
 ROLES = (*DEFAULT_ROLES, "mismatched")
 MIN_SPEAKERS = 4
-_KEPT = ("utt2spk", "feats.scp", "vad.scp", "utt2num_voiced", "spk2gender", "utt2uniq")
+_KEPT = ("utt2spk", "feats.scp", "vad.scp", "utt2num_voiced", "spk2gender", "utt2uniq", "utt2roles")
 
 
 def read_pairs(folder: Path) -> dict[str, str]:
@@ -33,7 +33,7 @@ def read_pairs(folder: Path) -> dict[str, str]:
 
 def _usable(path: Path) -> DataDir:
     data = DataDir.read(path)
-    tables = {name: data.tables[name] for name in _KEPT + ("utt2roles",) if name in data.tables}
+    tables = {name: data.tables[name] for name in _KEPT if name in data.tables}
     usable = data.utt2spk.keys() & data.tables.get("feats.scp", {}).keys() - data.tables.get("skipped", {}).keys()
     return DataDir(tables | {"utt2session": data.sessions}).subset(usable)
 
@@ -106,7 +106,7 @@ def select_sets(data: Path, exp: Path, gender_dependent: bool) -> None:
     for folder in (exp / "sets", exp / "f", exp / "m", *exp.glob("stream_*")):
         shutil.rmtree(folder, ignore_errors=True)
     train = _usable(data / "train")
-    parts, scored = [], set()
+    parts, scored = [], set[str]()
     for gender in ("f", "m") if gender_dependent else (".",):
         sets = exp / gender / "sets"
         if pairs := _write_tests(data, gender, sets):

@@ -16,11 +16,10 @@ from sv.io.text import read_entries, read_json, write_json
 _KIND = "sv-stage", 1
 _ABSENT = "absent"
 _NEEDS = {0: (), 1: (0,), 2: (1,), 3: (2,), 4: (2,), 5: (4,), 6: (5,), 7: (3, 6), 8: (7,)}
-_DATA_TABLES = ["utt2spk", "spk2gender", "utt2session", "utt2roles", "utt2uniq", "trials", "feats.scp", "vad.scp", "skipped"]
 # Files in the work directory that a user may edit or replace, under the first stage that reads them.
 _INPUTS = {
     1: ["data/*/wav.scp", "data/*/segments"],
-    2: ["data/test2enroll", *(f"data/*/{table}" for table in _DATA_TABLES)],
+    2: ["data/test2enroll", "data/*/utt2*", "data/*/spk2gender", "data/*/trials", "data/*/*.scp", "data/*/skipped"],
     3: ["exp/**/ubm/final.dubm", "exp/**/ubm/postprocess.conf"],
     4: ["exp/**/ubm/final.dubm", "exp/**/ubm/postprocess.conf"],
     6: ["exp/**/nap/final.mat"],

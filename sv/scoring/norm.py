@@ -28,7 +28,7 @@ class Scores:
     def impostors(self) -> BoolArray:
         if not len(self.columns):
             return np.ones((len(self.rows), 1), bool)
-        return np.not_equal.outer(np.asarray(self.rows), np.asarray(self.columns))
+        return np.asarray(np.not_equal.outer(self.rows, self.columns))
 
 
 def _moments(values: FloatArray, use: BoolArray, axis: int) -> tuple[FloatArray, FloatArray]:
@@ -50,7 +50,7 @@ def t_norm(scores: Scores, of_cohort: Scores) -> Scores:
     use, cohort = of_cohort.impostors(), np.asarray(of_cohort.rows)
     mean, deviation = _moments(of_cohort.values, use, axis=0)
     values = (scores.values - mean) / deviation
-    for row in np.flatnonzero(np.isin(scores.rows, cohort)):
+    for row in np.flatnonzero(np.isin(scores.rows, cohort)).tolist():
         mean, deviation = _moments(of_cohort.values, use & (cohort != scores.rows[row])[:, None], axis=0)
         values[row] = (scores.values[row] - mean[0]) / deviation[0]
     return Scores(values, scores.rows, scores.columns)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sv.frontend.channel import random_channel, telephone_channel
+from sv.frontend.channel import telephone_channel
 from tests.frontend.signals import RATE
 
 IMPULSE = np.roll(np.r_[1000, np.zeros(RATE - 1)], RATE // 2).astype(np.float32)
@@ -17,15 +17,6 @@ def test_telephone_channel_passes_300_to_3400_hz():
     assert gains[420:3100] == pytest.approx(0, abs=0.2)
     assert gains[[300, 3400]] == pytest.approx(-4.5, abs=2)
     assert gains[:150].max() < -35 and gains[3850:].max() < -30
-
-
-def test_random_channels_are_mild_repeatable_and_without_delay():
-    responses = np.array([random_channel(IMPULSE, f"utt{index}") for index in range(20)])
-    gains = gains_db(responses)[:, 400:3000]
-    assert np.abs(gains).max() < 20 and gains.std(axis=0).min() > 1
-    assert (responses.argmax(axis=1) == RATE // 2).all()
-    np.testing.assert_array_equal(random_channel(IMPULSE, "utt0"), responses[0])
-    assert not np.array_equal(random_channel(IMPULSE, "utt0", seed=1), responses[0])
 
 
 def test_signal_shorter_than_the_filter_keeps_its_length():

@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# Give each background and enrolment utterance two noisy copies: one with generated ventilation noise, and one with
+# babble of background speakers. These noises, kept in <data>/noises.ark, share nothing with those added to tests.
+#
+# Usage: steps/add_noisy_copies.sh [options] <data>
+
+# shellcheck source=utils/step.sh
+. "$(dirname "$0")/../utils/step.sh"
+data=$1
+
+if [[ ! -f $data/train/wav.scp ]]; then
+  log "no noisy copies, as there are only features"
+  exit 0
+fi
+
+launch "$data/train/audio/log/noises.log" \
+  steps/internal/make_noises.py --training "$data/train" "ark:$data/noises.ark"
+for name in train $(enrolment_sets "$data"); do
+  for kind in hvac babble; do
+    steps/add_copies.sh --nj "$nj" --cmd "$cmd" --noise "ark:$data/noises.ark" $kind "$data/$name"
+  done
+done
