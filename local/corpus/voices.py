@@ -49,14 +49,7 @@ def _filter(source: FloatArray, gains: FloatArray) -> FloatArray:
 
 
 def speak(
-    speaker: object,
-    gender: str,
-    session: object,
-    seconds: float,
-    *,
-    take: object = 0,
-    rate: int = 8000,
-    variability: float = 1.0,
+    speaker: object, gender: str, session: object, seconds: float, *, take: object = 0, rate: int = 8000
 ) -> FloatArray:
     """One utterance, as whole-valued float32 samples on the int16 scale. The same arguments give the same audio.
 
@@ -64,17 +57,16 @@ def speak(
         speaker: Any name. With `gender` (m or f), it decides the voice.
         session: Any name. With the speaker, it decides the channel and how the voice is on that day.
         take: Any name, for other words in the same session.
-        variability: How much sessions differ. More makes verification harder.
     """
     voice, day, words = _generator(speaker), _generator(speaker, session, "day"), _generator(speaker, session, take, "")
     hop = round(_FRAME_SECONDS * rate)
     frames = round(seconds * rate) // hop + 2
     hertz = np.linspace(0, rate / 2, hop + 1)
 
-    shift = _SPEAKER_AXES @ voice.normal(size=12) + variability * _SESSION_AXES @ day.normal(size=3)
+    shift = _SPEAKER_AXES @ voice.normal(size=12) + _SESSION_AXES @ day.normal(size=3)
     tract = {"m": 0.95, "f": 1.07}[gender] * np.exp(voice.normal(0, 0.02) + shift)
     ripples = np.cos(np.pi * np.arange(1, 5)[:, None] * hertz / 4000)
-    colour = np.exp((voice.normal(0, 0.1, 4) + variability * day.normal(0, 0.1, 4)) @ ripples)
+    colour = np.exp((voice.normal(0, 0.1, 4) + day.normal(0, 0.1, 4)) @ ripples)
     phones = _phone_sequence(words, frames + 2)
     gains = (_envelopes(_FORMANTS * tract, hertz) * colour)[phones]
     gains = (gains[:-2] + 2 * gains[1:-1] + gains[2:]) / 4

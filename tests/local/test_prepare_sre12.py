@@ -15,6 +15,7 @@ from corpus.voices import speak
 from sv.io.audio import read_audio
 from sv.io.audio_commands import recognise
 from sv.io.datadir import DataDir, combine
+from sv.io.tables import read_arrays
 from tests.helpers import attempt, refusal, run
 from tests.local.corpora import LOCAL, contents, copy_tree, corpus_options, rows, with_role
 
@@ -108,6 +109,15 @@ def test_the_core_task_follows_the_key_and_its_microphones_are_read_at_8_khz(dis
         assert words == kind.split("_")[::-1] + [f"cc{n}" for n, flag in enumerate(flags, 1) if flag == "Y"]
     samples, rate = read_audio(next(value for value in wavs.values() if "mic_int" in value))
     assert (len(samples), rate) == (400, 8000)
+
+
+@pytest.mark.kaldi
+def test_kaldi_reads_both_sides_and_the_microphones_through_wav_scp(data, tmp_path):
+    wavs = DataDir.read(data / "core").tables["wav.scp"]
+    kinds = {("mic_int" in value, recognise(value).channel): f"{utt} {value}\n" for utt, value in wavs.items()}
+    (tmp_path / "wav.scp").write_text("".join(kinds.values()))
+    run("compute-mfcc-feats", "--sample-frequency=8000", "scp:wav.scp", "ark:feats.ark", cwd=tmp_path)
+    assert [len(feats) for _, feats in read_arrays(f"ark:{tmp_path}/feats.ark")] == [3, 3, 3]
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from sv.evaluation.systems import ANCHORS, MISMATCHED, SVMS
+from sv.io.tables import read_vectors
 from tests.helpers import ROOT, refusal, run
 from tests.local.corpora import contents
 from tests.recipes.demos import copy_recipe, eers, table_rows
@@ -37,7 +38,10 @@ def test_the_demos_tables_agree_with_the_report_and_say_synthetic(demo):
     rows = {row[0]: row[1:] for row in table_rows(recipe) if row}
     expected = [eers(recipe)["verify", system] for system in ("anchor_rank", "anchor_rank_mismatched")]
     assert list(map(float, rows["Rank"])) == pytest.approx(expected, abs=0.006)
-    assert float(rows["Mismatching"][0]) < float(rows["Matching"][0]) < 0
+    for name, folder in [("Matching", "anchors"), ("Mismatching", "anchors_mismatched")]:
+        _, vectors = read_vectors(f"scp:{recipe}/exp/{folder}/verify.scp")
+        assert vectors.shape == (200, 88)
+        assert list(map(float, rows[name])) == pytest.approx([vectors.mean(), vectors.min(), vectors.max()], abs=0.006)
     assert (recipe / "exp/results/figure2.png").exists()
 
 
