@@ -69,6 +69,7 @@ fi
 if in_stage 8 "Results"; then
   steps/report.sh "${jobs[@]}" data exp
   if declare -F report_extras > /dev/null; then report_extras; fi
+  steps/export_system.sh "${jobs[@]}" data exp
 fi
 
 finish_stage

@@ -1,0 +1,19 @@
+#!/usr/bin/env python3
+"""Enrol a speaker from audio files of any common format, into a speaker store that the first enrolment creates.
+
+Usage: enroll_speaker.py [options] <system-dir> <speaker-store> <name> <audio>...
+ e.g.: enroll_speaker.py exp/system speakers alice monday.wav friday.mp3
+See also: verify_speaker.py, identify_speaker.py, list_speakers.py, remove_speaker.py
+"""
+
+from sv import cli
+from sv.daily import EnrollSettings, Store, System, enroll
+
+
+def main(system: str, store: str, name: str, audio: str, *more: str, settings: EnrollSettings) -> None:
+    speaker = enroll(System(system), Store(store), name, [audio, *more], settings)
+    cli.log.info("Enrolled %r on %d recordings with %.1f s of speech", name, speaker.recordings, speaker.seconds)
+
+
+if __name__ == "__main__":
+    cli.run(main, echo=False)

@@ -1,0 +1,35 @@
+#!/usr/bin/env python3
+"""Say which enrolled speaker a recording is of. Exits with 0 if it is one, 1 if unknown and 2 on any error.
+
+Prints `decision identified` and `speaker <name>`, or `decision unknown`; then the threshold, and the best speakers
+as `candidate <compound LLR> <name>`. With N speakers enrolled, a prior above 1 / 2N is lowered to that.
+
+Usage: identify_speaker.py [options] <system-dir> <speaker-store> <audio>
+ e.g.: identify_speaker.py exp/system speakers call.wav
+See also: enroll_speaker.py, verify_speaker.py
+"""
+
+from dataclasses import dataclass
+
+from sv import cli
+from sv.daily import DecisionSettings, Store, System, identify
+from sv.daily.store import printable
+from sv.settings import setting
+
+
+@dataclass(frozen=True)
+class Options(DecisionSettings):
+    top: int = setting(5, "Number of candidates to print", minimum=0)
+
+
+def main(system: str, store: str, audio: str, *, options: Options) -> int:
+    result = identify(System(system), Store(store), audio, options)
+    print(f"decision identified\nspeaker {printable(result.speaker)}" if result.speaker else "decision unknown")
+    print(f"threshold {result.threshold:.4f}")
+    for name, llr in list(result.llrs.items())[: options.top]:
+        print(f"candidate {llr:.4f} {printable(name)}")
+    return 0 if result.speaker else 1
+
+
+if __name__ == "__main__":
+    cli.run(main, echo=False, error_status=2)

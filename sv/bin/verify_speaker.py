@@ -1,0 +1,26 @@
+#!/usr/bin/env python3
+"""Decide whether a recording is of an enrolled speaker. Exits with 0 to accept, 1 to reject and 2 on any error.
+
+Prints `name value` lines: the decision, the calibrated natural-log likelihood ratio, the threshold, the prior that
+it comes from, and the recipe system whose score this is.
+
+Usage: verify_speaker.py [options] <system-dir> <speaker-store> <name> <audio>
+ e.g.: verify_speaker.py exp/system speakers alice call.wav
+See also: enroll_speaker.py, identify_speaker.py
+"""
+
+from sv import cli
+from sv.daily import DecisionSettings, Store, System, verify
+
+
+def main(system_dir: str, store: str, name: str, audio: str, *, settings: DecisionSettings) -> int:
+    system = System(system_dir)
+    verdict = verify(system, Store(store), name, audio, settings)
+    print("decision", "accept" if verdict.accepted else "reject")
+    print(f"llr {verdict.llr:.4f}\nthreshold {verdict.threshold:.4f}\np_target {settings.p_target:g}")
+    print("system", system.scores)
+    return 0 if verdict.accepted else 1
+
+
+if __name__ == "__main__":
+    cli.run(main, echo=False, error_status=2)

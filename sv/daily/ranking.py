@@ -1,0 +1,51 @@
+"""Ranking an index against a query recording."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sv.daily.index import Index, search_vector
+from sv.daily.sources import Source, SourceReader
+from sv.daily.system import GenderSettings, Speech, System
+from sv.io.objects import located
+from sv.io.streams import Name
+from sv.progress import progress
+from sv.settings import setting
+
+
+@dataclass(frozen=True)
+class SearchSettings(GenderSettings):
+    top: int = setting(10, "Number of recordings to give", minimum=1)
+    rescore: int = setting(0, "Reorder this many of the best (at least --top) by the SVM system's LLR", minimum=0)
+
+
+@dataclass(frozen=True)
+class Hit:
+    """A recording, the cosine of its anchor vector with the query's, and its LLR if it was rescored."""
+
+    key: str
+    similarity: float
+    llr: float | None = None
+
+
+def _rescore(system: System, query: Speech, gender: str, sources: list[Source]) -> list[float]:
+    """Enrol the query as a nameless speaker, and verify each recording against it."""
+    part, reader, tests = system.part_for(gender, [query.features]), SourceReader(), []
+    for source in progress(sources, "recordings", len(sources)):
+        with located(f"cannot rescore {source.key}"):
+            tests.append(part.supervectors([system.analyse(*reader.read(source), 0).features]))
+    model = part.train("", [part.supervectors(system.for_enrolment(query))])
+    llrs = part.llrs({"": model}, [np.vstack(own) for own in zip(*tests, strict=True)])
+    return [float(llr) for llr in llrs[0]]
+
+
+def search(system: System, index: Index, file: Name, settings: SearchSettings = SearchSettings()) -> list[Hit]:
+    """The indexed recordings that sound most like the speaker of a file, the best first."""
+    system.check_owns(index.folder, index.system_id)
+    query = system.listen(file, settings)
+    nearest = index.nearest(search_vector(system, query.features), max(settings.top, settings.rescore))
+    if not settings.rescore:
+        return [Hit(source.key, similarity) for source, similarity in nearest]
+    llrs = _rescore(system, query, settings.gender, [source for source, _ in nearest])
+    ranked = sorted(zip(nearest, llrs, strict=True), key=lambda entry: -entry[1])
+    return [Hit(source.key, similarity, llr) for (source, similarity), llr in ranked[: settings.top]]

@@ -1,0 +1,94 @@
+"""The recordings to index, and where to find each again."""
+
+import logging
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from sv.arrays import FloatArray
+from sv.datatools.audio_folder import _AUDIO, _files
+from sv.errors import InputError, examples
+from sv.io.audio import read_audio
+from sv.io.audio_commands import as_decoding
+from sv.io.segments import Segment
+from sv.io.streams import Name, is_input_command
+from sv.io.text import read_entries, read_table
+
+log = logging.getLogger(__name__)
+
+
+class Source(NamedTuple):
+    """A file's absolute path, or else a wav.scp value; and the stretch of it, where an end of -1 is its own."""
+
+    key: str
+    file: str
+    wav: str
+    channel: int
+    start: float = 0
+    end: float = -1
+
+
+class SourceReader:
+    """Decodes a recording once for all of its segments, if they come in a row."""
+
+    def __init__(self) -> None:
+        self._last: tuple[tuple[str, str, int], FloatArray, int] | None = None
+
+    def read(self, source: Source) -> tuple[FloatArray, int]:
+        recording = source.file, source.wav, source.channel
+        if not self._last or self._last[0] != recording:
+            self._last = recording, *read_audio(source.wav or Path(source.file), channel=source.channel)
+        _, samples, rate = self._last
+        if (source.start, source.end) == (0, -1):
+            return samples, rate
+        return Segment("its recording", source.start, source.end).cut(samples, rate), rate
+
+
+def _from_anywhere(value: str) -> str:
+    """A wav.scp value that holds in any directory, unless it is a command that we cannot read."""
+    if not is_input_command(value):
+        return os.path.join(os.getcwd(), value)
+    decoding = as_decoding(value)
+    return decoding._replace(source=Path(decoding.source).absolute()).command() if decoding else value
+
+
+def _listed(scp: Path, channel: int) -> Iterator[Source]:
+    wavs = {key: _from_anywhere(value) for key, value in read_table(scp).items()}
+    segments = scp.with_name("segments")
+    if scp.name != "wav.scp" or not segments.exists():
+        yield from (Source(key, "", value, channel) for key, value in wavs.items())
+        return
+    for where, key, text in read_entries(segments):
+        segment = Segment.parse(text, where)
+        if segment.recording not in wavs:
+            raise InputError(f"{where}: the recording {segment.recording} is not in {scp}")
+        own = channel if segment.channel < 0 else segment.channel
+        yield Source(key, "", wavs[segment.recording], own, segment.start, segment.end)
+
+
+def _found(name: Name, channel: int) -> Iterator[Source]:
+    path = Path(name)
+    if isinstance(name, str) and name.startswith("scp:"):
+        yield from _listed(Path(name.removeprefix("scp:")), channel)
+    elif path.is_dir():
+        files = list(_files(path))
+        if others := [file for file in files if not _AUDIO.fullmatch(file.suffix)]:
+            log.info("Passed over %d files that are not named as audio: %s", len(others), examples(others))
+        yield from (Source(str(f), str(f.absolute()), "", channel) for f in files if _AUDIO.fullmatch(f.suffix))
+    elif not path.exists():
+        raise InputError(f"{name}: no such file or folder")
+    elif path.suffix == ".scp":
+        raise InputError(f"to index what {name} lists, write scp:{name}")
+    else:
+        yield Source(str(name), str(path.absolute()), "", channel)
+
+
+def find_sources(names: Iterable[Name], channel: int) -> list[Source]:
+    """From files, folders and `scp:<wav.scp>`. A recording that is named twice is taken once."""
+    sources: dict[str, Source] = {}
+    for name in names:
+        for source in _found(name, channel):
+            if sources.setdefault(source.key, source) != source:
+                raise InputError(f"{name}: the key {source.key} is taken by another recording")
+    return list({source[1:] if source.file else source: source for source in sources.values()}.values())

@@ -1,0 +1,129 @@
+"""Enrolment, verification and identification."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from sv.daily.store import Speaker, Store, normal_name
+from sv.daily.system import AudioSettings, GenderSettings, System
+from sv.errors import InputError
+from sv.evaluation.metrics import bayes_threshold
+from sv.io.origin import digest
+from sv.io.streams import Name
+from sv.progress import progress
+from sv.scoring.compound import CompoundSettings, compound_llr
+from sv.settings import setting
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class EnrollSettings(GenderSettings):
+    extend: bool = setting(False, "Add the audio to a speaker who is enrolled already")
+    replace: bool = setting(False, "Discard what is enrolled under this name, if anything")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.extend and self.replace:
+            raise InputError("give --extend or --replace, not both")
+
+
+@dataclass(frozen=True)
+class DecisionSettings(AudioSettings):
+    p_target: float = setting(
+        0.01, "Prior of a given speaker; accept from an LLR of log((1 - P) / P)", minimum=1e-9, maximum=1 - 1e-9
+    )
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """True only if the claim is accepted, so that `if verify(...)` means what it says."""
+
+    llr: float
+    threshold: float
+
+    @property
+    def accepted(self) -> bool:
+        return self.llr >= self.threshold
+
+    def __bool__(self) -> bool:
+        return self.accepted
+
+
+@dataclass(frozen=True)
+class Identification:
+    """The compound LLR of every enrolled speaker, the best first. True only if someone is identified."""
+
+    llrs: dict[str, float]
+    threshold: float
+
+    @property
+    def speaker(self) -> str | None:
+        """None for an unknown speaker."""
+        name, llr = next(iter(self.llrs.items()))
+        return name if llr >= self.threshold else None
+
+    def __bool__(self) -> bool:
+        return self.speaker is not None
+
+
+def enroll(
+    system: System, store: Store, name: str, files: Name | Iterable[Name], settings: EnrollSettings = EnrollSettings()
+) -> Speaker:
+    """Train a speaker's classical SVM, with each file as one utterance. If any file is unusable, nothing changes."""
+    name, files = normal_name(name), [files] if isinstance(files, str | Path) else list(files)
+    if not files:
+        raise InputError("enrolment needs at least one audio file")
+    heard = []
+    for file in progress(files, "files", len(files)):
+        speech = system.listen(file, settings)
+        heard.append((file, digest(speech.samples), speech.seconds, system.for_enrolment(speech)))
+
+    with store.transaction(system, write=True, create=not settings.extend) as stored:
+        gender = stored.require(name) if settings.extend else settings.gender
+        if not (settings.extend or settings.replace) and stored.gender(name):
+            raise InputError(f"{name[:200]!r} is enrolled already; give --extend to add this audio, or --replace")
+        if gender != "all" and settings.gender not in ("auto", gender):
+            raise InputError(f"{name[:200]!r} is enrolled with gender {gender}; to change that, give --replace")
+        part = system.part_for(gender, [utterances[0] for *_, utterances in heard])
+        if name in part.training_speakers:
+            log.warning("%s is also a speaker of the training data, who is taken to be the same person", name)
+        recordings = dict(stored.recordings(name)) if settings.extend else {}
+        for file, key, seconds, utterances in heard:
+            if key in recordings:
+                log.warning("%s is audio that this speaker has already, and counts once", file)
+            else:
+                recordings[key] = seconds, part.supervectors(utterances)
+        model = part.train(name, [recordings[key][1] for key in sorted(recordings)])
+        stored.put(name, part.gender, model, recordings)
+    return Speaker(name, part.gender, len(recordings), sum(seconds for seconds, _ in recordings.values()))
+
+
+def verify(
+    system: System, store: Store, name: str, file: Name, settings: DecisionSettings = DecisionSettings()
+) -> Verdict:
+    """Score a file against the claimed speaker, with the models of that speaker's gender."""
+    name = normal_name(name)
+    with store.transaction(system) as stored:
+        part, model = system.parts[stored.require(name)], stored.model(name)
+    llrs = part.llrs({name: model}, part.supervectors([system.listen(file, settings).features]))
+    return Verdict(llrs.item(), bayes_threshold(settings.p_target))
+
+
+def identify(
+    system: System, store: Store, file: Name, settings: DecisionSettings = DecisionSettings()
+) -> Identification:
+    """Each speaker is scored with their own gender's models, and then competes with all the others."""
+    with store.transaction(system) as stored:
+        groups = {part: models for part in system.parts.values() if (models := stored.models(part.gender))}
+    if not groups:
+        raise InputError(f"{store.folder} holds no speakers; enroll_speaker.py adds one")
+    features = system.listen(file, settings).features
+    simple = np.vstack([part.llrs(models, part.supervectors([features])) for part, models in groups.items()])
+    names = [name for models in groups.values() for name in models]
+    llrs = zip(names, compound_llr(simple, CompoundSettings())[:, 0].tolist(), strict=True)
+    prior = min(settings.p_target, 0.5 / len(names))  # However many are enrolled, a stranger keeps half of the prior.
+    return Identification(dict(sorted(llrs, key=lambda entry: -entry[1])), bayes_threshold(prior))

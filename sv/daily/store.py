@@ -1,0 +1,170 @@
+"""The speaker store: a private folder with one SQLite database."""
+
+import io
+import os
+import sqlite3
+import unicodedata
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from sv.arrays import FloatArray
+from sv.daily.parts import Model
+from sv.daily.system import System
+from sv.errors import InputError
+from sv.io.objects import encode, read_object
+from sv.io.streams import Name
+
+_FILE, _VERSION = "speakers.sqlite", 1
+_WAIT_SECONDS = 3600  # A writer holds the lock while it trains.
+_SCHEMA = (
+    "CREATE TABLE system (id TEXT NOT NULL)",
+    "CREATE TABLE speakers (name TEXT PRIMARY KEY, gender TEXT NOT NULL, model BLOB NOT NULL)",
+    "CREATE TABLE recordings (name TEXT NOT NULL REFERENCES speakers ON DELETE CASCADE, digest TEXT NOT NULL,"
+    " seconds REAL NOT NULL, supervectors BLOB NOT NULL, PRIMARY KEY (name, digest))",
+    f"PRAGMA user_version = {_VERSION}",
+)
+
+Recordings = Mapping[str, tuple[float, Sequence[FloatArray]]]  # By the audio's digest: seconds, and supervectors.
+
+
+@dataclass(frozen=True)
+class Speaker:
+    name: str
+    gender: str
+    recordings: int
+    seconds: float
+
+
+def normal_name(name: str) -> str:
+    """Any text is a name. Two ways to encode the same accented letter are one name."""
+    if not name.strip() or any(unicodedata.category(c) == "Cs" for c in name):
+        raise InputError(f"{name!r} cannot be a name, which is UTF-8 text and not blank")
+    return unicodedata.normalize("NFC", name)
+
+
+def printable(text: str) -> str:
+    """Text for one cell of a table: backslashes, tabs, line breaks and other control characters become escapes."""
+    return "".join(c if c.isprintable() and c != "\\" else repr(c)[1:-1] for c in text)
+
+
+def _pack(arrays: Sequence[FloatArray]) -> bytes:
+    """Kaldi objects end to end, inside zlib's format for the sake of its checksum."""
+    return zlib.compress(b"".join(map(encode, arrays)), 0)
+
+
+def _unpack(blob: bytes) -> list[FloatArray]:
+    content, arrays = zlib.decompress(blob), []
+    stream = io.BytesIO(content)
+    while stream.tell() < len(content):
+        arrays.append(read_object(stream))
+    return arrays
+
+
+@dataclass(frozen=True)
+class Transaction:
+    """One consistent view of a store. What it writes takes effect all together, or not at all."""
+
+    _db: sqlite3.Connection
+    _folder: Path
+
+    def gender(self, name: str) -> str | None:
+        """That of an enrolled speaker, or None for any other name."""
+        row = self._db.execute("SELECT gender FROM speakers WHERE name = ?", [name]).fetchone()
+        return str(row[0]) if row else None
+
+    def require(self, name: str) -> str:
+        """The gender of a speaker who must be enrolled."""
+        if (gender := self.gender(name)) is None:
+            raise InputError(f"{name[:200]!r} is not enrolled in {self._folder}; list_speakers.py shows who is")
+        return gender
+
+    def speakers(self) -> list[Speaker]:
+        query = "SELECT name, gender, count(*), sum(seconds) FROM speakers JOIN recordings USING (name) GROUP BY name"
+        return [Speaker(*row) for row in self._db.execute(f"{query} ORDER BY name")]
+
+    def model(self, name: str) -> Model:
+        return _unpack(self._db.execute("SELECT model FROM speakers WHERE name = ?", [name]).fetchone()[0])
+
+    def models(self, gender: str) -> dict[str, Model]:
+        rows = self._db.execute("SELECT name, model FROM speakers WHERE gender = ? ORDER BY name", [gender])
+        return {name: _unpack(model) for name, model in rows}
+
+    def recordings(self, name: str) -> Recordings:
+        rows = self._db.execute("SELECT digest, seconds, supervectors FROM recordings WHERE name = ?", [name])
+        return {digest: (seconds, _unpack(vectors)) for digest, seconds, vectors in rows}
+
+    def delete(self, name: str) -> None:
+        self._db.execute("DELETE FROM speakers WHERE name = ?", [name])
+
+    def put(self, name: str, gender: str, model: Model, recordings: Recordings) -> None:
+        self.delete(name)
+        self._db.execute("INSERT INTO speakers VALUES (?, ?, ?)", [name, gender, _pack(model)])
+        rows = ((name, digest, seconds, _pack(vectors)) for digest, (seconds, vectors) in recordings.items())
+        self._db.executemany("INSERT INTO recordings VALUES (?, ?, ?, ?)", rows)
+
+
+class Store:
+    """The enrolled speakers of one system. The first enrolment creates the folder."""
+
+    def __init__(self, folder: Name) -> None:
+        self.folder = Path(folder)
+        self._path = self.folder.absolute() / _FILE
+
+    def speakers(self) -> list[Speaker]:
+        with self.transaction() as store:
+            return store.speakers()
+
+    def remove(self, name: str) -> None:
+        """Erase a speaker's model and supervectors."""
+        name = normal_name(name)
+        with self.transaction(write=True) as store:
+            store.require(name)
+            store.delete(name)
+
+    def _create(self) -> None:
+        self.folder.mkdir(0o700, parents=True, exist_ok=True)
+        if not (names := os.listdir(self.folder)):
+            self.folder.chmod(0o700)
+            self._path.touch(0o600)
+        elif _FILE not in names:
+            raise InputError(f"{self.folder} holds other files and is not a speaker store; name a new folder")
+
+    def _check(self, db: sqlite3.Connection, system: System | None, create: bool) -> None:
+        version = db.execute("PRAGMA user_version").fetchone()[0]
+        if version > _VERSION:
+            raise InputError(
+                f"{self.folder}: store format version {version}, but this release reads up to {_VERSION}; "
+                "upgrade the toolkit"
+            )
+        if not db.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
+            if not (create and system):
+                raise InputError(f"{self.folder} holds no speakers; enroll_speaker.py adds one")
+            for statement in _SCHEMA:
+                db.execute(statement)
+            db.execute("INSERT INTO system VALUES (?)", [system.id])
+        if system:
+            system.check_owns(self.folder, db.execute("SELECT max(id) FROM system").fetchone()[0])
+
+    @contextmanager
+    def transaction(
+        self, system: System | None = None, *, write: bool = False, create: bool = False
+    ) -> Iterator[Transaction]:
+        """Writers take turns. With a `system`, a store that belongs to another is refused."""
+        if create:
+            self._create()
+        if not self._path.is_file():
+            raise InputError(f"{self.folder} is not a speaker store: it has no {_FILE}; enroll_speaker.py makes one")
+        try:
+            with closing(sqlite3.connect(self._path, _WAIT_SECONDS, isolation_level=None)) as db:
+                db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
+                db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+                self._check(db, system, create)
+                yield Transaction(db, self.folder)
+                db.execute("COMMIT")
+        except sqlite3.OperationalError as error:
+            raise InputError(f"cannot use the speaker store {self.folder}: {error}") from None
+        except (sqlite3.DatabaseError, zlib.error) as error:
+            raise InputError(f"the speaker store {self.folder} is damaged ({error}); restore a copy of it") from None
