@@ -1,6 +1,8 @@
 #!/usr/bin/env python3
 """Enrol a speaker from audio files of any common format, into a speaker store that the first enrolment creates.
 
+Each file is one utterance and must hold speech; --min-speech applies to their sum. After an error, nothing has changed.
+
 Usage: enroll_speaker.py [options] <system-dir> <speaker-store> <name> <audio>...
  e.g.: enroll_speaker.py exp/system speakers alice monday.wav friday.mp3
 See also: verify_speaker.py, identify_speaker.py, list_speakers.py, remove_speaker.py

@@ -91,4 +91,6 @@ def find_sources(names: Iterable[Name], channel: int) -> list[Source]:
         for source in _found(name, channel):
             if sources.setdefault(source.key, source) != source:
                 raise InputError(f"{name}: the key {source.key} is taken by another recording")
-    return list({source[1:] if source.file else source: source for source in sources.values()}.values())
+    return list(
+        {os.path.realpath(source.file) if source.file else source: source for source in sources.values()}.values()
+    )

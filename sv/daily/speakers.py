@@ -2,13 +2,14 @@
 
 import logging
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
+from sv.daily.parts import Features
 from sv.daily.store import Speaker, Store, normal_name
-from sv.daily.system import AudioSettings, GenderSettings, System
+from sv.daily.system import AudioSettings, GenderSettings, System, check_speech
 from sv.errors import InputError
 from sv.evaluation.metrics import bayes_threshold
 from sv.io.origin import digest
@@ -75,12 +76,11 @@ def enroll(
 ) -> Speaker:
     """Train a speaker's classical SVM, with each file as one utterance. If any file is unusable, nothing changes."""
     name, files = normal_name(name), [files] if isinstance(files, str | Path) else list(files)
-    if not files:
-        raise InputError("enrolment needs at least one audio file")
-    heard = []
+    heard: dict[str, tuple[float, list[Features]]] = {}
     for file in progress(files, "files", len(files)):
-        speech = system.listen(file, settings)
-        heard.append((file, digest(speech.samples), speech.seconds, system.for_enrolment(speech)))
+        speech = system.listen(file, replace(settings, min_speech=0))
+        heard[digest(speech.samples)] = speech.seconds, system.for_enrolment(speech)
+    check_speech(sum(seconds for seconds, _ in heard.values()), settings.min_speech)
 
     with store.transaction(system, write=True, create=not settings.extend) as stored:
         gender = stored.require(name) if settings.extend else settings.gender
@@ -88,15 +88,13 @@ def enroll(
             raise InputError(f"{name[:200]!r} is enrolled already; give --extend to add this audio, or --replace")
         if gender != "all" and settings.gender not in ("auto", gender):
             raise InputError(f"{name[:200]!r} is enrolled with gender {gender}; to change that, give --replace")
-        part = system.part_for(gender, [utterances[0] for *_, utterances in heard])
+        part = system.part_for(gender, [utterances[0] for _, utterances in heard.values()])
         if name in part.training_speakers:
             log.warning("%s is also a speaker of the training data, who is taken to be the same person", name)
         recordings = dict(stored.recordings(name)) if settings.extend else {}
-        for file, key, seconds, utterances in heard:
-            if key in recordings:
-                log.warning("%s is audio that this speaker has already, and counts once", file)
-            else:
-                recordings[key] = seconds, part.supervectors(utterances)
+        if repeats := len(files) - len(heard.keys() - recordings.keys()):
+            log.warning("The same audio counts once, so %d of the %d files add nothing", repeats, len(files))
+        recordings |= {key: (seconds, part.supervectors(utterances)) for key, (seconds, utterances) in heard.items()}
         model = part.train(name, [recordings[key][1] for key in sorted(recordings)])
         stored.put(name, part.gender, model, recordings)
     return Speaker(name, part.gender, len(recordings), sum(seconds for seconds, _ in recordings.values()))

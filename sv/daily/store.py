@@ -147,6 +147,8 @@ class Store:
             db.execute("INSERT INTO system VALUES (?)", [system.id])
         if system:
             system.check_owns(self.folder, db.execute("SELECT max(id) FROM system").fetchone()[0])
+            if any(gender not in system.parts for (gender,) in db.execute("SELECT gender FROM speakers")):
+                raise sqlite3.DatabaseError("a gender is not one of the system's")
 
     @contextmanager
     def transaction(

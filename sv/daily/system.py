@@ -23,10 +23,12 @@ from sv.settings import setting
 
 log = logging.getLogger(__name__)
 
+MAX_HOURS = 6  # Enrolment takes about 1 GB for each.
+
 
 @dataclass(frozen=True)
 class AudioSettings(ChannelSettings):
-    min_speech: float = setting(1.0, "Refuse a recording with fewer seconds of speech than this", minimum=0)
+    min_speech: float = setting(1.0, "Refuse audio with fewer seconds of speech than this", minimum=0)
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,13 @@ class Speech:
     samples: FloatArray
     features: Features
     seconds: float
+
+
+def check_speech(seconds: float, min_speech: float) -> None:
+    if not seconds:
+        raise UnusableError("no speech")
+    if seconds < min_speech:
+        raise UnusableError(f"too little speech: {seconds:g} s, but --min-speech={min_speech:g}")
 
 
 class System:
@@ -69,20 +78,19 @@ class System:
         if system_id != self.id:
             raise InputError(
                 f"{what} was made with system {system_id}, but this is system {self.id}; "
-                "use that system, or start a new one from the audio"
+                "use that system, or go back to the audio and name a new folder"
             )
 
     def analyse(self, samples: FloatArray, rate: int, min_speech: float) -> Speech:
         mfcc = self._front_end.mfcc
+        if len(samples) > MAX_HOURS * 3600 * rate:
+            raise UnusableError(f"longer than the limit of {MAX_HOURS} hours; split it")
         if rate < mfcc.rate and not mfcc.allow_upsample:
             raise UnusableError(f"sampled at {rate} Hz, but the system needs {mfcc.rate} Hz or more")
         samples = mfcc.at_rate(samples, rate)
         feats, voiced = self._front_end.extract(samples)
         seconds = int(voiced.sum()) * mfcc.window_shift / mfcc.rate
-        if not seconds:
-            raise UnusableError("no speech")
-        if seconds < min_speech:
-            raise UnusableError(f"too little speech: {seconds:.2f} s, and --min-speech={min_speech:g}")
+        check_speech(seconds, min_speech)
         return Speech(samples, (feats, voiced), seconds)
 
     def listen(self, file: Name, settings: AudioSettings) -> Speech:

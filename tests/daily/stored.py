@@ -1,0 +1,30 @@
+"""The stored system, speakers and index of format version 1, and synthetic audio to use with them."""
+
+from pathlib import Path
+
+from corpus.voices import speak
+from sv.frontend.resample import resample
+from sv.io.audio import wav_bytes
+from tests.helpers import ROOT
+
+STORED = ROOT / "tests/fixtures/daily_v1"
+SYSTEM = STORED / "system"
+
+
+def audio(name):
+    return STORED / f"audio/{name}.wav"
+
+
+def record(path, speaker, seconds=3, *, take=1, rate=8000):
+    """More words from the session that a stored speaker was enrolled on. A name starts with its gender."""
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_bytes(wav_bytes(resample(speak(speaker, speaker[0], 0, seconds, take=take), 8000, rate), rate))
+    return path
+
+
+def score_lines(path):
+    return [(model, test, float(score)) for model, test, score in map(str.split, path.read_text().splitlines())]
+
+
+def fields(printed):
+    return dict(line.split(" ", 1) for line in printed.splitlines())

@@ -1,0 +1,99 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+from sv import daily
+from sv.daily.manifest import write_manifest
+from sv.errors import InputError
+from tests.daily.stored import STORED, SYSTEM, audio, score_lines
+from tests.helpers import ROOT, attempt
+
+FILES = sorted(path.relative_to(SYSTEM).as_posix() for path in SYSTEM.rglob("*.*") if "m" not in path.parts[-3:])
+
+
+def test_version_1_files_open_and_give_the_scores_of_their_recipe_run(system, store):
+    lines = score_lines(STORED / "scores")
+    ours = [daily.verify(system, store, model, audio(test)).llr for model, test, _ in lines]
+    assert len(ours) == 6
+    np.testing.assert_allclose(ours, [score for *_, score in lines], atol=1e-3)
+    assert [(s.name, s.gender) for s in store.speakers()] == [("fay", "f"), ("fiona", "f"), ("milo", "m")]
+    hits = daily.search(system, daily.Index(STORED / "index"), audio("fay-0"))
+    assert [hit.key for hit in hits[:2]] == ["fay-1", "fiona-1"]
+    assert [hit.similarity for hit in hits[:2]] == pytest.approx([0.7745, 0.5256], abs=1e-3)
+
+
+@pytest.mark.parametrize("settings", [daily.EnrollSettings(replace=True), daily.EnrollSettings(extend=True)])
+def test_a_version_1_system_and_store_still_enrol_as_their_recipe_run_did(system, store, settings):
+    for model, test, score in score_lines(STORED / "scores"):
+        assert daily.enroll(system, store, model, audio(f"{model}-0"), settings).recordings == 1
+        assert daily.verify(system, store, model, audio(test)).llr == pytest.approx(score, abs=0.01)
+
+
+def test_a_demos_system_says_that_it_is_synthetic(caplog):
+    assert daily.System(SYSTEM).label == "synthetic"
+    assert "trained on synthetic data" in caplog.text
+
+
+def use_everything(folder):
+    system, store = daily.System(folder), daily.Store("new")
+    daily.enroll(system, store, "fay", audio("fay-0"))
+    daily.verify(system, store, "fay", audio("fay-1"))
+    daily.search(system, daily.Index(STORED / "index"), audio("fay-1"))
+
+
+def test_a_moved_system_works_whatever_its_folder_is_called(here):
+    use_everything(shutil.copytree(SYSTEM, "| a,b: $(c) |"))
+    assert len(daily.Store("new").speakers()) == 1
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_one_changed_bit_or_a_missing_file_is_refused(here, name):
+    path = shutil.copytree(SYSTEM, here / "system") / name
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(InputError, match="damaged"):
+        use_everything("system")
+    path.unlink()
+    with pytest.raises(InputError, match=name):
+        daily.System("system")
+
+
+def test_a_later_format_asks_for_an_upgrade(here):
+    path = shutil.copytree(SYSTEM, here / "system") / "system.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"version": 2}))
+    with pytest.raises(InputError, match=r"version 2.*upgrade"):
+        daily.System("system")
+
+
+def test_a_store_or_index_of_another_system_is_refused(system, store, here):
+    folder = shutil.copytree(SYSTEM, here / "other")
+    settings = json.loads((folder / "system.json").read_text())["settings"]
+    (folder / "system.json").unlink()
+    shutil.copyfile(folder / "f/calibration.json", folder / "m/calibration.json")
+    write_manifest(folder, settings)
+    other, file = daily.System(folder), audio("fay-1")
+    for use in (
+        lambda: daily.enroll(other, store, "new", file),
+        lambda: daily.verify(other, store, "fay", file),
+        lambda: daily.identify(other, store, file),
+        lambda: daily.search(other, daily.Index(STORED / "index"), file),
+    ):
+        with pytest.raises(InputError, match=f"made with system {system.id}, but this is system {other.id}"):
+            use()
+
+
+@pytest.mark.parametrize(("has_audio", "reason"), [(False, "features and no audio"), (True, "not calibrated")])
+def test_a_run_that_cannot_give_a_system_says_why_and_succeeds(here, has_audio, reason):
+    for folder in "data/train", "exp/scores", "exp/system":
+        (here / folder).mkdir(parents=True)
+    for name in "exp/settings", "exp/scores/calibrated", *["data/train/wav.scp"] * has_audio:
+        (here / name).touch()
+    (here / "exp/parts").write_text(".\n")
+    (here / "steps").symlink_to(ROOT / "steps")
+    result = attempt("steps/export_system.sh", "data", "exp")
+    assert result.returncode == 0
+    assert reason in result.stderr.splitlines()[-1]
+    assert not (here / "exp/system").exists()
