@@ -91,17 +91,17 @@ check_value() {
 
 # What a config file assigns goes in front of the options given so far, so that they win.
 read_config() {
-  local name value text
+  local _name _value _text  # The file may assign any name that starts with a letter.
   [[ -f $1 ]] || die "--config: no such file: $1"
-  text=$(LC_ALL=C sed $'1s/^\xef\xbb\xbf//; s/\r$//' "$1")
-  while IFS= read -r name; do
-    find_option "$name" || die "$1: unknown setting $name; see --help"
-    value=$(eval "$text" && printf '%s' "${!name}") || die "$1 is not a file of name=value lines"
-    check_value "$name" "$value"
-    given_names=("$name" ${given_names[@]+"${given_names[@]}"})
-    given_values=("$value" ${given_values[@]+"${given_values[@]}"})
-  done < <(sed -n 's/^[[:space:]]*\([A-Za-z_][A-Za-z0-9_]*\)=.*/\1/p' <<< "$text")
-  (eval "$text") 2> /dev/null || die "$1 is not a file of name=value lines"
+  _text=$(LC_ALL=C sed $'1s/^\xef\xbb\xbf//; s/\r$//' "$1")
+  bash -ec "$_text" 2> /dev/null || die "$1 is not a file of name=value lines"
+  while IFS= read -r _name; do
+    find_option "$_name" || die "$1: unknown setting $_name; see --help"
+    _value=$(eval "$_text" && printf '%s' "${!_name}")
+    check_value "$_name" "$_value"
+    given_names=("$_name" ${given_names[@]+"${given_names[@]}"})
+    given_values=("$_value" ${given_values[@]+"${given_values[@]}"})
+  done < <(sed -n 's/^[[:space:]]*\([A-Za-z_][A-Za-z0-9_]*\)=.*/\1/p' <<< "$_text")
 }
 
 assign_options() {

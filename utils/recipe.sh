@@ -132,7 +132,8 @@ running='' started=0
 finish_stage() {
   [[ -n $running ]] || return 0
   if ((running == 0)); then  # Nothing that was computed from the old data directories holds any longer.
-    find exp/ -mindepth 1 -maxdepth 1 ! -name stages ! -name options ! -name settings ! -name conf -exec rm -rf {} + || exit
+    find exp/ -mindepth 1 -maxdepth 1 ! -name stages ! -name options ! -name settings ! -name conf ! -name system \
+      -exec rm -rf {} + || exit
     rm -f exp/stages/*.json
   fi
   list_settings | steps/internal/stamp_stages.py "$running" || exit
@@ -148,7 +149,7 @@ in_stage() {
   log "stage $1: $2"
   running=$1 started=$SECONDS
   if (($1 > 0)); then
-    rm -rf "exp/stages/$1.json" exp/results exp/system || exit
+    rm -rf "exp/stages/$1.json" exp/results || exit
   elif [[ -d data && ! -d exp/old_data && -f exp/stages/0.json ]]; then
     mv data exp/old_data && mv exp/stages/0.json exp/old_data/ || exit
   fi

@@ -15,8 +15,11 @@ cmd=run.py  # Job launcher, with its options
 # launch [JOB=1:n] <log> <command>...
 launch() { $cmd "$@"; }
 
-# launch_threaded <log> <tool> <argument>...: one job that uses all of --nj as threads.
-launch_threaded() { launch --num-threads "$nj" "$1" "$2" --num-threads="$nj" "${@:3}"; }
+# launch_threaded <log> <tool> <argument>...: one job with --nj threads, but no more than the 4 that any node has.
+launch_threaded() {
+  local threads=$((nj < 4 ? nj : 4))
+  launch --num-threads "$threads" "$1" "$2" --num-threads="$threads" "${@:3}"
+}
 
 # show_warnings <log>: repeat what a job chose or left out.
 show_warnings() { sed -n 's/^WARNING ([^ ]*) /WARNING: /p' "$1" >&2; }

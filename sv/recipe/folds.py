@@ -1,6 +1,7 @@
 """Calibration trials among the background speakers.
 
 A fold's speakers are enrolled and tested across sessions, and are absent from that fold's NAP, negatives and cohorts.
+Nobody who is in an enrolment or test set is in a fold.
 """
 
 import statistics
@@ -51,8 +52,10 @@ def make_folds(part: Part, count: int) -> list[Fold]:
     """Folds whose enrolments resemble the real ones; none if too few background speakers have several sessions."""
     background = part.data("background")
     genders, originals = background.genders, background.tables.get("utt2uniq", {})
-    sessions = _sessions_by_speaker(background)
     enroll_sets = set(part.pairs.values())
+    scored = {speaker for name in (*enroll_sets, *part.pairs) for speaker in part.data(name).utt2spk.values()}
+    scored.update(*(part.model_speakers(name).values() for name in enroll_sets))
+    sessions = {speaker: own for speaker, own in _sessions_by_speaker(background).items() if speaker not in scored}
     usual = statistics.median_low(
         len(own) for name in enroll_sets for own in _sessions_by_speaker(part.data(name)).values()
     )

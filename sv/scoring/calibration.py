@@ -20,7 +20,7 @@ class Calibration:
         """Natural-log likelihood ratios, from one array of scores for each system."""
         if len(scores) != len(self.weights):
             raise InputError(f"the calibration was trained on {len(self.weights)} systems, not {len(scores)}")
-        llrs = np.full(scores[0].shape, self.offset)
+        llrs = np.full(scores[0].shape, self.offset, np.float64)
         for weight, values in zip(self.weights, scores, strict=True):
             llrs += weight * values
         return llrs

@@ -1,0 +1,32 @@
+import numpy as np
+
+from corpus.voices import speak
+from sv.frontend.augment import NoisyCopier
+from sv.io.datadir import DataDir
+from sv.recipe.copies import add_copies, babble_utterances
+
+UTT2SPK = {f"s{speaker}-{take}": f"s{speaker}" for speaker in range(9) for take in range(2)}
+DATA = DataDir({"utt2spk": UTT2SPK, "wav.scp": dict.fromkeys(UTT2SPK, "x.wav")})
+
+
+def test_training_and_test_babble_share_no_speaker_even_after_copies_are_added():
+    copied = add_copies(add_copies(DATA, DATA.tables["wav.scp"], "telephone"), DATA.tables["wav.scp"], "hvac")
+    test, train = babble_utterances(DATA, "test"), babble_utterances(copied, "train")
+    assert sorted(UTT2SPK[utt] for utt in test + train) == sorted(DATA.spk2utt)
+
+
+def test_a_noisy_copy_keeps_its_speaker_and_session_and_a_telephone_copy_is_a_new_anchor():
+    noisy, telephone = (add_copies(DATA, {"s1-0": "y.wav"}, kind) for kind in ("babble", "telephone"))
+    assert (noisy.utt2spk["s1-0-babble"], noisy.sessions["s1-0-babble"]) == ("s1", noisy.sessions["s1-0"])
+    assert noisy.tables["utt2roles"]["s1-0-babble"] == "background nap tnorm znorm"
+    assert telephone.utt2spk["telephone-s1-0"] == "telephone-s1"
+    assert telephone.tables["utt2roles"]["telephone-s1-0"] == "ubm mismatched"
+
+
+def test_a_copy_has_the_noise_of_its_kind_and_depends_only_on_the_samples():
+    tones = {name: 1000 * np.sin(2 * np.pi * hertz / 8000 * np.arange(40000)) for name, hertz in [("hvac-0", 500), ("babble-0", 2000)]}
+    speech = speak("a", "f", 0, 2)
+    for kind, hertz in ("hvac", 500), ("babble", 2000):
+        copy = NoisyCopier(tones).copy(speech, kind)
+        assert np.abs(np.fft.rfft(copy - speech)).argmax() * 8000 / len(speech) == hertz
+        np.testing.assert_array_equal(NoisyCopier(tones).copy(speech.copy(), kind), copy)

@@ -1,0 +1,208 @@
+"""One run of egs/custom with the default preset, then what users do with it."""
+
+import csv
+import os
+import resource
+import signal
+import subprocess
+from contextlib import contextmanager
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from sv.io.audio import wav_bytes
+from sv.io.tables import open_writer, read_arrays
+from sv.models.nap import NapSettings
+from sv.models.svm import SvmSettings
+from sv.recipe.folds import make_folds, score_fold
+from sv.recipe.layout import Part, Stream
+from tests.helpers import attempt, refusal, run
+from tests.processes import started, wait_until
+from tests.recipes.demos import eers
+from tests.recipes.small import RUN, SMALL, all_scores, assert_same_scores, scores_of, write_task
+
+SILENT = "s20-b0"
+
+
+def snapshot(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+@pytest.fixture(scope="module")
+def done(tmp_path_factory):
+    root = tmp_path_factory.mktemp("custom")
+    task, work = root / "my corpus", root / "JOB's $(work), 1"
+    options = write_task(task)
+    (task / "test" / f"{SILENT}.wav").write_bytes(wav_bytes(np.zeros(16000), 8000))
+    before = snapshot(task)
+    result = attempt(RUN, *options, *SMALL, "--num-gauss", "256", "--nj", "1", "--work", work)
+    assert result.returncode == 0, result.stderr
+    assert snapshot(task) == before
+    again = [RUN, "--work", work]
+    return SimpleNamespace(task=task, options=options, work=work, result=result, scores=all_scores(work), again=again)
+
+
+@contextmanager
+def edited(path, content):
+    original, status = path.read_bytes(), path.stat()
+    path.write_bytes(content(original))
+    try:
+        yield
+    finally:
+        path.write_bytes(original)
+        os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))
+
+
+def test_every_system_scores_the_trials_in_their_order_and_beats_chance(done):
+    listed = [line.rsplit(" ", 1)[0] for line in (done.task / "trials").read_text().splitlines() if SILENT not in line]
+    metrics = [f"anchor_{metric}" for metric in ("euclidean", "angular", "correlation", "rank")]
+    svms = [kind + form for kind in ("svm", "anti") for form in ("", "_raw", "_compound")]
+    assert set(done.scores) == {f"test/{system}" for system in ["gmm", *metrics, *svms, "fusion", "fusion_compound"]}
+    assert all(list(scores) == listed for scores in done.scores.values())
+    assert max(eers(done.work).values()) < 35
+    assert "fusion_compound" in done.result.stdout and "stage 8 took" in done.result.stderr
+
+
+def test_models_are_sized_to_the_data_and_the_log_says_how(done):
+    assert "Gaussians instead of 256" in done.result.stderr and "16 anchors instead of 300" in done.result.stderr
+
+
+def test_a_silent_test_is_named_and_its_trials_are_counted(done):
+    assert f"{SILENT} (no speech)" in done.result.stderr
+    with open(done.work / "exp/results/results.tsv") as stream:
+        assert {row["skipped_trials"] for row in csv.DictReader(stream, delimiter="\t")} == {"3"}
+
+
+@pytest.mark.parametrize("name", ["train", "enroll", "test"])
+def test_the_data_directories_pass_kaldis_rules(done, name):
+    run("validate_data_dir.sh", "--no-text", done.work / "data" / name)
+
+
+def test_single_tools_reproduce_the_recipes_scores(done, here):
+    (here / "exp").symlink_to(done.work / "exp")
+    run(
+        """set -e; s=exp/supervectors; m=scp:exp/svm/enroll.anti.scp; c=scp:exp/svm/tnorm.scp
+        apply_nap.py exp/nap/final.mat scp:$s/test.scp ark:- | score_svms.py $m ark:- raw
+        score_svms.py $m scp:$s/train.scp z; score_svms.py $c scp:$s/test.scp t; score_svms.py $c scp:$s/train.scp tz
+        normalize_scores.py --z-scores=z --t-scores=t --cohort-scores=tz --utt2spk=exp/sets/train/utt2spk raw - |
+          apply_calibration.py exp/calibration/anti.json - - |
+          compound_llr.py --spk2gender=exp/sets/enroll/spk2gender - compound
+        score_anchors.py scp:exp/anchors/enroll.scp scp:exp/anchors/test.scp exp/sets/test/trials rank"""
+    )
+    for system, name in ("anti_raw", "raw"), ("anti_compound", "compound"), ("anchor_rank", "rank"):
+        theirs, ours = done.scores[f"test/{system}"], scores_of(here / name)
+        assert {pair: ours[pair] for pair in theirs} == pytest.approx(theirs, abs=2e-3)
+
+
+def test_a_folds_trials_cross_sessions_and_nothing_is_trained_on_its_tests(done, tmp_path):
+    part = Part(done.work / "exp")
+    folds = make_folds(part, 2)
+    assert sorted(speaker for fold in folds for speaker in fold.speakers) == [f"s{n:02}" for n in range(16)]
+    fold = folds[0]
+    assert {utt[4] for utt in fold.enrolment} == {"a"} and {utt[4:] for utt in fold.tests} == {"b0", "b1"}
+    kept = next(iter(fold.tests))
+    (tmp_path / "supervectors").mkdir()
+    with open_writer(f"ark,scp:{tmp_path}/train.ark,{tmp_path}/supervectors/train.scp") as write:
+        for utt, vector in read_arrays(part.streams[0].table("supervectors/train")):
+            spoilt = utt[:3] in fold.speakers and utt != kept and utt not in fold.enrolment
+            write(utt, -vector if spoilt else vector)
+    settings = NapSettings(rank=4), SvmSettings(), "tz"
+    plain, other = (score_fold(part, stream, fold, *settings) for stream in (part.streams[0], Stream(tmp_path)))
+    for kind in plain:
+        np.testing.assert_array_equal(plain[kind][:, 0], other[kind][:, 0])
+        assert not np.allclose(plain[kind][:, 1], other[kind][:, 1])
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--stage", "6", "--nap-rank", "3"], "stage 5 ran with --nap-rank '40', not '3'; rerun with --stage 5"),
+        (["--stage", "3", "--preset", "svm-paper"], "rerun with --stage 0"),
+        (["--stage", "9"], "stages go from 0 to 8"),
+        (["--stage", "3", "--nj", "0"], "--nj must be"),
+        (["--stage", "3", "--num-gaus", "4"], "unknown option --num-gaus"),
+        (["--stage", "3", "--preset", "tunned"], "there are: anchor-paper"),
+        (["--stage", "3", "--cmd", ""], "--cmd is empty"),
+    ],
+)
+def test_a_refused_command_line_changes_nothing(done, options, message):
+    before = (done.work / "exp/options").read_text()
+    assert message in refusal(*done.again, *options)
+    assert (done.work / "exp/options").read_text() == before and (done.work / "exp/results/index.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("place", "name", "stage"),
+    [
+        ("task", "trials", 0),
+        ("task", "train/utt2spk", 0),
+        ("task", "test/s21-b0.wav", 1),
+        ("work", "data/enroll/utt2spk", 2),
+        ("work", "exp/ubm/final.dubm", 3),
+        ("work", "exp/nap/final.mat", 6),
+    ],
+)
+def test_a_changed_input_names_the_stage_to_rerun(done, place, name, stage):
+    with edited(getattr(done, place) / name, lambda content: content + b"\n"):
+        assert f"rerun with --stage {stage}" in refusal(*done.again, "--stage", "8")
+
+
+def test_a_failed_stage_0_leaves_the_earlier_run_whole(done):
+    before = snapshot(done.work / "data")
+    with edited(done.task / "trials", lambda content: content + b"nobody s20-b1 nontarget\n"):
+        assert "nobody" in refusal(*done.again)
+    assert snapshot(done.work / "data") == before
+    run(*done.again, "--stage", "5", "--stop-stage", "5")
+
+
+def test_a_folder_with_someone_elses_data_is_not_used_as_a_work_directory(done, tmp_path):
+    (tmp_path / "data/train").mkdir(parents=True)
+    assert "was not made by this recipe" in refusal(RUN, *done.options, "--work", tmp_path)
+    assert [path.name for path in tmp_path.rglob("*")] == ["data", "train"]
+
+
+@pytest.mark.slow
+def test_three_jobs_and_unlabelled_trials_give_the_same_scores(done, tmp_path):
+    lines = (done.task / "trials").read_text().splitlines()
+    (tmp_path / "trials").write_text("".join(line.rsplit(" ", 1)[0] + "\n" for line in lines))
+    options = [*done.options, *SMALL, "--num-gauss", "256", "--trials", tmp_path / "trials", "--nj", "3"]
+    assert "EER" not in run(RUN, *options, "--work", tmp_path / "work")
+    assert_same_scores(all_scores(tmp_path / "work"), done.scores)
+
+
+def group_is_gone(process):
+    return subprocess.run(["pgrep", "-g", str(process.pid), "-r", "RSD"], capture_output=True).returncode == 1
+
+
+def job_started(work, pattern, since):
+    return any(path.stat().st_mtime_ns > since for path in work.glob(pattern))
+
+
+@pytest.mark.slow
+def test_each_stage_can_be_interrupted_and_rerun_to_the_same_scores(done):
+    logs = "mfcc/log/*", "ubm/log/acc.1.*", "anchors/log/enroll*", "supervectors/log/*", "nap/log/*", "svm/log/*"
+    for stage, log in enumerate([*logs, "calibration/log/*"], 1):
+        only = [*done.again, "--stage", str(stage), "--stop-stage", str(stage)]
+        (marker := done.work / "now").touch()
+        with started(*only, stderr=subprocess.DEVNULL) as process:
+            wait_until(lambda log=log, marker=marker: job_started(done.work / "exp", log, marker.stat().st_mtime_ns))
+            os.killpg(process.pid, signal.SIGSTOP)
+            assert "another run is using" in refusal(*only)
+            os.killpg(process.pid, signal.SIGINT if stage % 2 else signal.SIGKILL)
+            os.killpg(process.pid, signal.SIGCONT)
+            assert process.wait() != 0
+            wait_until(lambda process=process: group_is_gone(process), seconds=5)
+        assert f"stage {stage} has not finished" in refusal(*done.again, "--stage", "8")
+        run(*only)
+    assert_same_scores(all_scores(done.work), done.scores, 0)
+    assert not list((done.work / "exp").rglob("*.partial"))
+
+
+@pytest.mark.slow
+def test_a_stage_that_runs_out_of_space_fails_and_reruns_to_the_same_scores(done):
+    full = attempt(*done.again, "--stage", "4", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000,) * 2))
+    assert full.returncode != 0 and "File too large" in full.stderr and "Traceback" not in full.stderr
+    assert not (done.work / "exp/supervectors/train.scp").exists()
+    run(*done.again, "--stage", "4")
+    assert_same_scores(all_scores(done.work), done.scores, 0)
