@@ -11,7 +11,7 @@ work=  # Folder that holds data/ and exp/; by default the recipe's own
 
 recipe=$(CDPATH='' cd -P -- "$(dirname "$0")" && pwd)
 # shellcheck source=path.sh
-. "$recipe/../../path.sh"
+. "$recipe/path.sh"
 # shellcheck source=utils/parse_options.sh
 . "$SV_ROOT/utils/parse_options.sh"
 # shellcheck source=steps/settings.sh
@@ -119,7 +119,7 @@ record_settings() {
     [[ $name =~ ^(stage|stop_stage|work)$ ]] || printf '%s %s\n' "$name" "${!name}"
   done | sort -u > exp/options.partial
   mv exp/options.partial exp/options
-  { printf 'recipe %s\npreset %s\n' "${recipe##*/}" "$preset" && list_settings | cut -f 2,3 | tr '\t' ' '; } > exp/settings
+  { printf 'recipe %s\npreset %s\n' "${recipe##*/}" "${preset:?}" && list_settings | cut -f 2,3 | tr '\t' ' '; } > exp/settings
   rm -rf exp/conf && mkdir exp/conf
   list_settings | grep -v '^0' | cut -f 2,4 | while IFS=$'\t' read -r name file; do
     [[ -z $file || -f $file ]] || die "--$name: no such file: $file"

@@ -23,7 +23,9 @@ from sv.scoring.systems import calibration_inputs
 def fit(part: Part) -> None:
     folds = {path.parent: read_trials(path) for path in sorted(part.folder.glob("calibration/fold*/trials"))}
     if not folds:
-        raise InputError(f"fewer than {MIN_SPEAKERS} background speakers have two sessions and are not enrolled or tested")
+        raise InputError(
+            f"fewer than {MIN_SPEAKERS} background speakers have two sessions and are not enrolled or tested"
+        )
     is_target = np.concatenate([np.asarray(trials.is_target) for trials in folds.values()])
     normalised = {
         kind: [

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sv.arrays import FloatArray
-from sv.datatools.audio_folder import _AUDIO, _files
+from sv.datatools.audio_folder import AUDIO_SUFFIX, files_under
 from sv.errors import InputError, examples
 from sv.io.audio import read_audio
 from sv.io.audio_commands import as_decoding
@@ -72,10 +72,10 @@ def _found(name: Name, channel: int) -> Iterator[Source]:
     if isinstance(name, str) and name.startswith("scp:"):
         yield from _listed(Path(name.removeprefix("scp:")), channel)
     elif path.is_dir():
-        files = list(_files(path))
-        if others := [file for file in files if not _AUDIO.fullmatch(file.suffix)]:
+        files = list(files_under(path))
+        if others := [file for file in files if not AUDIO_SUFFIX.fullmatch(file.suffix)]:
             log.info("Passed over %d files that are not named as audio: %s", len(others), examples(others))
-        yield from (Source(str(f), str(f.absolute()), "", channel) for f in files if _AUDIO.fullmatch(f.suffix))
+        yield from (Source(str(f), str(f.absolute()), "", channel) for f in files if AUDIO_SUFFIX.fullmatch(f.suffix))
     elif not path.exists():
         raise InputError(f"{name}: no such file or folder")
     elif path.suffix == ".scp":

@@ -32,8 +32,6 @@ def create_recipe(recipe: str, folder: Path) -> None:
             shutil.copytree(root / name, out / name, ignore=shutil.ignore_patterns("__pycache__"))
         for name in "run.sh", "cmd.sh":
             shutil.copy(root / "egs" / recipe / name, out)
-        shared = out / "utils/recipe.sh"
-        shared.write_bytes(shared.read_bytes().replace(b"$recipe/../../path.sh", b"$recipe/path.sh"))
         (out / "path.sh").write_text(_PATH_SH % shlex.quote(str(_PACKAGE / "bin")))
         python = out / "bin/python3"  # A link would not do: Python finds its environment from its own path.
         python.parent.mkdir()

@@ -12,15 +12,17 @@ from sv.io.datadir import DataDir, Table
 
 log = logging.getLogger(__name__)
 
-_AUDIO = re.compile(r"\.(3gp|aac|aif[cf]?|amr|au|flac|m4a|mka|mp[34]|og[ag]|opus|sph|wav|webm|wma)", re.IGNORECASE)
+AUDIO_SUFFIX = re.compile(
+    r"\.(3gp|aac|aif[cf]?|amr|au|flac|m4a|mka|mp[34]|og[ag]|opus|sph|wav|webm|wma)", re.IGNORECASE
+)
 
 
-def _files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+def files_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
     """Follows links, unless they lead back up, and passes over hidden names."""
     real = folder.resolve()
     for path in sorted(folder.iterdir()) if real not in above else []:
         if not path.name.startswith("."):
-            yield from _files(path, (*above, real)) if path.is_dir() else [path]
+            yield from files_under(path, (*above, real)) if path.is_dir() else [path]
 
 
 def _ids(relative: Path) -> tuple[str, str, str]:
@@ -39,9 +41,9 @@ def from_folder(folder: Path, settings: DecodeSettings) -> DataDir:
     utt2spk: Table = {}
     sessions: Table = {}
     others = []
-    for path in _files(folder):
+    for path in files_under(folder):
         relative = path.relative_to(folder)
-        if not _AUDIO.fullmatch(path.suffix):
+        if not AUDIO_SUFFIX.fullmatch(path.suffix):
             others.append(relative)
             continue
         if len(relative.parts) == 1:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Literal
 
 from sv.arrays import FloatArray
+from sv.datatools.audio_folder import AUDIO_SUFFIX, files_under
 from sv.errors import InputError, UnusableError
 from sv.frontend.augment import NOISE_KINDS
 from sv.frontend.noise import NOISE_RATE
@@ -63,10 +64,9 @@ def generate_noises(data: DataDir, use: Use, count: int) -> Iterator[tuple[str, 
 
 def recorded_noises(folder: Path) -> Iterator[tuple[str, FloatArray]]:
     """The first channel of every audio file under a folder, named by its place there."""
-    suffixes = {".wav", ".flac", ".sph", ".ogg", ".mp3"}
-    paths = sorted(path for path in folder.rglob("[!.]*") if path.suffix.lower() in suffixes)
+    paths = [path for path in files_under(folder) if AUDIO_SUFFIX.fullmatch(path.suffix)]
     if not paths:
-        raise InputError(f"--noise: {folder} holds no {', '.join(sorted(suffixes))} file")
+        raise InputError(f"--noise: {folder} holds no audio file")
     for number, path in enumerate(paths):
         samples, rate = read_audio(path, channel=0)
         yield f"{number:06}-{'_'.join(path.stem.split())}", downsample(samples, rate, NOISE_RATE)

@@ -9,13 +9,13 @@ Usage: daily.py <system-dir> <LibriSpeech-dir>
 """
 
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
+from measure import cost
 
 from sv import cli, daily
 from sv.daily.index import search_vector, write_index
@@ -25,17 +25,6 @@ from sv.io.audio import read_audio, wav_bytes
 from sv.models.anchors import unit_length
 
 MILLION = 1_000_000
-MEASURE = """import resource, subprocess, sys
-status = subprocess.run(sys.argv[1:], capture_output=True).returncode
-used = resource.getrusage(resource.RUSAGE_CHILDREN)
-print(status, used.ru_utime + used.ru_stime, used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))"""
-
-
-def cost(*command):
-    """The median CPU seconds and peak MB of a command, through a small parent whose memory it does not inherit."""
-    runs = [subprocess.check_output([sys.executable, "-c", MEASURE, *command]).split() for _ in range(5)]
-    assert all(status == b"0" for status, _, _ in runs), command
-    return [statistics.median(float(run[column]) for run in runs) for column in (1, 2)]
 
 
 def cpu_seconds(work):

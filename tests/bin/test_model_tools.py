@@ -19,7 +19,9 @@ UTT2SPK = {f"s{speaker}-{take}": f"s{speaker}" for speaker in range(12) for take
 
 def frames_of(utt):
     speaker, take = map(int, utt[1:].split("-"))
-    return naive.draw(UBM, 200 + 50 * take, [speaker, take]) + np.random.default_rng(speaker).normal(0, 0.4, 5).astype("f4")
+    return naive.draw(UBM, 200 + 50 * take, [speaker, take]) + np.random.default_rng(speaker).normal(0, 0.4, 5).astype(
+        "f4"
+    )
 
 
 @pytest.fixture(autouse=True)
@@ -47,10 +49,14 @@ def test_the_gmm_baseline_scores_pooled_map_models_in_trial_order():
     run("adapt_gmms.py --spk2utt=spk2utt ubm scp:feats.scp ark:- | score_gmms.py ubm ark:- ark:feats.ark trials scores")
     enrolment, test = np.vstack([frames_of("s1-0"), frames_of("s1-1")]), frames_of("s0-3")
     weights = naive.posteriors(UBM, enrolment)
-    model = type(UBM)(UBM.weights, (weights.T @ enrolment + 16 * UBM.means) / (weights.sum(0) + 16)[:, None], UBM.variances)
+    model = type(UBM)(
+        UBM.weights, (weights.T @ enrolment + 16 * UBM.means) / (weights.sum(0) + 16)[:, None], UBM.variances
+    )
     scores = scores_of("scores")
     assert list(scores) == ["s1 s0-3", "s0 s0-3", "s1 s1-2"]
-    assert scores["s1 s0-3"] == pytest.approx((naive.log_likelihood(model, test) - naive.log_likelihood(UBM, test)).mean(), abs=1e-4)
+    assert scores["s1 s0-3"] == pytest.approx(
+        (naive.log_likelihood(model, test) - naive.log_likelihood(UBM, test)).mean(), abs=1e-4
+    )
 
 
 def test_trials_are_scored_alike_across_blocks(monkeypatch):
@@ -68,7 +74,10 @@ def test_trials_are_scored_alike_across_blocks(monkeypatch):
         (": > empty; train_ubm.py scp:empty out", "found no frames"),
         ("head -1 feats.scp | train_ubm.py --num-gauss=64 scp:- out", "found 200 frames, but 64 Gaussians need"),
         ("head -c 9000 feats.ark | acc_ubm_stats.py ubm ark:- out", "truncated"),
-        ("postprocess_feats.py ark:feats.ark ark:deltas; acc_ubm_stats.py ubm ark:deltas out", "ubm has dimension 5, but"),
+        (
+            "postprocess_feats.py ark:feats.ark ark:deltas; acc_ubm_stats.py ubm ark:deltas out",
+            "ubm has dimension 5, but",
+        ),
         ("acc_ubm_stats.py ubm ark:feats.ark - | head -c 300 | update_ubm.py out -", "truncated"),
         ("update_ubm.py out ubm", "not binary statistics"),
         ("adapt_gmms.py ubm ark:feats.ark ark:m; score_gmms.py ubm ark:m ark:feats.ark trials out", "no entry for 2"),
@@ -88,7 +97,8 @@ def test_models_from_another_ubm_or_other_features_are_refused(here):
     (here / "rasta.conf").write_text("--delta-order=0\n")
     run(
         """set -e; for ubm in ubm other; do compute_supervectors.py $ubm scp:feats.scp ark:$ubm.ark; done
-        train_nap.py --rank=2 ark:ubm.ark utt2spk nap; train_ubm.py --postprocess=plain.conf --num-gauss=2 ark:feats.ark plain"""
+        train_nap.py --rank=2 ark:ubm.ark utt2spk nap
+        train_ubm.py --postprocess=plain.conf --num-gauss=2 ark:feats.ark plain"""
     )
     assert "nap was made with ubm=" in refusal("apply_nap.py nap ark:other.ark ark:out")
     assert "but ark:other.ark with ubm=" in refusal("train_svms.py ark:ubm.ark utt2spk ark:other.ark utt2spk ark:out")

@@ -67,7 +67,12 @@ def test_an_archive_cannot_write_outside_its_folder(mirror, tmp_path):
 
 
 def test_chapters_are_cut_at_their_limit_and_the_lowest_numbered_one_enrols(here):
-    for subset, speaker, chapters in ("dev-clean", 1, [100, 99]), ("dev-clean", 2, [5]), ("dev-other", 3, [7]), ("train-clean-5", 3, [7]):
+    for subset, speaker, chapters in (
+        ("dev-clean", 1, [100, 99]),
+        ("dev-clean", 2, [5]),
+        ("dev-other", 3, [7]),
+        ("train-clean-5", 3, [7]),
+    ):
         for chapter in chapters:
             (folder := here / subset / str(speaker) / str(chapter)).mkdir(parents=True)
             for number in range(4):

@@ -23,7 +23,8 @@ def anchors(spread=0.3):
 def test_vector_is_each_anchors_average_log_likelihood_ratio(spread):
     means = anchors(spread)
     expected = [
-        (naive.log_likelihood(replace(UBM, means=own), FRAMES) - naive.log_likelihood(UBM, FRAMES)).mean() for own in means
+        (naive.log_likelihood(replace(UBM, means=own), FRAMES) - naive.log_likelihood(UBM, FRAMES)).mean()
+        for own in means
     ]
     assert AdaptedModels(UBM, means, LikelihoodSettings()).characterise(FRAMES) == pytest.approx(expected, rel=1e-4)
 
@@ -42,7 +43,9 @@ def test_top_c_sums_over_the_ubms_best_gaussians_for_the_models_asked_for(listed
 
 def test_pooling_utterances_equals_joining_their_frames():
     models = AdaptedModels(UBM, anchors(), LikelihoodSettings())
-    assert models.characterise_pooled([FRAMES[:20], FRAMES[20:]]) == pytest.approx(models.characterise(FRAMES), abs=1e-6)
+    assert models.characterise_pooled([FRAMES[:20], FRAMES[20:]]) == pytest.approx(
+        models.characterise(FRAMES), abs=1e-6
+    )
 
 
 def test_rank_one_is_the_highest_score_and_ties_go_in_anchor_order():

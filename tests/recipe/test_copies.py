@@ -24,7 +24,10 @@ def test_a_noisy_copy_keeps_its_speaker_and_session_and_a_telephone_copy_is_a_ne
 
 
 def test_a_copy_has_the_noise_of_its_kind_and_depends_only_on_the_samples():
-    tones = {name: 1000 * np.sin(2 * np.pi * hertz / 8000 * np.arange(40000)) for name, hertz in [("hvac-0", 500), ("babble-0", 2000)]}
+    tones = {
+        name: 1000 * np.sin(2 * np.pi * hertz / 8000 * np.arange(40000))
+        for name, hertz in [("hvac-0", 500), ("babble-0", 2000)]
+    }
     speech = speak("a", "f", 0, 2)
     for kind, hertz in ("hvac", 500), ("babble", 2000):
         copy = NoisyCopier(tones).copy(speech, kind)

@@ -28,7 +28,11 @@ def write_task(folder):
             utt = f"{speaker}-{session}{take}"
             path = folder / name / f"{utt}.wav"
             path.write_bytes(wav_bytes(speak(speaker, gender(speaker), session, 3, take=take), 8000))
-            tables["utt2spk"][utt], tables["utt2session"][utt], tables["wav.scp"][utt] = speaker, speaker + session, path
+            tables["utt2spk"][utt], tables["utt2session"][utt], tables["wav.scp"][utt] = (
+                speaker,
+                speaker + session,
+                path,
+            )
             tables["spk2gender"][speaker] = gender(speaker)
         for table, rows in tables.items():
             (folder / name / table).write_text("".join(f"{key} {value}\n" for key, value in rows.items()))

@@ -201,7 +201,9 @@ def test_each_stage_can_be_interrupted_and_rerun_to_the_same_scores(done):
 
 @pytest.mark.slow
 def test_a_stage_that_runs_out_of_space_fails_and_reruns_to_the_same_scores(done):
-    full = attempt(*done.again, "--stage", "4", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000,) * 2))
+    full = attempt(
+        *done.again, "--stage", "4", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (50_000,) * 2)
+    )
     assert full.returncode != 0 and "File too large" in full.stderr and "Traceback" not in full.stderr
     assert not (done.work / "exp/supervectors/train.scp").exists()
     run(*done.again, "--stage", "4")

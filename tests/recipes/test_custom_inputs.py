@@ -49,11 +49,24 @@ def test_kaldis_features_without_audio_through_a_launcher_that_keeps_only_kaldis
         run(
             f"""compute-mfcc-feats --sample-frequency=8000 scp:{name}/wav.scp ark:- |
               copy-feats --compress ark:- ark,scp:{name}/feats.ark,{name}/feats.scp &&
-            compute-vad scp:{name}/feats.scp ark,t,scp:{name}/vad.ark,{name}/vad.scp && rm {name}/*.wav {name}/wav.scp"""
+            compute-vad scp:{name}/feats.scp ark,t,scp:{name}/vad.ark,{name}/vad.scp &&
+            rm {name}/*.wav {name}/wav.scp"""
         )
     (here / "bare.sh").write_text(BARE_LAUNCHER)
     (here / "bare.sh").chmod(0o755)
-    run(RUN, *options, *SMALL, "--work", "work", "--preset", "svm-paper", "--cmd", "./bare.sh --mem 1G", "--calibrate", "false")
+    run(
+        RUN,
+        *options,
+        *SMALL,
+        "--work",
+        "work",
+        "--preset",
+        "svm-paper",
+        "--cmd",
+        "./bare.sh --mem 1G",
+        "--calibrate",
+        "false",
+    )
     assert eers(here / "work")["test", "anti_compound"] < 35
     assert (here / "work/exp/scores/calibrated").read_text() == ""
 

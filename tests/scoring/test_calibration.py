@@ -10,7 +10,8 @@ IS_TARGET = np.arange(100_000) < 10_000
 
 
 def test_gaussian_scores_get_their_true_llr_whatever_the_share_of_targets():
-    # Means 3 and 1 with variance 1 give 2 s - 4. An independent second system, means 10 and 0 with variance 100: s / 10 - 0.5.
+    # Means 3 and 1 with variance 1 give 2 s - 4.
+    # An independent second system, with means 10 and 0 with variance 100: s / 10 - 0.5.
     random = np.random.default_rng(0)
     first, second = random.normal(1 + 2 * IS_TARGET), random.normal(10 * IS_TARGET, 10)
     alone, fused = train_calibration([first], IS_TARGET), train_calibration([first, second], IS_TARGET)

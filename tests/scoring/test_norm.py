@@ -8,7 +8,12 @@ MODELS, COHORT = ["a", "b", "c1"], ["c1", "c2", "c3", "c4", "c5"]
 SEGMENTS = {"z0": "a", "z1": "c1", "z2": "c1", "z3": "c2", "z4": "d", "z5": "e", "z6": "c5"}
 TESTS = ["x", "y"]
 RANDOM = np.random.default_rng(0)
-RAW = {(kind, m, x): RANDOM.normal() for kind, ms in (("model", MODELS), ("cohort", COHORT)) for m in ms for x in [*TESTS, *SEGMENTS]}
+RAW = {
+    (kind, m, x): RANDOM.normal()
+    for kind, ms in (("model", MODELS), ("cohort", COHORT))
+    for m in ms
+    for x in [*TESTS, *SEGMENTS]
+}
 
 
 def raw(kind, model, segment):

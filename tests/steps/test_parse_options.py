@@ -49,7 +49,11 @@ def test_a_wrong_option_is_refused(here, words, config, message):
     assert message in refusal("./show.sh", *words, "d")
 
 
-@pytest.mark.parametrize("script", sorted([*ROOT.glob("egs/*/run.sh"), *ROOT.glob("steps/*.sh")]), ids=lambda path: str(path.relative_to(ROOT)))
+@pytest.mark.parametrize(
+    "script",
+    sorted([*ROOT.glob("egs/*/run.sh"), *ROOT.glob("steps/*.sh")]),
+    ids=lambda path: str(path.relative_to(ROOT)),
+)
 def test_every_script_explains_itself(script):
     if script.stat().st_mode & 0o100:
         result = attempt(script, "--help")
