@@ -48,7 +48,7 @@ def front_end(runs):
     )
     errors = np.abs(stacked("ark:ours") - stacked("ark:peer"))
     print(
-        f"  {len(errors)} frames; {(errors > 1e-2).mean():.4%} of values differ by over 0.01, at most {errors.max():.3f}"
+        f"  {len(errors)} frames; {(errors > 1e-2).mean():.4%} of values are over 0.01 off, at most {errors.max():.3f}"
     )
     assert np.quantile(errors, 0.999) < 1e-2
     row("Stage 1", f"extract_features.py {MFCC} {files}ours ark:vad", f"compute-mfcc-feats {MFCC} {files}peer", runs)
