@@ -18,7 +18,7 @@ from corpus.sre12_core import Trial
 from corpus.sre_audio import Corpus, read_corpus
 from corpus.sre_lists import CORPORA, Label, Side
 from corpus.sre_protocol import SPLIT_CORPORA, Partition, utt_id, without_reissues
-from corpus.sre_speakers import merge_labels
+from corpus.sre_speakers import merge_labels, unlinked_corpora
 from corpus.sre_tables import CORE_KEY, SRE08_MODEL_KEY, TARGET_TABLES, Tables
 from sv import cli
 from sv.errors import InputError, examples
@@ -133,6 +133,7 @@ def main(data: str, *, options: Options) -> None:
     targets, everyone = merge_labels(tables.targets(), tables.earlier_keys(), listed + prepared)
     wavs = locate(corpora, everyone)
     labels = without_reissues(everyone[side] for side in wavs)
+    notes += unlinked_corpora(everyone.values(), SPLIT_CORPORA)
 
     test_sets = []
     partitions = sre_protocol.split(labels, options.seed)

@@ -129,7 +129,7 @@ def main(data_dir: str, exp_dir: str) -> None:
     data, exp = Path(data_dir), Path(exp_dir)
     paper = Paper(data, exp)
     results = {
-        scored.name: {system: scored.detection(system) for system in SYSTEMS}
+        scored.name: paper.detections(scored, SYSTEMS)
         for scored in read_scored_sets(data, exp)
         if scored.name in PUBLISHED and not scored.obstacle
     }

@@ -15,6 +15,7 @@ import numpy as np
 from corpus.paper import FORMATS, Paper
 from sv import cli
 from sv.evaluation.det_plot import plot_det
+from sv.evaluation.systems import ANCHORS, MISMATCHED
 from sv.io.tables import read_vectors
 from sv.recipe.layout import read_parts
 from sv.recipe.results import read_scored_set
@@ -35,6 +36,7 @@ def score_distribution(exp: Path, suffix: str) -> tuple[float, float, float]:
 def main(data_dir: str, exp_dir: str) -> None:
     data, exp = Path(data_dir), Path(exp_dir)
     paper, scored = Paper(data, exp), read_scored_set(data, exp, "verify", "enroll")
+    detections = paper.detections(scored, ANCHORS + MISMATCHED)
 
     rows = [["Anchor set", "Mean score", "Min score", "Max score"]]
     for name, suffix in ANCHOR_SETS.items():
@@ -46,7 +48,7 @@ def main(data_dir: str, exp_dir: str) -> None:
     for metric, eers in EERS.items():
         rows.append([metric])
         for (name, suffix), published in zip(ANCHOR_SETS.items(), eers, strict=True):
-            detection = scored.detection(f"anchor_{metric.lower()}{suffix}")
+            detection = detections[f"anchor_{metric.lower()}{suffix}"]
             rows[-1].append(paper.cell(100 * detection.eer(), published, 2))
             if published:
                 curves[f"{metric}, {name.lower()}"] = detection

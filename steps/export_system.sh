@@ -9,9 +9,12 @@
 data=$1 exp=$2
 
 require_files "$exp/settings" "$exp/parts" "$exp/scores/calibrated"
-rm -rf "$exp/system" "$exp"/.system.*.incomplete
+rm -rf "$exp/system.new" "$exp"/.system.*.incomplete
 
-launch "$exp/log/export_system.log" steps/internal/export_system.py "$data" "$exp" "$exp/system"
+launch "$exp/log/export_system.log" steps/internal/export_system.py "$data" "$exp" "$exp/system.new"
 show_warnings "$exp/log/export_system.log"
+rm -rf "$exp/system"
 
-[[ ! -d $exp/system ]] || log "wrote $exp/system, for enroll_speaker.py and index_recordings.py"
+[[ -d $exp/system.new ]] || exit 0
+mv "$exp/system.new" "$exp/system"
+log "wrote $exp/system, for enroll_speaker.py and index_recordings.py"

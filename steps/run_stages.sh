@@ -6,6 +6,16 @@
 
 parts() { sed 's|^|exp/|; s|/\.$||' exp/parts; }
 streams() { echo "$1" ${second_stream:+"$1/stream_2"}; }
+ubm_sums() { for part in $(parts); do cat "$part"/ubm/{final.dubm,postprocess.conf}; done | cksum; }
+
+score_baseline() {
+  rm -f exp/scores/ubm.cksum
+  for part in $(parts); do
+    steps/score_gmm.sh "${jobs[@]}" --relevance "$gmm_relevance" --top-c "$top_c" "$part/sets" "$part/ubm" "$part/gmm"
+  done
+  $cmd exp/log/collect_gmm_scores.log steps/internal/collect_gmm_scores.py data exp
+  ubm_sums > exp/scores/ubm.cksum
+}
 
 if [[ $running == 0 && $noisy_copies == true ]]; then
   steps/add_noisy_copies.sh "${jobs[@]}" data
@@ -19,18 +29,22 @@ if in_stage 1 "Denoise, compute MFCCs and choose frames"; then
 fi
 
 if in_stage 2 "Train the UBM, and score the GMM-UBM baseline"; then
+  rm -f exp/stages/[3-8].json  # Choosing the sets removes scores and models of those stages.
   steps/select_sets.sh "${jobs[@]}" --gender-dependent "$gender_dependent" data exp
   ubm=("${jobs[@]}" --num-gauss "$num_gauss" --num-iters "$ubm_iters")
   for part in $(parts); do
     steps/train_ubm.sh "${ubm[@]}" --postprocess-config "$postprocess_config" "$part/sets/ubm" "$part/ubm"
     [[ -z $second_stream ]] ||
       steps/train_ubm.sh "${ubm[@]}" --postprocess-config "$second_stream" "$part/sets/ubm" "$part/stream_2/ubm"
-    steps/score_gmm.sh "${jobs[@]}" --relevance "$gmm_relevance" --top-c "$top_c" "$part/sets" "$part/ubm" "$part/gmm"
   done
-  $cmd exp/log/collect_gmm_scores.log steps/internal/collect_gmm_scores.py data exp
+  score_baseline
 fi
 
 if in_stage 3 "Anchor models, characterisation vectors and the four metrics"; then
+  if ! ubm_sums | cmp -s - exp/scores/ubm.cksum; then
+    log "the UBM has been replaced, so the baseline is scored again"
+    score_baseline
+  fi
   anchors=("${jobs[@]}" --num-anchors "$num_anchors" --relevance "$gmm_relevance" --top-c "$top_c"
     --whiten "$whiten_anchors")
   for part in $(parts); do

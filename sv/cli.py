@@ -80,11 +80,12 @@ def _report(error: BaseException, message: str) -> None:
     )
 
 
-def _call(main: Main, echo: bool, usage_status: int) -> int:
+def _call(main: Main, echo: bool, error_status: int | None) -> int:
     program, words = program_name(), sys.argv[1:]
     if {"--help", "-h"} & set(words[: words.index("--")] if "--" in words else words):
         print(f"{usage(main)}\n\n{standard_usage()}", file=sys.stderr)
-        return 0
+        # Where status 0 means "accept", a speaker or file named -h must not earn it.
+        return error_status if error_status and len(words) > 1 else 0
     groups = _option_groups(main)
     options, arguments = parse_command_line(words, fields_of([*groups.values(), StandardOptions]))
     settings = {name: group.from_options(options) for name, group in groups.items()}
@@ -93,7 +94,7 @@ def _call(main: Main, echo: bool, usage_status: int) -> int:
         inspect.signature(main).bind(*arguments, **settings)
     except TypeError:
         print(f"{usage(main)}\n\n{program}: wrong number of arguments ({len(arguments)})", file=sys.stderr)
-        return usage_status
+        return error_status or 1
     if standard.print_args:
         sys.stderr.write(shlex.join([program, *words]) + "\n")  # In one piece, since piped tools share stderr.
     log.setLevel(logging.INFO - 10 * max(-1, min(1, standard.verbose)))
@@ -144,4 +145,4 @@ def run(main: Main, *, echo: bool = True, error_status: int | None = None) -> No
         echo: The default of `--print-args`.
         error_status: One status for every failure, for a tool whose status 1 is an answer.
     """
-    exit_after(lambda: _call(main, echo, error_status or 1), error_status=error_status)
+    exit_after(lambda: _call(main, echo, error_status), error_status=error_status)

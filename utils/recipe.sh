@@ -34,7 +34,7 @@ resolve_paths() {
         given_values[i]=$(CDPATH='' cd -P -- "$value" 2> /dev/null && pwd) || die "--${name//_/-}: no such folder: $value"
       else
         [[ -f $value ]] || die "--${name//_/-}: no such file: $value"
-        given_values[i]=$(CDPATH='' cd -- "$(dirname -- "$value")" && pwd)/${value##*/}
+        given_values[i]=$(CDPATH='' cd -P -- "$(dirname -- "$value")" && pwd)/${value##*/}
       fi
     elif [[ $name == cmd && ${value%% *} =~ ^[^/].*/ && ! -e $recipe/${value%% *} ]]; then
       given_values[i]=$PWD/$value
@@ -72,19 +72,40 @@ load_preset() {
   . "$SV_ROOT/conf/$1.preset"
 }
 
-enter_work_directory() {
+# Stage 0 replaces data/, so that may hold only what data/.made lists. The list is empty while the stage runs.
+refuse_foreign_data() {
+  local entry
+  [[ ! -f $work/data/.made || -s $work/data/.made ]] || return 0
+  while IFS= read -r entry; do
+    grep -qsxF -- "$entry" "$work/data/.made" ||
+      die "$work/data/$entry was not made by this recipe, and stage 0 would remove it; move it, or give another --work"
+  done < <(ls -A "$work/data/" 2> /dev/null)
+}
+
+list_own_data() { [[ ! -f data/.made ]] || ls -A data/ > data/.made; }
+
+refuse_inputs_among_outputs() {
   local name
-  for name in data exp; do
-    if [[ ! -d $work/exp/stages && -n $(ls -A "$work/$name/" 2> /dev/null) ]]; then
-      die "$work/$name was not made by this recipe, which would overwrite it; give another --work"
+  for name in "${option_names[@]}"; do
+    if names_path "$name" && [[ ${!name}/ == "$work"/data/* || ${!name}/ == "$work"/exp/* ]]; then
+      die "--${name//_/-} is in $work/data or exp, which the run overwrites; move it, or give another --work"
     fi
   done
+}
+
+enter_work_directory() {
+  local name
+  if [[ ! -d $work/exp/stages && -n $(ls -A "$work/exp/" 2> /dev/null) ]]; then
+    die "$work/exp was not made by this recipe, which would overwrite it; give another --work"
+  fi
+  if ((stage == 0)) || [[ ! -d $work/exp/stages ]]; then refuse_foreign_data; fi
   for name in steps utils local; do
     [[ -L $work/$name && -d $work/exp/stages || ! -e $work/$name || $work/$name -ef $SV_ROOT/$name ]] ||
       die "$work has its own $name/, so it belongs to something else; give another --work"
   done
   { mkdir -p "$work/exp/stages" && cd -P "$work"; } 2> /dev/null || die "cannot write in $work"
   work=$PWD
+  refuse_inputs_among_outputs
   "$SV_ROOT/utils/setup.sh"
   exec 9>> exp/stages/lock
   python3 -c 'import fcntl; fcntl.flock(9, fcntl.LOCK_EX | fcntl.LOCK_NB)' 2> /dev/null ||
@@ -132,8 +153,9 @@ running='' started=0
 finish_stage() {
   [[ -n $running ]] || return 0
   if ((running == 0)); then  # Nothing that was computed from the old data directories holds any longer.
-    find exp/ -mindepth 1 -maxdepth 1 ! -name stages ! -name options ! -name settings ! -name conf ! -name system \
-      -exec rm -rf {} + || exit
+    list_own_data || exit
+    rm -rf exp/{anchors,anchors_mismatched,calibration,f,gmm,log,m,mfcc,nap,old_data,parts,results,scores,sets} \
+      exp/{stream_2,supervectors,svm,ubm} || exit
     rm -f exp/stages/*.json
   fi
   list_settings | steps/internal/stamp_stages.py "$running" || exit
@@ -153,7 +175,7 @@ in_stage() {
   elif [[ -d data && ! -d exp/old_data && -f exp/stages/0.json ]]; then
     mv data exp/old_data && mv exp/stages/0.json exp/old_data/ || exit
   fi
-  (($1 > 0)) || { rm -rf data && mkdir data; } || exit
+  (($1 > 0)) || { rm -rf data && mkdir data && : > data/.made; } || exit
 }
 
 # A stage 0 that fails, on a mistyped list say, leaves the run before it whole.
@@ -161,6 +183,8 @@ on_exit() {
   local status=$?
   if [[ $running == 0 && -f exp/old_data/0.json ]]; then
     rm -rf data && mv exp/old_data data && mv data/0.json exp/stages/
+  elif [[ $running == 0 ]]; then
+    list_own_data
   fi
   [[ -z $running ]] || log "stage $running did not finish; continue with --stage $running"
   exit "$status"

@@ -1,12 +1,13 @@
 """A user's own Kaldi data directories and trials, as the data of a work directory."""
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
+from corpus.prepared import require_coverage
 from corpus.relative_paths import absolute_table
 from sv.cli import log
 from sv.datatools.repair import standardised
@@ -14,7 +15,7 @@ from sv.datatools.same_audio import shared_audio
 from sv.errors import InputError, examples
 from sv.io.audio import ChannelSettings
 from sv.io.audio_commands import as_decoding, with_channel
-from sv.io.datadir import TABLES, DataDir, Table
+from sv.io.datadir import TABLES, DataDir, Table, invert
 from sv.io.text import write_lines
 from sv.io.trials import Trials, read_trials, write_trials
 from sv.settings import setting
@@ -85,17 +86,11 @@ def _complete(data: DataDir, path: Path, source: list[str], channel: int) -> Dat
     """Check that the tables cover the utterances, and make them independent of where they were found."""
     data = data.subset(data.utt2spk)
     for name in [name for name in ["segments", *source, "utt2roles"] if name in data.tables]:
-        if lost := data.uncovered(name):
-            raise InputError(
-                f"{path / name} has nothing for {len(lost)} utterances: {examples(lost)}; "
-                "add them, or drop them with utils/fix_data_dir.sh"
-            )
+        require_coverage(data, path, name)
     for name in source:
         data.tables[name] = absolute_table(path / name, data.tables[name])
     if "utt2session" in data.tables or (source == _FEATURES and "segments" in data.tables):
         data.tables["utt2session"] = data.sessions
-    if "utt2uniq" in data.tables:
-        data.tables["utt2uniq"] = {utt: utt for utt in data.utt2spk} | data.tables["utt2uniq"]
     if source == _AUDIO and channel >= 0:
         _choose_channel(data, channel)
     return data
@@ -120,7 +115,19 @@ def _refuse_training_on_tests(train: DataDir, test: DataDir) -> None:
         )
 
 
-def _refuse_enrolled_tests(enroll: DataDir, test: DataDir, trials: Trials, models: Table | None, tests: Table) -> None:
+def _refuse_own_impostors(train: DataDir, enroll: DataDir) -> None:
+    speakers = {(train.utt2spk[utt], enroll.utt2spk[other]) for utt, other in shared_audio(train, enroll)}
+    if pairs := sorted(f"{trained} and {enrolled}" for trained, enrolled in speakers if trained != enrolled):
+        raise InputError(
+            f"training and enrolment share audio under different speakers, who would be their own impostors: "
+            f"{examples(pairs)}; give each person one id, or remove that audio from the training directory"
+        )
+
+
+def _check_enrolled_tests(
+    enroll: DataDir, test: DataDir, trials: Trials, models: Table | None, tests: Table
+) -> Iterator[str]:
+    """Refuse a test that its model was enrolled on, and remark on any that other models were."""
     rows = {models[model] if models else model: row for row, model in enumerate(trials.models)}
     columns = {tests[name]: column for column, name in enumerate(trials.tests)}
     shared = {(utt if models else enroll.utt2spk[utt], other) for utt, other in shared_audio(enroll, test)}
@@ -131,11 +138,20 @@ def _refuse_enrolled_tests(enroll: DataDir, test: DataDir, trials: Trials, model
             "; remove those trials, or enrol on other utterances (utils/subset_data_dir.sh --utt-list)"
         )
     if shared and not models:
-        log.warning(
-            "%d test utterances are enrolled for speakers that they are not tried against, which flatters the "
-            "anti-model and compound systems",
-            len({utt for _, utt in shared}),
+        yield (
+            f"{len({utt for _, utt in shared})} test utterances are enrolled for speakers that they are not tried "
+            "against, which flatters the anti-model and compound systems"
         )
+
+
+def _settle_copies(data: DataDir) -> None:
+    """Put each copy in its original's session. Where the original is absent, its first copy stands for it."""
+    if "utt2uniq" not in data.tables:
+        return
+    groups = {utt: data.tables["utt2uniq"].get(utt, utt) for utt in data.utt2spk}
+    heads = {group: group if group in utts else utts[0] for group, utts in invert(groups).items()}
+    originals, sessions = {utt: heads[group] for utt, group in groups.items()}, data.sessions
+    data.tables |= {"utt2uniq": originals, "utt2session": {utt: sessions[originals[utt]] for utt in originals}}
 
 
 def _renamed(data: DataDir, utts: Table) -> DataDir:
@@ -173,12 +189,22 @@ def prepare(paths: list[Path], trials_file: str, out: Path, settings: CustomSett
     chosen = [train, enroll.subset(models.values()) if models else enroll, test.subset(tests.values())]
     train, enroll, test = (_complete(*pair, source, settings.channel) for pair in zip(chosen, paths, strict=True))
     _refuse_training_on_tests(train, test)
-    _refuse_enrolled_tests(enroll, test, trials, models, tests)
+    _refuse_own_impostors(train, enroll)
+    notes = list(_check_enrolled_tests(enroll, test, trials, models, tests))
+    if familiar := train.spk2utt.keys() & test.spk2utt.keys():
+        notes.append(f"{len(familiar)} test speakers are also training speakers, which can flatter every system")
+    for data in train, enroll:
+        _settle_copies(data)
+    for data in enroll, test:
+        data.tables.pop("utt2uniq", None)  # The trials may name a copy, so there it is an utterance like any other.
     sets = [train, _renamed(enroll, models) if models else enroll, _renamed(test, tests)]
     _settle_genders(sets, paths)
 
     out.mkdir(parents=True, exist_ok=True)
     write_lines(out / "test2enroll", ["test enroll"])
+    write_lines(out / "notes", notes)
+    for note in notes:
+        log.warning("%s", note)
     for data, destination in zip(sets, destinations, strict=True):
         if source == _FEATURES:
             data.tables.pop("segments", None)  # Its recordings live on as sessions.

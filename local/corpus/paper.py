@@ -1,8 +1,12 @@
 """A run's results in the form of a paper's tables and figures."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
+from sv.errors import InputError
+from sv.evaluation.metrics import Detection
+from sv.evaluation.scored_set import ScoredSet
+from sv.evaluation.summary import count_trials
 from sv.evaluation.tables import number
 from sv.io.streams import open_output
 from sv.io.text import write_lines
@@ -26,6 +30,15 @@ class Paper:
 
     def cell(self, value: float, published: float | None, digits: int) -> str:
         return number(value, digits) + ("" if self._label or published is None else f" ({published:.{digits}f})")
+
+    def detections(self, scored: ScoredSet, systems: Collection[str]) -> dict[str, Detection]:
+        """The systems' errors. What a reader has to know about them joins the notes."""
+        if absent := [system for system in systems if system not in scored.scores]:
+            raise InputError(
+                f"{scored.folder} has no {absent[0]}; if it could not be calibrated, give --calibrate false"
+            )
+        self._notes += [f"{scored.name}: {remark}." for remark in count_trials(scored).remarks()]
+        return {system: scored.detection(system) for system in systems}
 
     def add_table(self, title: str, rows: Sequence[Sequence[str]], names: int = 1) -> None:
         """The first `names` columns are words, and the others numbers."""

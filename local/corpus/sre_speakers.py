@@ -1,7 +1,7 @@
 """One id for each person across the evaluations, from tables that overlap and sometimes disagree."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
 from corpus.sre_lists import Label, Side
 from sv.cli import log
@@ -55,3 +55,18 @@ def merge_labels(targets: list[Label], keys: list[Label], others: list[Label]) -
         for side, label in merged.items()
         if genders[label.speaker] == {label.gender} and side not in doubtful
     }
+
+
+def unlinked_corpora(labels: Iterable[Label], overlapping: Collection[str]) -> Iterator[str]:
+    """A note on each of the corpora that have people in common, if the ids show none."""
+    speakers: dict[str, set[str]] = defaultdict(set)
+    for label in labels:
+        if label.side.corpus in overlapping:
+            speakers[label.side.corpus].add(label.speaker)
+    for name, own in sorted(speakers.items()):
+        others = sorted(speakers.keys() - {name})
+        if others and all(own.isdisjoint(speakers[other]) for other in others):
+            yield (
+                f"{name} shares no speaker id with {' or '.join(others)}: if their lists number people differently, "
+                "one person counts as two, and some target trials as non-targets"
+            )

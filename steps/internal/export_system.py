@@ -12,7 +12,7 @@ from sv.daily.export import export_system, obstacle
 
 def main(data: str, exp: str, system_dir: str) -> None:
     if reason := obstacle(Path(data), Path(exp)):
-        cli.log.warning("No %s to enrol and verify with: %s", system_dir, reason)
+        cli.log.warning("No system to enrol and verify with: %s", reason)
     else:
         export_system(Path(data), Path(exp), Path(system_dir))
 

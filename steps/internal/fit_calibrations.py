@@ -20,12 +20,16 @@ from sv.scoring.calibration import train_calibration
 from sv.scoring.systems import calibration_inputs
 
 
-def fit(part: Part) -> None:
+def cannot(part: Part, reason: object) -> None:
+    cli.log.warning("Cannot calibrate %s, so there are no LLR, compound or fusion systems: %s", part.folder, reason)
+
+
+def main(part_dir: str) -> None:
+    part = Part(Path(part_dir))
     folds = {path.parent: read_trials(path) for path in sorted(part.folder.glob("calibration/fold*/trials"))}
     if not folds:
-        raise InputError(
-            f"fewer than {MIN_SPEAKERS} background speakers have two sessions and are not enrolled or tested"
-        )
+        cannot(part, f"fewer than {MIN_SPEAKERS} background speakers have two sessions and are not enrolled or tested")
+        return
     is_target = np.concatenate([np.asarray(trials.is_target) for trials in folds.values()])
     normalised = {
         kind: [
@@ -35,18 +39,15 @@ def fit(part: Part) -> None:
         for kind in ("svm", "anti")
     }
     inputs = calibration_inputs(normalised)
-    calibrations = {name: train_calibration(scores, is_target) for name, scores in inputs.items()}
+    try:
+        calibrations = {name: train_calibration(scores, is_target) for name, scores in inputs.items()}
+    except InputError as error:
+        cannot(part, error)
+        return
     for name, calibration in calibrations.items():
         write_calibration(part.folder / "calibration" / f"{name}.json", calibration)
         llrs = calibration.apply(inputs[name])
         cli.log.info("%s: EER %.1f %% on the folds", name, 100 * eer(llrs[is_target], llrs[~is_target]))
-
-
-def main(part_dir: str) -> None:
-    try:
-        fit(Part(Path(part_dir)))
-    except InputError as error:
-        cli.log.warning("Cannot calibrate %s, so there are no LLR, compound or fusion systems: %s", part_dir, error)
 
 
 if __name__ == "__main__":

@@ -15,11 +15,22 @@ from sv import __version__, cli
 from sv.evaluation.page import Run, render_page
 from sv.evaluation.summary import Summary, summarise
 from sv.evaluation.tables import claims_tsv, results_tsv, terminal_table
+from sv.io.gmm_file import read_gmm
+from sv.io.models import read_nap
 from sv.io.streams import open_output
+from sv.io.text import read_table
 from sv.progress import progress
 from sv.recipe.results import optional_lines, read_label, read_scored_sets, read_skipped
 
 LIBRARIES = "numpy", "scipy", "scikit-learn", "numba", "kaldiio", "soundfile", "matplotlib"
+
+
+def model_sizes(exp: Path) -> dict[str, str]:
+    """The sizes that were used, which small data puts below the settings."""
+    sizes = {f"Gaussians in {p.parent.relative_to(exp)}": read_gmm(p).size for p in exp.glob("**/ubm/final.dubm")}
+    sizes |= {f"anchors in {p.parent.relative_to(exp)}": len(read_table(p)) for p in exp.glob("**/anchors.scp")}
+    sizes |= {f"rank of {p.parent.relative_to(exp)}": len(read_nap(str(p))) for p in exp.glob("**/nap/final.mat")}
+    return {name: str(size) for name, size in sorted(sizes.items())}
 
 
 def describe_run(data: Path, exp: Path) -> Run:
@@ -30,7 +41,7 @@ def describe_run(data: Path, exp: Path) -> Run:
         label=read_label(data),
         notes=optional_lines(data / "notes"),
         skipped={name: reasons for name, reasons in skipped.items() if reasons},
-        settings={name: "".join(value) for name, *value in settings},
+        settings={name: "".join(value) for name, *value in settings} | model_sizes(exp),
         configs={str(path.relative_to(exp)): path.read_text("utf-8-sig", "replace") for path in configs},
         versions={"kaldi-sv": __version__, "Python": platform.python_version()} | {n: version(n) for n in LIBRARIES},
     )
@@ -52,6 +63,9 @@ def main(data_dir: str, exp_dir: str, results_dir: str) -> None:
     run = describe_run(data, exp)
     calibrated = optional_lines(exp / "scores/calibrated")
     summaries = [summarise(s, calibrated, run.label) for s in progress(read_scored_sets(data, exp), "test sets")]
+    if run.settings.get("whiten-anchors") == "true":  # The anchor paper claims nothing about whitened vectors.
+        for summary in summaries:
+            summary.claims = [claim for claim in summary.claims if not claim.system.startswith("anchor_")]
     texts = {
         "results.txt": "\n".join(terminal_table(summaries, run.label, run.notes)) + "\n",
         "results.tsv": results_tsv(summaries, run.label),

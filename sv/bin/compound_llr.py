@@ -32,6 +32,11 @@ def main(scores_in: str, scores_out: str, *, options: Options) -> None:
     genders = read_genders(options.spk2gender) if options.spk2gender else dict.fromkeys(trials.models, "")
     if missing := [model for model in trials.models if model not in genders]:
         raise InputError(f"{options.spk2gender} lacks {len(missing)} models: {examples(missing)}")
+    tried = {genders[model] for model in trials.models}
+    if absent := sorted({model for model in genders if genders[model] in tried} - set(trials.models)):
+        cli.log.warning(
+            "%d models of %s have no scores, so do not compete: %s", len(absent), options.spk2gender, examples(absent)
+        )
     gender_of_trial = np.array([genders[model] for model in trials.models])[trials.model_index]
     for gender in set(genders.values()):
         if (own := gender_of_trial == gender).any():

@@ -10,7 +10,10 @@ See also: compute_anchor_vectors.py
 
 from functools import partial
 
+import numpy as np
+
 from sv import cli
+from sv.errors import InputError
 from sv.io.origin import common_origin
 from sv.io.score_matrix import score_trials
 from sv.io.scores import write_scores
@@ -24,6 +27,10 @@ def main(enroll: str, test: str, trials_in: str, scores_out: str, *, settings: M
     trials = read_trials(trials_in)
     _, models = read_vectors(enroll, trials.models)
     _, tests = read_vectors(test, trials.tests, models.shape[1])
+    for name, keys, vectors in (enroll, trials.models, models), (test, trials.tests, tests):
+        flat = {"angular": ~vectors.any(axis=1), "correlation": np.ptp(vectors, axis=1) == 0}.get(settings.metric)
+        if flat is not None and flat.any():
+            raise InputError(f"{name}: {keys[flat.argmax()]} has no direction for the {settings.metric} metric")
     write_scores(
         scores_out, trials, score_trials(trials, models, tests, partial(anchor_scores, metric=settings.metric))
     )

@@ -20,6 +20,7 @@ from sv.models.svm import svm_scores
 from sv.options import fields_of, read_config, read_settings
 from sv.progress import SkipSettings
 from sv.recipe.layout import Part, Stream, read_parts
+from sv.recipe.results import read_label
 from sv.recipe.svm_scores import read_cohort
 from sv.settings import Settings
 
@@ -83,7 +84,7 @@ def export_system(data: Path, exp: Path, folder: Path) -> None:
     genders = ["all" if part.folder == exp else part.folder.name for part in parts]
     settings = {
         "scores": name,
-        "label": " ".join(line for _, line in read_lines(data / "label")) if (data / "label").exists() else "",
+        "label": read_label(data),
         "parts": genders,
         "front_end": front_end,
         "streams": [own.as_options() for own in postprocess],

@@ -7,6 +7,7 @@ import numpy as np
 from sv.daily.index import Index, search_vector
 from sv.daily.sources import Source, SourceReader
 from sv.daily.system import GenderSettings, Speech, System
+from sv.errors import InputError
 from sv.io.objects import located
 from sv.io.streams import Name
 from sv.progress import progress
@@ -28,12 +29,16 @@ class Hit:
     llr: float | None = None
 
 
-def _rescore(system: System, query: Speech, gender: str, sources: list[Source]) -> list[float]:
+def _rescore(system: System, query: Speech, gender: str, nearest: list[tuple[Source, float]]) -> list[float]:
     """Enrol the query as a nameless speaker, and verify each recording against it."""
     part, reader, tests = system.part_for(gender, [query.features]), SourceReader(), []
-    for source in progress(sources, "recordings", len(sources)):
+    wanted = search_vector(system, query.features)
+    for source, similarity in progress(nearest, "recordings", len(nearest)):
         with located(f"cannot rescore {source.key}"):
-            tests.append(part.supervectors([system.analyse(*reader.read(source), 0).features]))
+            features = system.analyse(*reader.read(source), 0).features
+            if abs(search_vector(system, features) @ wanted - similarity) > 1e-3:
+                raise InputError("its audio has changed since it was indexed; index the recordings again")
+            tests.append(part.supervectors([features]))
     model = part.train("", [part.supervectors(system.for_enrolment(query))])
     llrs = part.llrs({"": model}, [np.vstack(own) for own in zip(*tests, strict=True)])
     return [float(llr) for llr in llrs[0]]
@@ -46,6 +51,6 @@ def search(system: System, index: Index, file: Name, settings: SearchSettings = 
     nearest = index.nearest(search_vector(system, query.features), max(settings.top, settings.rescore))
     if not settings.rescore:
         return [Hit(source.key, similarity) for source, similarity in nearest]
-    llrs = _rescore(system, query, settings.gender, [source for source, _ in nearest])
+    llrs = _rescore(system, query, settings.gender, nearest)
     ranked = sorted(zip(nearest, llrs, strict=True), key=lambda entry: -entry[1])
     return [Hit(source.key, similarity, llr) for (source, similarity), llr in ranked[: settings.top]]

@@ -10,7 +10,7 @@ from sv.datatools.validate import LENGTH_TABLES, speaker_disorder
 from sv.errors import InputError, UnusableError, examples
 from sv.io.audio import read_audio
 from sv.io.audio_commands import with_channel
-from sv.io.datadir import TABLES, DataDir, Table
+from sv.io.datadir import TABLES, DataDir, Table, implied
 from sv.io.segments import Segment
 
 log = logging.getLogger(__name__)
@@ -65,6 +65,8 @@ def save(data: DataDir, path: Path, sources: list[Path]) -> None:
     """Write a directory made from others, and carry over their `frame_shift` if they agree on it."""
     if path.exists() and any(map(path.samefile, sources)):
         raise InputError(f"{path} is both an input and the output; write to a new directory")
+    if lost := [name for name in TABLES if name not in data.tables and (path / name).exists()]:
+        log.warning("%s no longer has %s; its old files are in %s", path, ", ".join(lost), _back_up(path))
     standardised(data).write(path)
     shifts = {file.read_bytes() if file.exists() else b"" for file in (source / "frame_shift" for source in sources)}
     (path / "frame_shift").unlink(missing_ok=True)
@@ -86,6 +88,8 @@ def fix(path: Path) -> None:
     data = DataDir.read(path, allow_repeats=True)
     for name in data.tables.keys() & LENGTH_TABLES:
         data.tables[name] = {key: length for key, length in data.tables[name].items() if float(length)}
+    for name in data.tables.keys() & {"utt2session", "utt2uniq"}:  # Their lines are optional.
+        data.tables[name] = (implied(data, name) or {}) | data.tables[name]
     kept = set(data.utt2spk)
     for name in data.tables:
         if name != "skipped" and (lost := data.uncovered(name)):

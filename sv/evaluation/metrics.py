@@ -137,11 +137,3 @@ class Detection:
 def eer(targets: FloatArray, nontargets: FloatArray) -> float:
     """The equal error rate on the ROC convex hull, as a fraction."""
     return Detection(targets, nontargets).eer()
-
-
-def min_dcf(targets: FloatArray, nontargets: FloatArray, prior: float = 0.01) -> float:
-    return Detection(targets, nontargets).min_dcf(prior)
-
-
-def min_cllr(targets: FloatArray, nontargets: FloatArray) -> float:
-    return Detection(targets, nontargets).min_cllr()

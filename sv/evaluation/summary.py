@@ -119,19 +119,22 @@ class Summary:
         return said
 
 
-def summarise(scored: ScoredSet, calibrated: list[str], label: str) -> Summary:
+def count_trials(scored: ScoredSet) -> Summary:
+    """A summary without metrics."""
     summary = Summary(scored.name, scored.folder, scored.obstacle, len(scored.trials), int(scored.skipped.sum()))
-    is_target = scored.trials.is_target
-    if is_target is None:
-        return summary
-    summary.targets, summary.skipped_targets = int(is_target.sum()), int(scored.skipped[is_target].sum())
-    summary.metrics = dict.fromkeys(scored.scores, Metrics())
-    if scored.obstacle:
-        return summary
-    if scored.known is not None:
-        summary.known = int(scored.known[~is_target].sum())
-        summary.p_known = known_weight(summary.known, summary.trials - summary.targets - summary.known)
+    if (is_target := scored.trials.is_target) is not None:
+        summary.targets, summary.skipped_targets = int(is_target.sum()), int(scored.skipped[is_target].sum())
+        summary.metrics = dict.fromkeys(scored.scores, Metrics())
+        if scored.known is not None and not scored.obstacle:
+            summary.known = int(scored.known[~is_target].sum())
+            summary.p_known = known_weight(summary.known, summary.trials - summary.targets - summary.known)
+    return summary
 
+
+def summarise(scored: ScoredSet, calibrated: list[str], label: str) -> Summary:
+    summary, is_target = count_trials(scored), scored.trials.is_target
+    if is_target is None or scored.obstacle:
+        return summary
     bootstrap = Bootstrap(is_target, scored.known, scored.model_speaker, scored.test_speaker)
     summary.speakers = bootstrap.speakers
     units = np.array([100, 1])

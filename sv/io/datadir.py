@@ -175,7 +175,7 @@ class DataDir:
         return {utt: named.get(utt) or self.recording(utt) for utt in self.utt2spk}
 
 
-def _implied(data: DataDir, name: str) -> Table | None:
+def implied(data: DataDir, name: str) -> Table | None:
     """What it means for a directory to lack a table, where that means something."""
     if name == "segments" and "wav.scp" in data.tables:
         return {utt: f"{utt} 0 -1" for utt in data.utt2spk}
@@ -189,7 +189,7 @@ def combine(dirs: Iterable[DataDir]) -> DataDir:
     dirs = list(dirs)
     tables: dict[str, Table] = {}
     for name in filter(lambda name: any(name in data.tables for data in dirs), TABLES):
-        parts = [data.tables[name] if name in data.tables else _implied(data, name) for data in dirs]
+        parts = [data.tables[name] if name in data.tables else implied(data, name) for data in dirs]
         if None in parts:
             continue
         merged: Table = {}

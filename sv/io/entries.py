@@ -83,7 +83,7 @@ def _write_archive(ark: str, spec: Wspecifier, origin: Origin | None) -> Iterato
             try:
                 yield write
             except BaseException as error:
-                if size and isinstance(error, Exception) and not archive.isatty():
+                if isinstance(error, Exception) and not archive.isatty():
                     with suppress(OSError):
                         archive.write(_INCOMPLETE + b"\n")
                         archive.flush()

@@ -1,7 +1,7 @@
 """Calibration trials among the background speakers.
 
 A fold's speakers are enrolled and tested across sessions, and are absent from that fold's NAP, negatives and cohorts.
-Nobody who is in an enrolment or test set is in a fold.
+So are speakers made from copies of their speech. Nobody who is in an enrolment or test set is in a fold.
 """
 
 import statistics
@@ -13,7 +13,7 @@ import numpy as np
 from sv.arrays import FloatArray
 from sv.io.datadir import DataDir, invert
 from sv.io.score_matrix import all_pairs
-from sv.io.trials import Trials
+from sv.io.trials import Trials, read_trials
 from sv.models.nap import NapSettings, project, train_nap
 from sv.models.svm import SvmSettings, SvmTrainer, targets_of
 from sv.recipe.layout import Part, Stream
@@ -25,7 +25,7 @@ MIN_SPEAKERS = 8  # With two or more sessions.
 
 @dataclass(frozen=True)
 class Fold:
-    """Who is held out, the speaker of each enrolment and test utterance, and genders where known."""
+    """Who is held out, the speaker of each enrolment and test utterance, and genders if trials keep to them."""
 
     speakers: Collection[str]
     enrolment: dict[str, str]
@@ -48,6 +48,19 @@ def _sessions_by_speaker(data: DataDir) -> dict[str, list[list[str]]]:
     }
 
 
+def _crosses_genders(part: Part) -> bool:
+    """Whether any real trial is known to pair a model and a test of different genders."""
+    for test_set, enroll_set in part.pairs.items():
+        of_models, tests = part.data(enroll_set).genders, part.data(test_set)
+        if of_models and (of_tests := tests.genders):
+            trials = read_trials(part.folder / "sets" / test_set / "trials")
+            models = np.array([of_models[model] == "f" for model in trials.models])
+            tested = np.array([of_tests[tests.utt2spk[test]] == "f" for test in trials.tests])
+            if (models[trials.model_index] != tested[trials.test_index]).any():
+                return True
+    return False
+
+
 def make_folds(part: Part, count: int) -> list[Fold]:
     """Folds whose enrolments resemble the real ones; none if too few background speakers have several sessions."""
     background = part.data("background")
@@ -55,7 +68,13 @@ def make_folds(part: Part, count: int) -> list[Fold]:
     enroll_sets = set(part.pairs.values())
     scored = {speaker for name in (*enroll_sets, *part.pairs) for speaker in part.data(name).utt2spk.values()}
     scored.update(*(part.model_speakers(name).values() for name in enroll_sets))
-    sessions = {speaker: own for speaker, own in _sessions_by_speaker(background).items() if speaker not in scored}
+    copied_from = {
+        speaker: source
+        for utt, speaker in background.utt2spk.items()
+        if (source := background.utt2spk.get(originals.get(utt, utt), speaker)) != speaker
+    }
+    barred = scored | copied_from.keys()
+    sessions = {speaker: own for speaker, own in _sessions_by_speaker(background).items() if speaker not in barred}
     usual = statistics.median_low(
         len(own) for name in enroll_sets for own in _sessions_by_speaker(part.data(name)).values()
     )
@@ -65,6 +84,8 @@ def make_folds(part: Part, count: int) -> list[Fold]:
         return []
     count = min(count, enrollable // 4)
     order = sorted(sessions, key=lambda speaker: (len(sessions[speaker]) < 2, genders.get(speaker, ""), speaker))
+    if len(set(genders.values())) > 1 and _crosses_genders(part):
+        genders = {}
     folds = []
     for index in range(count):
         enrolment, tests = dict[str, str](), dict[str, str]()
@@ -76,7 +97,9 @@ def make_folds(part: Part, count: int) -> list[Fold]:
                 utts = [utt for utt in utts if originals.get(utt, utt) == originals.get(utts[0], utts[0])]
             enrolment |= dict.fromkeys(utts, speaker)
             tests |= {utt: speaker for session in own[enrolled:] for utt in session if originals.get(utt, utt) == utt}
-        folds.append(Fold(set(order[index::count]), enrolment, tests, genders))
+        held_out = set(order[index::count])
+        held_out |= {speaker for speaker, source in copied_from.items() if source in held_out}
+        folds.append(Fold(held_out, enrolment, tests, genders))
     return folds
 
 

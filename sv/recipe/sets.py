@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from sv.errors import InputError, examples
+from sv.frontend.augment import NOISE_KINDS
 from sv.io.datadir import DataDir
 from sv.io.score_matrix import check_size
 from sv.io.text import read_entries, write_lines, write_table
@@ -33,6 +34,10 @@ def read_pairs(folder: Path) -> dict[str, str]:
 
 def _usable(path: Path) -> DataDir:
     data = DataDir.read(path)
+    for utt, speaker in data.utt2spk.items():
+        for copy in (f"{utt}-{kind}" for kind in NOISE_KINDS):
+            if data.tables.get("utt2uniq", {}).get(copy) == utt and data.utt2spk.get(copy, speaker) != speaker:
+                raise InputError(f"{path / 'utt2spk'}: {utt} and its copy {copy} have different speakers; relabel both")
     tables = {name: data.tables[name] for name in _KEPT if name in data.tables}
     usable = data.utt2spk.keys() & data.tables.get("feats.scp", {}).keys() - data.tables.get("skipped", {}).keys()
     return DataDir(tables | {"utt2session": data.sessions}).subset(usable)
@@ -73,10 +78,12 @@ def _write_enrolment(data: DataDir, per_utterance: bool, path: Path) -> None:
         data.write(path)
         return
     models = {utt: data.tables.get("utt2uniq", {}).get(utt, utt) for utt in data.utt2spk}
-    DataDir({name: table for name, table in data.tables.items() if name != "spk2gender"} | {"utt2spk": models}).write(
-        path
-    )
-    write_table(path / "model2spk", {model: data.utt2spk[utt] for utt, model in models.items()})
+    speakers = {model: data.utt2spk[utt] for utt, model in models.items()}
+    tables = data.tables | {"utt2spk": models}
+    if genders := data.genders:
+        tables["spk2gender"] = {model: genders[speaker] for model, speaker in speakers.items()}
+    DataDir(tables).write(path)
+    write_table(path / "model2spk", speakers)
 
 
 def _write_tests(data: Path, gender: str, sets: Path) -> dict[str, str]:

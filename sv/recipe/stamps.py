@@ -15,6 +15,7 @@ from sv.io.text import read_entries, read_json, write_json
 
 _KIND = "sv-stage", 1
 _ABSENT = "absent"
+_ORIGINALS = Path("exp", "stages", "originals")  # The audio that stage 0 read, if it made copies.
 _NEEDS = {0: (), 1: (0,), 2: (1,), 3: (2,), 4: (2,), 5: (4,), 6: (5,), 7: (3, 6), 8: (7,)}
 # Files in the work directory that a user may edit or replace, under the first stage that reads them.
 _INPUTS = {
@@ -75,16 +76,25 @@ def _files_named(scp: Path) -> Iterator[str]:
     for _, _, value in read_entries(scp):
         if is_input_command(value):
             with suppress(ValueError):
-                yield from filter(os.path.isabs, shlex.split(value) if set("'\"\\") & set(value) else value.split())
+                words = shlex.split(value) if set("'\"\\") & set(value) else value.split()
+                base = words[1] if words[0] == "cd" and len(words) > 1 else ""
+                yield from filter(os.path.isabs, (os.path.join(base, word) for word in words))
         else:
             yield split_offset(split_range(value)[0])[0]
 
 
-def _sources(data: Path) -> Iterator[str]:
-    """The audio that a data directory names, or without any, its features."""
+def _sources(data: Path, *, made_here: bool) -> Iterator[str]:
+    """The audio that a data directory names, or without any, its features: those that stage 0 made, or the others."""
+    inside = os.path.join(os.path.abspath("data"), "")
     for name in ["wav.scp"] if (data / "wav.scp").exists() else ["feats.scp", "vad.scp"]:
         if (data / name).exists():
-            yield from dict.fromkeys(_files_named(data / name))
+            yield from (
+                file for file in dict.fromkeys(_files_named(data / name)) if file.startswith(inside) == made_here
+            )
+
+
+def _data_directories() -> list[Path]:
+    return sorted(table.parent for table in Path("data").glob("*/utt2spk"))
 
 
 def _path(stage: int) -> Path:
@@ -96,14 +106,22 @@ def _state(stage: int, settings: Iterable[Setting]) -> dict[str, dict[str, str]]
     own = [setting for setting in settings if setting.stage == stage]
     inputs = {str(path): _hash(_contents(path)) for pattern in _INPUTS.get(stage, ()) for path in Path().glob(pattern)}
     inputs |= {f"what --{s.name} names": _hash(_contents(Path(s.path))) for s in own if s.path}
-    if stage == 1:
-        for table in Path("data").glob("*/utt2spk"):
-            inputs[f"a file that {table.parent} lists"] = _hash(_sizes_and_dates(_sources(table.parent)))
+    if stage == 0 and _ORIGINALS.exists():
+        originals = map(os.fsdecode, _ORIGINALS.read_bytes().split(b"\0"))
+        inputs["audio that noisy or filtered copies come from"] = _hash(_sizes_and_dates(originals))
+    for data in _data_directories() if stage == 1 else ():
+        for what, made_here in ("file", False), ("copy", True):
+            inputs[f"a {what} that {data} lists"] = _hash(_sizes_and_dates(_sources(data, made_here=made_here)))
     inputs |= {f"the output of stage {need}": _hash(_contents(_path(need))) for need in _NEEDS[stage]}
     return {"settings": {s.name: s.value for s in own}, "inputs": dict(sorted(inputs.items()))}
 
 
 def record(stage: int, settings: Iterable[Setting]) -> None:
+    if stage == 0:
+        folders = _data_directories()
+        copied = any(any(_sources(data, made_here=True)) for data in folders)
+        files = [file for data in folders for file in _sources(data, made_here=False) if copied]
+        _ORIGINALS.write_bytes(b"\0".join(map(os.fsencode, files)))
     write_json(_path(stage), *_KIND, _state(stage, settings))
 
 

@@ -9,7 +9,7 @@ from sv.io.score_matrix import all_pairs, score_trials
 from sv.io.stats_file import read_stats
 from sv.io.tables import open_writer, read_arrays
 from sv.io.text import write_lines, write_table
-from tests.helpers import refusal, run
+from tests.helpers import attempt, refusal, run
 from tests.models import naive
 from tests.recipes.small import scores_of
 
@@ -144,3 +144,21 @@ def test_kaldi_applies_our_whitening_as_we_do():
     )
     ours, theirs = (np.array([vector for _, vector in read_arrays(f"ark:{name}")]) for name in ("ours", "theirs"))
     np.testing.assert_allclose(ours, theirs, atol=1e-5)
+
+
+def test_compound_llr_names_listed_models_that_have_no_scores():
+    write_lines("genders", ["a f", "b f", "c f", "d m"])
+    write_lines("llrs", ["a x 2", "b x 0"])
+    assert "do not compete: c\n" in attempt("compound_llr.py --spk2gender=genders llrs out").stderr
+
+
+def test_a_vector_without_a_direction_is_named():
+    write_lines("vectors", ["a [ 1 2 3 ]", "flat [ 2 2 2 ]"])
+    write_lines("pair", ["a flat"])
+    assert "flat has no direction" in refusal("score_anchors.py --metric=correlation ark:vectors ark:vectors pair out")
+
+
+@pytest.mark.kaldi
+def test_a_tool_that_fails_on_its_first_entry_fails_the_kaldi_program_after_it():
+    write_lines("nan", ["a [", "1 nan ]"])
+    assert attempt("set +o pipefail; copy_feats.py ark:nan ark:- | feat-to-len ark:- ark,t:-").returncode

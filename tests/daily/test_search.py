@@ -10,7 +10,7 @@ from sv.daily.sources import Source
 from sv.errors import InputError
 from sv.io.audio import read_audio, wav_bytes
 from tests.daily.stored import STORED, SYSTEM, audio, record
-from tests.helpers import attempt, run
+from tests.helpers import attempt, refusal, run
 
 SPEAKERS = "fay", "fiona", "milo", "mystery"
 
@@ -91,3 +91,11 @@ def test_a_damaged_index_is_refused(system, here, name, damage):
     path.write_bytes(damage(path.read_bytes()))
     with pytest.raises(InputError, match="damaged"):
         daily.search(system, daily.Index("index"), audio("fay-0"))
+
+
+def test_a_recording_replaced_since_indexing_is_not_rescored(system, archive):
+    run("index_recordings.py", SYSTEM, "index", "calls")
+    shutil.copy("calls/milo/1.wav", "calls/fay/1.wav")
+    assert "changed since it was indexed" in refusal(
+        "search_recordings.py", "--rescore=8", SYSTEM, "index", audio("fay-0")
+    )

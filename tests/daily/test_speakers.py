@@ -161,3 +161,9 @@ def test_the_tools_tell_a_speaker_called_unknown_from_an_unknown_speaker(system,
     stranger = attempt("identify_speaker.py", SYSTEM, "speakers", audio("fay-1"))
     assert (stranger.returncode, fields(stranger.stdout)["decision"]) == (1, "unknown")
     assert [line.split()[0] for line in stranger.stdout.splitlines()] == ["decision", "threshold", *["candidate"] * 4]
+
+
+@pytest.mark.parametrize("name", ["-h", "--help"])
+def test_a_claimed_name_that_looks_like_an_option_is_never_accepted(name):
+    assert attempt("verify_speaker.py", SYSTEM, "speakers", name, audio("fay-0")).returncode == 2
+    assert attempt("verify_speaker.py", name).returncode == 0

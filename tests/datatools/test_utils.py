@@ -164,3 +164,17 @@ def test_the_converters_are_filters_that_keep_the_order():
     assert spk2utt == "b b-1 b-2\na a-1\n"
     assert run("spk2utt_to_utt2spk.pl", input=spk2utt) == "b-1 b\nb-2 b\na-1 a\n"
     assert "-:2: x is listed already" in refusal("spk2utt_to_utt2spk.pl", input="a x\nb x\n")
+
+
+def test_a_table_that_an_output_directory_loses_is_backed_up():
+    write_dir("in", **GOOD)
+    write_dir("out", utt2spk="x y", text="x precious")
+    run("subset_data_dir.sh", "in", "2", "out")
+    assert not Path("out/text").exists() and Path("out/.backup/text").read_text() == "x precious\n"
+
+
+def test_fix_completes_the_tables_whose_lines_are_optional():
+    write_dir("in", **GOOD, utt2session="a-1 monday", utt2uniq="a-2 a-1")
+    fix(Path("in"))
+    assert DataDir.read("in").sessions == {"a-1": "monday", "a-2": "r", "b-1": "s"}
+    assert DataDir.read("in").tables["utt2uniq"] == {"a-1": "a-1", "a-2": "a-1", "b-1": "b-1"}

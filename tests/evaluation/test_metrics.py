@@ -5,7 +5,7 @@ from sklearn.isotonic import IsotonicRegression
 from sklearn.metrics import log_loss, roc_curve
 
 from sv.errors import InputError
-from sv.evaluation.metrics import Detection, cllr, eer, effective_prior, min_cllr, min_dcf
+from sv.evaluation.metrics import Detection, cllr, eer, effective_prior
 
 
 def random_trials(seed):
@@ -20,7 +20,7 @@ def random_trials(seed):
 def test_worked_examples():
     targets, nontargets = np.array([1.0, 3, 4]), np.array([0.0, 2])
     assert eer(targets, nontargets) == approx(0.2)
-    assert min_dcf(targets, nontargets) == approx(1 / 3)
+    assert Detection(targets, nontargets).min_dcf() == approx(1 / 3)
     assert effective_prior(0.01, c_miss=10) == approx(0.0917, abs=5e-5)
     sre12 = Detection(np.array([8.0, 6, 3, 9]), np.array([5.0, 0, -1, -2, 1, -3]), np.arange(6) < 4)
     assert (sre12.act_cprimary(), sre12.min_cprimary()) == approx((6.5625, 0.25))
@@ -28,9 +28,14 @@ def test_worked_examples():
 
 def test_tied_perfect_and_reversed_scores():
     zeros, ones = np.zeros(5), np.ones(3)
-    assert (eer(zeros, zeros), min_dcf(zeros, zeros), cllr(zeros, zeros), min_cllr(zeros, zeros)) == (0.5, 1, 1, 1)
-    assert (eer(ones, zeros), min_dcf(ones, zeros), min_cllr(ones, zeros)) == (0, 0, 0)
-    assert (eer(zeros, ones), min_dcf(zeros, ones)) == (0.5, 1)
+    assert (
+        eer(zeros, zeros),
+        Detection(zeros, zeros).min_dcf(),
+        cllr(zeros, zeros),
+        Detection(zeros, zeros).min_cllr(),
+    ) == (0.5, 1, 1, 1)
+    assert (eer(ones, zeros), Detection(ones, zeros).min_dcf(), Detection(ones, zeros).min_cllr()) == (0, 0, 0)
+    assert (eer(zeros, ones), Detection(zeros, ones).min_dcf()) == (0.5, 1)
     assert cllr(np.array([-1e4]), np.array([-1e4])) == approx(1e4 / np.log(2) / 2)
 
 

@@ -68,3 +68,9 @@ def test_decisions_of_another_length_are_an_error_and_not_a_skip():
 def test_origin_names_only_the_steps_in_use():
     assert PostprocessSettings().origin() == "rasta0.98+deltas2x2+means+vars"
     assert replace(NOTHING, rasta_pole=0.5, delta_window=3).origin() == "none"
+
+
+def test_drop_c0_removes_the_first_coefficient_and_its_derivative():
+    x, deltas = features(20), replace(NOTHING, delta_order=1)
+    whole = postprocess(x, None, deltas)
+    np.testing.assert_allclose(postprocess(x, None, replace(deltas, drop_c0=True)), whole[:, [1, 2, 4, 5]], atol=1e-5)

@@ -196,3 +196,20 @@ def test_relative_paths_with_two_meanings_or_none_are_refused():
     shutil.rmtree("my recipe/wav")
     with pytest.raises(InputError, match="lead to no file"):
         prepared()
+
+
+def test_enrolment_audio_may_be_training_audio_only_under_the_same_speaker():
+    write_dir(DATA / "train", utt2spk="n1 b", wav_scp="n1 wav/x.wav")
+    prepared()
+    assert Path("out/notes").read_text().startswith("1 test speakers are also training speakers")
+    write_dir(DATA / "train", utt2spk="n1 n")
+    with pytest.raises(InputError, match="their own impostors: n and b"):
+        prepared()
+
+
+def test_copies_join_their_originals_session_and_one_stands_for_an_absent_original():
+    write_dir(DATA / "train", utt2uniq="n1 gone,n2 gone")
+    write_dir(DATA / "enroll", utt2uniq="y x")
+    train, enroll, _ = prepared("y t1\nx t1\n")
+    assert train.sessions == train.tables["utt2uniq"] == {"n1": "n1", "n2": "n1", "o1": "o1"}
+    assert enroll.sessions == {"x": "x", "y": "x"} and "utt2uniq" not in enroll.tables

@@ -113,3 +113,12 @@ def test_the_submission_is_nists_index_with_scores_joined_by_id(here):
     assert "Leaving out 2 of 3 trials" in result.stderr
     write_lines("scores", ["1 z-a 3"])
     assert "no score for any trial" in refusal(*command)
+
+
+def test_the_tables_keep_the_count_of_skipped_trials_and_name_a_missing_system(tmp_path):
+    add_test_set(tmp_path, "dev", "dev_enroll", dict.fromkeys(report_sre12.SYSTEMS, (0, 2)))
+    write_lines(tmp_path / "data/dev/skipped", ["t0 no speech"])
+    report_sre12.main(tmp_path / "data", tmp_path / "exp")
+    assert "dev: 1 of 300 trials were skipped" in (tmp_path / "exp/results/paper_tables.txt").read_text()
+    (tmp_path / "exp/scores/dev/svm_compound").unlink()
+    assert "has no svm_compound" in refusal(LOCAL / "report_sre12.py", "data", "exp", cwd=tmp_path)

@@ -2,7 +2,7 @@ import pytest
 
 from corpus import sre12_core, sre_lists
 from corpus.sre_lists import Label, Side
-from corpus.sre_speakers import merge_labels
+from corpus.sre_speakers import merge_labels, unlinked_corpora
 from sv.errors import InputError
 
 TEST_PATH = ".../r141_2_1/sp12-01/data/tel_phn/taaaho-tfdwxt/tcqqqb_sre12.sph"
@@ -147,3 +147,10 @@ def test_sides_with_two_speakers_and_speakers_with_two_genders_are_left_out(capl
     assert list(enrolment) == list(merged) == [("sre08", "b", "a")]
     assert "1 sides that are listed under two speakers: sre08-a-a" in caplog.text
     assert "1 speakers who are given both genders: 3" in caplog.text
+
+
+def test_a_corpus_whose_ids_meet_no_other_corpus_is_noted():
+    labels = [label("sre06 a a", "77"), label("sre08 b a", "190001"), label("sre10 c a", "190001")]
+    (note,) = unlinked_corpora(labels, ["sre06", "sre08", "sre10"])
+    assert note.startswith("sre06 shares no speaker id with sre08 or sre10")
+    assert not list(unlinked_corpora(labels[:1], ["sre06", "sre08"]))

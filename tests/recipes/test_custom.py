@@ -2,6 +2,7 @@
 
 import csv
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -12,12 +13,14 @@ import numpy as np
 import pytest
 
 from sv.io.audio import wav_bytes
+from sv.io.gmm_file import read_gmm, write_gmm
 from sv.io.tables import open_writer, read_arrays
+from sv.models.gmm import DiagGmm
 from sv.models.nap import NapSettings
 from sv.models.svm import SvmSettings
 from sv.recipe.folds import make_folds, score_fold
 from sv.recipe.layout import Part, Stream
-from tests.helpers import attempt, refusal, run
+from tests.helpers import ROOT, attempt, refusal, run
 from tests.processes import started, wait_until
 from tests.recipes.demos import eers
 from tests.recipes.small import RUN, SMALL, all_scores, assert_same_scores, scores_of, write_task
@@ -66,6 +69,14 @@ def test_every_system_scores_the_trials_in_their_order_and_beats_chance(done):
 
 def test_models_are_sized_to_the_data_and_the_log_says_how(done):
     assert "Gaussians instead of 256" in done.result.stderr and "16 anchors instead of 300" in done.result.stderr
+    page = (done.work / "exp/results/index.html").read_text()
+    size = read_gmm(done.work / "exp/ubm/final.dubm").size
+    assert re.search(rf"Gaussians in ubm\D+{size}<", page) and re.search(r"anchors in anchors\D+16<", page)
+
+
+def test_the_anchor_papers_claims_are_not_judged_on_whitened_vectors(done):
+    claims = (done.work / "exp/results/claims.tsv").read_text()
+    assert "Anti-model beats" in claims and "Rank beats" not in claims
 
 
 def test_a_silent_test_is_named_and_its_trials_are_counted(done):
@@ -137,7 +148,8 @@ def test_a_refused_command_line_changes_nothing(done, options, message):
     [
         ("task", "trials", 0),
         ("task", "train/utt2spk", 0),
-        ("task", "test/s21-b0.wav", 1),
+        ("task", "enroll/s21-a0.wav", 0),
+        ("work", "data/enroll/wav.scp", 1),
         ("work", "data/enroll/utt2spk", 2),
         ("work", "exp/ubm/final.dubm", 3),
         ("work", "exp/nap/final.mat", 6),
@@ -160,6 +172,36 @@ def test_a_folder_with_someone_elses_data_is_not_used_as_a_work_directory(done, 
     (tmp_path / "data/train").mkdir(parents=True)
     assert "was not made by this recipe" in refusal(RUN, *done.options, "--work", tmp_path)
     assert [path.name for path in tmp_path.rglob("*")] == ["data", "train"]
+    (tmp_path / "exp/stages").mkdir(parents=True)
+    assert "was not made by this recipe" in refusal(RUN, *done.options, "--work", tmp_path)
+
+
+def test_nothing_that_a_user_keeps_in_the_work_directory_is_removed(done):
+    (mine := done.work / "data/mine").mkdir()
+    assert "data/mine was not made by this recipe" in refusal(*done.again)
+    mine.rmdir()
+    assert "which the run overwrites" in refusal(*done.again, "--train", done.work / "data/train")
+    assert "which the run overwrites" in refusal(*done.again, "--mfcc-config", done.work / "exp/conf/mfcc-config.conf")
+    assert (done.work / "data/train/utt2spk").exists() and (done.work / "exp/conf/mfcc-config.conf").exists()
+
+
+def test_a_corpus_that_is_gone_makes_nothing_stale(done):
+    done.task.rename(away := done.task.with_name("away"))
+    try:
+        run(*done.again, "--stage", "5", "--stop-stage", "5")
+    finally:
+        away.rename(done.task)
+
+
+def test_an_utterance_cannot_be_relabelled_without_its_copies(done, tmp_path):
+    with edited(done.work / "data/enroll/utt2spk", lambda content: content.replace(b"s20-a0 s20", b"s20-a0 s22")):
+        assert "relabel both" in refusal(ROOT / "steps/internal/select_sets.py", done.work / "data", tmp_path)
+
+
+def test_a_failed_export_leaves_the_old_system(done):
+    before = snapshot(done.work / "exp/system")
+    assert attempt("steps/export_system.sh", "--cmd", "false", "data", "exp", cwd=done.work).returncode
+    assert before and snapshot(done.work / "exp/system") == before
 
 
 @pytest.mark.slow
@@ -195,6 +237,8 @@ def test_each_stage_can_be_interrupted_and_rerun_to_the_same_scores(done):
             wait_until(lambda process=process: group_is_gone(process), seconds=5)
         assert f"stage {stage} has not finished" in refusal(*done.again, "--stage", "8")
         run(*only)
+        if stage == 2:
+            assert "stage 3 has not finished" in refusal(*done.again, "--stage", "4")
     assert_same_scores(all_scores(done.work), done.scores, 0)
     assert not list((done.work / "exp").rglob("*.partial"))
 
@@ -207,4 +251,17 @@ def test_a_stage_that_runs_out_of_space_fails_and_reruns_to_the_same_scores(done
     assert full.returncode != 0 and "File too large" in full.stderr and "Traceback" not in full.stderr
     assert not (done.work / "exp/supervectors/train.scp").exists()
     run(*done.again, "--stage", "4")
+    assert_same_scores(all_scores(done.work), done.scores, 0)
+
+
+@pytest.mark.slow
+def test_a_ubm_of_the_users_own_also_replaces_the_baselines(done):
+    exp, only = done.work / "exp", ["--stage", "3", "--stop-stage", "3"]
+    with edited(exp / "ubm/final.dubm", bytes):
+        ubm = read_gmm(exp / "ubm/final.dubm")
+        write_gmm(exp / "mine", DiagGmm(ubm.weights, ubm.means, 2 * ubm.variances))
+        (exp / "mine").replace(exp / "ubm/final.dubm")
+        run(*done.again, *only)
+        assert scores_of(exp / "scores/test/gmm") != pytest.approx(done.scores["test/gmm"], abs=0.01)
+    run(*done.again, *only)
     assert_same_scores(all_scores(done.work), done.scores, 0)

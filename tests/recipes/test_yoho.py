@@ -1,12 +1,15 @@
+import os
 import shutil
 
 import pytest
 
 from sv.evaluation.systems import ANCHORS, MISMATCHED, SVMS
 from sv.io.tables import read_vectors
-from tests.helpers import ROOT, refusal, run
+from tests.helpers import ROOT, attempt, refusal, run
 from tests.local.corpora import contents
 from tests.recipes.demos import copy_recipe, eers, table_rows
+from tests.recipes.small import all_scores, assert_same_scores
+from tests.slurm_cluster import slurm  # noqa: F401
 
 pytestmark = pytest.mark.slow
 RUN = ROOT / "egs/yoho/run.sh"
@@ -60,3 +63,13 @@ def test_a_corpus_that_is_given_is_not_called_synthetic_and_gets_the_papers_sett
     run(RUN, "--corpus", disc, "--work", tmp_path / "work", "--stop-stage", "0")
     assert not (tmp_path / "work/data/label").exists()
     assert "num-gauss 64\n" in (tmp_path / "work/exp/settings").read_text()
+
+
+@pytest.mark.usefixtures("slurm")
+def test_the_demo_gives_the_same_scores_on_slurm_and_a_failing_task_fails_its_stage(demo, tmp_path):
+    on_slurm = [RUN, "--demo", "--work", tmp_path, "--cmd", "slurm.py --mem 2G", "--nj", "3"]
+    run(*on_slurm, "--stop-stage", "7")
+    assert_same_scores(all_scores(tmp_path), all_scores(demo[0]))
+    os.truncate(tmp_path / "exp/supervectors/train.2.ark", 100)
+    result = attempt(*on_slurm, "--stage", "5")
+    assert result.returncode and "train.2.ark" in result.stderr and "stage 5 did not finish" in result.stderr
