@@ -18,9 +18,10 @@ def frames_of(samples: FloatArray, *, first: int, length: int, shift: int, count
     return sliding_window_view(samples[first + before :], length)[::shift][:count]
 
 
-def blocks(count: int) -> Iterator[slice]:
+def blocks(count: int, size: int | None = None) -> Iterator[slice]:
     """Consecutive runs of frames, so that no temporary grows with the recording."""
-    return (slice(start, min(start + BLOCK_FRAMES, count)) for start in range(0, count, BLOCK_FRAMES))
+    size = size or BLOCK_FRAMES
+    return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
 
 def power_spectra(frames: FloatArray, window: FloatArray, size: int) -> FloatArray:

@@ -2,13 +2,14 @@
 
 import zlib
 from dataclasses import dataclass
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
-from sv.frontend.framing import blocks, frames_of, power_spectra, without_mean
+from sv.frontend.framing import BLOCK_FRAMES, blocks, frames_of, without_mean
 from sv.frontend.resample import resample
 from sv.settings import Settings, setting
 
@@ -159,9 +160,13 @@ def _liftered_dct(settings: MfccSettings) -> FloatArray:
     return dct * (1 + lifter / 2 * np.sin(np.pi * order / lifter)) if lifter else dct
 
 
-@cache
+@lru_cache(maxsize=32)
 def _transforms(settings: MfccSettings) -> list[FloatArray]:
-    return [make(settings).astype(np.float32) for make in (_window, _mel_filters, _liftered_dct)]
+    """The window, padded and repeated for a block; mel filters for squared real and imaginary parts; the DCT."""
+    size = settings.fft_size
+    window = np.pad(size * _window(settings), (0, size - settings.window_size))
+    parts = np.tile(window, (BLOCK_FRAMES, 1)), np.repeat(_mel_filters(settings), 2, axis=0), _liftered_dct(settings)
+    return [part.astype(np.float32) for part in parts]
 
 
 def _dithered(samples: FloatArray, settings: MfccSettings) -> FloatArray:
@@ -174,18 +179,35 @@ def _dithered(samples: FloatArray, settings: MfccSettings) -> FloatArray:
 
 
 def _cepstra(frames: FloatArray, settings: MfccSettings) -> FloatArray:
+    """Frames overlap, so it is their signal that is pre-emphasised, once. Each then loses what its mean left in it."""
     window, filters, dct = _transforms(settings)
-    if settings.remove_dc_offset:
-        frames = without_mean(frames)
-    emphasised = np.empty(frames.shape, np.float32)  # One pass over all the frames is quicker than one for each.
-    np.multiply(frames.ravel()[:-1], -settings.preemphasis_coefficient, out=emphasised.ravel()[1:])
-    emphasised[:, 0] = -settings.preemphasis_coefficient * frames[:, 0]
-    emphasised += frames
-    power = power_spectra(emphasised, window, settings.fft_size)
-    cepstra: FloatArray = np.log(np.maximum(power @ filters, _EPSILON)) @ dct
+    (count, length), shift, coefficient = frames.shape, settings.window_shift, settings.preemphasis_coefficient
+    signal = as_strided(frames, [(count - 1) * shift + length], [frames.itemsize])
+    emphasised = np.zeros_like(signal)
+    np.multiply(signal[:-1], -coefficient, out=emphasised[1:])
+    emphasised += signal
+    overlapping = as_strided(emphasised, frames.shape, frames.strides)
+    offsets = np.einsum("ij->i", frames) * ((1 - coefficient) / length * settings.remove_dc_offset)
+    firsts = (1 - coefficient) * frames[:, 0] - offsets
+    buffer = np.zeros((min(count, BLOCK_FRAMES), settings.fft_size), np.float32)
+    spectra = np.empty((len(buffer), len(filters) // 2), np.complex64)
+    mel, energy = np.empty((count, len(dct)), np.float32), np.empty(count, np.float32)
+    for block in blocks(count, len(buffer)):
+        padded = buffer[: block.stop - block.start]
+        padded[:, :length] = overlapping[block]
+        padded -= offsets[block, None]
+        padded[:, 0] = firsts[block]
+        padded *= window[: len(padded)]
+        # The window makes up for this norm. With none, NumPy takes a slow float64 path.
+        parts = np.fft.rfft(padded, norm="forward", out=spectra[: len(padded)]).view(np.float32)
+        np.matmul(np.square(parts, out=parts), filters, out=mel[block])
+        if settings.use_energy:
+            measured = frames[block] if settings.raw_energy else padded / settings.fft_size
+            measured = without_mean(measured) if settings.raw_energy and settings.remove_dc_offset else measured
+            energy[block] = np.vecdot(measured, measured)
+    cepstra: FloatArray = np.log(mel.clip(_EPSILON, np.inf, out=mel), out=mel) @ dct
     if settings.use_energy:
-        measured = frames if settings.raw_energy else emphasised * window
-        cepstra[:, 0] = np.log(np.maximum(np.vecdot(measured, measured), max(settings.energy_floor, _EPSILON)))
+        cepstra[:, 0] = np.log(np.maximum(energy, max(settings.energy_floor, _EPSILON)))
     return cepstra
 
 
@@ -193,7 +215,7 @@ def compute_mfcc(samples: FloatArray, settings: MfccSettings) -> FloatArray:
     """Static MFCCs, (frames, cepstra), of samples on the 16-bit scale at `settings.rate`."""
     samples = np.ascontiguousarray(samples, np.float32)
     frames = settings.frames(_dithered(samples, settings) if settings.dither else samples)
-    feats = np.concatenate([_cepstra(frames[block], settings) for block in blocks(len(frames))])
+    feats = np.concatenate([_cepstra(frames[block], settings) for block in blocks(len(frames), 32 * BLOCK_FRAMES)])
     if settings.subtract_mean:
         feats -= feats.mean(axis=0, dtype=np.float64)
     return np.roll(feats, -1, axis=1) if settings.htk_compat else feats

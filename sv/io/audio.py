@@ -41,7 +41,7 @@ def _checked(block: FloatArray, channel: int) -> FloatArray:
     if channel >= block.shape[1]:
         raise UnusableError(f"has no channel {channel}: it has {block.shape[1]}, numbered from 0")
     block = block if channel < 0 else block[:, channel : channel + 1]
-    if not (peak := np.abs(block).max()) <= _MAX_MAGNITUDE:
+    if not (peak := np.maximum(block.max(), -block.min())) <= _MAX_MAGNITUDE:
         raise UnusableError(f"has a sample of {peak:g}, but floating-point audio must lie between -1 and 1")
     return block
 

@@ -66,8 +66,10 @@ def log_sum_exp(scores: FloatArray) -> FloatArray:
     """Over axis 1. Overwrites `scores`."""
     top = scores.max(axis=1, keepdims=True)
     scores -= top
-    np.maximum(scores, -60, out=scores)  # Denormal results would be slow, and add nothing.
-    total: FloatArray = np.log(np.exp(scores, out=scores).sum(axis=1)) + top[:, 0]
+    np.clip(scores, -60, 0, out=scores)  # Denormal results would be slow, and add nothing.
+    np.exp(scores, out=scores)
+    ones = np.ones(scores.shape[1], scores.dtype)  # A product adds several times faster than `sum`.
+    total: FloatArray = np.log(scores @ ones if scores.ndim == 2 else ones @ scores) + top[:, 0]
     return total
 
 
@@ -105,7 +107,7 @@ class Accumulator:
         for block in blocks(frames, gmm.size, 4 * _BLOCK_VALUES):
             powers = gmm.expand(block)
             scores = powers @ gmm.coefficients
-            top = scores.max(axis=1)
+            top = scores[np.arange(len(block)), scores.argmax(axis=1)]  # Quicker than `max`.
             kept = np.flatnonzero(scores >= (top + np.float32(np.log(MIN_POSTERIOR)))[:, None])
             starts = np.searchsorted(kept, np.arange(len(block) + 1) * gmm.size)
             counts = np.diff(starts)

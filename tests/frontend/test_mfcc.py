@@ -5,7 +5,7 @@ import pytest
 from scipy.fft import dct
 
 from sv.errors import InputError, UnusableError
-from sv.frontend import framing
+from sv.frontend import mfcc
 from sv.frontend.mfcc import MfccSettings, compute_mfcc
 from tests.frontend.signals import RATE, syllables, tone
 
@@ -23,9 +23,10 @@ def plain_mfcc(frame):
     return np.r_[np.log(frame @ frame), cepstra[1:]]
 
 
-@pytest.mark.parametrize("block", [7, 10**6])
+@pytest.mark.parametrize("block", [1, 7, 128])
 def test_matches_the_plain_formula_at_any_block_size(monkeypatch, block):
-    monkeypatch.setattr(framing, "BLOCK_FRAMES", block)
+    monkeypatch.setattr(mfcc, "BLOCK_FRAMES", block)
+    monkeypatch.setattr(mfcc, "_transforms", mfcc._transforms.__wrapped__)
     samples = syllables(1).astype(np.float64) + 300
     expected = [plain_mfcc(samples[start : start + 200]) for start in range(0, RATE - 199, 80)]
     feats = compute_mfcc(samples, PLAIN)
