@@ -8,17 +8,13 @@ Usage: postprocess_feats.py [options] <feats-rspecifier> <feats-wspecifier>
 See also: extract_features.py, train_ubm.py
 """
 
-from contextlib import nullcontext
 from dataclasses import dataclass
 
 from sv import cli
-from sv.errors import InputError, UnusableError
-from sv.frontend.postprocess import PostprocessSettings, postprocess
-from sv.io.features import postprocessed_origin
-from sv.io.objects import located
-from sv.io.origin import origin_of
-from sv.io.tables import open_lookup, open_writer, read_arrays
-from sv.progress import Skips, SkipSettings, progress
+from sv.frontend.postprocess import PostprocessSettings
+from sv.io.features import Features, FeatureSettings
+from sv.io.tables import open_writer
+from sv.progress import SkipSettings
 from sv.settings import setting
 
 
@@ -28,24 +24,10 @@ class Options(SkipSettings):
 
 
 def main(rspecifier: str, wspecifier: str, *, settings: PostprocessSettings, options: Options) -> None:
-    skips, done = Skips(options), 0
-    with (
-        open_lookup(options.vad, 1) if options.vad else nullcontext() as vad,
-        open_writer(wspecifier, origin=postprocessed_origin(origin_of(rspecifier), settings)) as write,
-    ):
-        for key, feats in progress(read_arrays(rspecifier, ndim=2), "utterances"):
-            voiced = None if vad is None else vad[key]
-            try:
-                with located(f"{rspecifier}: {key}"):
-                    frames = postprocess(feats, voiced, settings)
-            except UnusableError:
-                skips.add(key, "no speech")
-            else:
-                write(key, frames)
-                done += 1
-        if not done:
-            raise InputError(f"{rspecifier}: found no frames of speech")
-        skips.close(done)
+    features = Features(rspecifier, FeatureSettings(max_skipped=options.max_skipped, vad=options.vad), steps=settings)
+    with open_writer(wspecifier, origin=features.origin) as write:
+        for key, frames in features.utterances():
+            write(key, frames)
 
 
 if __name__ == "__main__":

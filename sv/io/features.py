@@ -38,18 +38,24 @@ class Features:
 
     Args:
         ubm: The file of the model that they are for. Its dimension and origin must be theirs.
+        steps: The post-processing, if `settings` names no file of it.
     """
 
     ubm: DiagGmm
 
-    def __init__(self, rspecifier: str, settings: FeatureSettings, ubm: str | None = None) -> None:
+    def __init__(
+        self,
+        rspecifier: str,
+        settings: FeatureSettings,
+        ubm: str | None = None,
+        *,
+        steps: PostprocessSettings | None = None,
+    ) -> None:
         self._rspecifier, self._settings, self._ubm_name = rspecifier, settings, ubm
-        self._postprocess = _UNCHANGED
+        steps = read_settings(settings.postprocess, PostprocessSettings) if settings.postprocess else steps
+        self._postprocess = steps or _UNCHANGED
         self._skips = Skips(settings)
-        self.origin: Origin = origin_of(rspecifier)
-        if settings.postprocess:
-            self._postprocess = read_settings(settings.postprocess, PostprocessSettings)
-            self.origin = postprocessed_origin(self.origin, self._postprocess)
+        self.origin: Origin = postprocessed_origin(origin_of(rspecifier), steps) if steps else origin_of(rspecifier)
         if ubm is not None:
             self.ubm = read_gmm(ubm)
             self.origin = agree((ubm, origin_of(ubm)), (rspecifier, self.origin)) | {"ubm": ubm_digest(self.ubm)}

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from sv.arrays import FloatArray
+from sv.arrays import BoolArray, FloatArray, IntArray
 from sv.settings import Settings, setting
 
 MIN_POSTERIOR = 1e-5
@@ -85,6 +85,14 @@ class Stats:
         return Stats(self.occupancies + other.occupancies, self.sums + other.sums, self.squares + other.squares)
 
 
+def _true_positions(mask: BoolArray) -> IntArray:
+    """`np.flatnonzero`, in half the time on a sparse mask: it finds the occupied bytes first, and then their bits."""
+    packed = np.packbits(mask)
+    occupied = np.flatnonzero(packed != 0)
+    bits = np.flatnonzero(np.unpackbits(packed[occupied]).view(bool))
+    return (occupied[bits >> 3] << 3) + (bits & 7)
+
+
 class Accumulator:
     """Gathers statistics utterance by utterance, in memory that does not grow.
 
@@ -108,7 +116,7 @@ class Accumulator:
             powers = gmm.expand(block)
             scores = powers @ gmm.coefficients
             top = scores[np.arange(len(block)), scores.argmax(axis=1)]  # Quicker than `max`.
-            kept = np.flatnonzero(scores >= (top + np.float32(np.log(MIN_POSTERIOR)))[:, None])
+            kept = _true_positions(scores >= (top + np.float32(np.log(MIN_POSTERIOR)))[:, None])
             starts = np.searchsorted(kept, np.arange(len(block) + 1) * gmm.size)
             counts = np.diff(starts)
             posteriors = np.exp(scores.ravel()[kept] - np.repeat(top, counts))
