@@ -190,7 +190,6 @@ def _cepstra(frames: FloatArray, settings: MfccSettings) -> FloatArray:
     offsets = np.einsum("ij->i", frames) * ((1 - coefficient) / length * settings.remove_dc_offset)
     firsts = (1 - coefficient) * frames[:, 0] - offsets
     buffer = np.zeros((min(count, BLOCK_FRAMES), settings.fft_size), np.float32)
-    spectra = np.empty((len(buffer), len(filters) // 2), np.complex64)
     mel, energy = np.empty((count, len(dct)), np.float32), np.empty(count, np.float32)
     for block in blocks(count, len(buffer)):
         padded = buffer[: block.stop - block.start]
@@ -199,7 +198,7 @@ def _cepstra(frames: FloatArray, settings: MfccSettings) -> FloatArray:
         padded[:, 0] = firsts[block]
         padded *= window[: len(padded)]
         # The window makes up for this norm. With none, NumPy takes a slow float64 path.
-        parts = np.fft.rfft(padded, norm="forward", out=spectra[: len(padded)]).view(np.float32)
+        parts = np.fft.rfft(padded, norm="forward").view(np.float32)
         np.matmul(np.square(parts, out=parts), filters, out=mel[block])
         if settings.use_energy:
             measured = frames[block] if settings.raw_energy else padded / settings.fft_size

@@ -90,7 +90,7 @@ def _true_positions(mask: BoolArray) -> IntArray:
     packed = np.packbits(mask)
     occupied = np.flatnonzero(packed != 0)
     bits = np.flatnonzero(np.unpackbits(packed[occupied]).view(bool))
-    return (occupied[bits >> 3] << 3) + (bits & 7)
+    return np.asarray((occupied[bits >> 3] << 3) + (bits & 7))
 
 
 class Accumulator:
