@@ -5,7 +5,7 @@
 #  e.g.: steps/score_gmm.sh exp/sets exp/ubm exp/gmm
 
 relevance=16.0  # Relevance factor of MAP adaptation
-top_c=5  # Score each frame on the UBM's best C Gaussians; 0 uses all
+top_c=10  # Score each frame on the UBM's best C Gaussians; 0 uses all
 # shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 sets=$1 ubm=$2 dir=$3

@@ -18,7 +18,7 @@ STAGES = {
        steps/make_features.sh --nj 1 --mfcc-config conf/mfcc_svm_paper.conf data/$set exp/mfcc; done""",
     2: """steps/select_sets.sh data exp; steps/train_ubm.sh --nj 1 --num-gauss 64 --num-iters 2 exp/sets/ubm exp/ubm
        steps/score_gmm.sh --nj 1 exp/sets exp/ubm exp/gmm""",
-    3: """steps/make_anchor_vectors.sh --nj 1 --top-c 5 exp/sets/anchors exp/sets exp/ubm exp/anchors
+    3: """steps/make_anchor_vectors.sh --nj 1 --top-c 10 exp/sets/anchors exp/sets exp/ubm exp/anchors
        steps/score_anchors.sh data exp""",
     4: "steps/make_supervectors.sh --nj 1 exp/sets exp/ubm exp/supervectors",
     5: "steps/train_nap.sh --nj 1 --rank 60 exp/sets/nap exp/supervectors/train.scp exp/nap",
