@@ -7,6 +7,7 @@ import sys
 from typing import NamedTuple
 
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], "1")
+CACHED_BYTECODE = {"PYTHONDONTWRITEBYTECODE": ""}  # As in an installation.
 # A small parent, whose memory the command does not inherit.
 _PARENT = """import resource, subprocess, sys
 done = subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True)
@@ -23,7 +24,8 @@ class Cost(NamedTuple):
 def once(*command):
     """Run a program with its arguments, or a single string through bash."""
     command = ["bash", "-ec", *command] if len(command) == 1 else command
-    printed = subprocess.check_output([sys.executable, "-c", _PARENT, *command], env=os.environ | ONE_THREAD)
+    env = os.environ | ONE_THREAD | CACHED_BYTECODE
+    printed = subprocess.check_output([sys.executable, "-c", _PARENT, *command], env=env)
     return Cost(*map(float, printed.split()))
 
 
