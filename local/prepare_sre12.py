@@ -133,7 +133,6 @@ def main(data: str, *, options: Options) -> None:
     targets, everyone = merge_labels(tables.targets(), tables.earlier_keys(), listed + prepared)
     wavs = locate(corpora, everyone)
     labels = without_reissues(everyone[side] for side in wavs)
-    notes += unlinked_corpora(everyone.values(), SPLIT_CORPORA)
 
     test_sets = []
     partitions = sre_protocol.split(labels, options.seed)
@@ -161,6 +160,7 @@ def main(data: str, *, options: Options) -> None:
     if not test_sets:
         raise InputError(f"nothing to test: {'; '.join(note for note in notes if not note.startswith('without'))}")
 
+    notes += unlinked_corpora(everyone.values(), SPLIT_CORPORA)
     roles = sre_protocol.training_roles(labels, partitions)
     train = data_dir(by_utt(roles), wavs)
     train.tables["utt2roles"] = {utt_id(label): words for label, words in roles.items()}

@@ -13,7 +13,10 @@ cmd=run.py  # Job launcher, with its options
 . "$SV_ROOT/utils/parse_options.sh"
 
 # launch [JOB=1:n] <log> <command>...
-launch() { $cmd "$@"; }
+launch() {
+  [[ " $* " != *" steps/internal/"* || -d steps/internal ]] || die "run this in a recipe's or work directory"
+  $cmd "$@"
+}
 
 # launch_threaded <log> <tool> <argument>...: one job with --nj threads, but no more than the 4 that any node has.
 launch_threaded() {

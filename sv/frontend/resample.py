@@ -38,7 +38,7 @@ def resample(samples: FloatArray, rate: int, new_rate: int) -> FloatArray:
     result = np.empty(-(-len(samples) * up // down), np.float32)
     for first in range(min(up, len(result))):
         start, phase = divmod(first * down, up)
-        result[first::up] = np.vecdot(windows[start::down], phases[phase])
+        np.vecdot(windows[start::down], phases[phase], out=result[first::up])
     return result
 
 

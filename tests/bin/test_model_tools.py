@@ -1,14 +1,18 @@
 """The tools from features to scores: in pipes, with Kaldi's programs, and on inputs that do not match."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 
+from sv.io.features import Features, FeatureSettings
 from sv.io.gmm_file import read_gmm, write_gmm
 from sv.io.objects import write_matrix
 from sv.io.score_matrix import all_pairs, score_trials
 from sv.io.stats_file import read_stats
 from sv.io.tables import open_writer, read_arrays
 from sv.io.text import write_lines, write_table
+from sv.models.gmm import Accumulator
 from tests.helpers import attempt, refusal, run
 from tests.models import naive
 from tests.recipes.small import scores_of
@@ -162,3 +166,18 @@ def test_a_vector_without_a_direction_is_named():
 def test_a_tool_that_fails_on_its_first_entry_fails_the_kaldi_program_after_it():
     write_lines("nan", ["a [", "1 nan ]"])
     assert attempt("set +o pipefail; copy_feats.py ark:nan ark:- | feat-to-len ark:- ark,t:-").returncode
+
+
+def test_ten_times_the_utterances_are_accumulated_in_the_same_memory():
+    frames, peaks = np.random.default_rng(0).normal(size=(5000, UBM.dim)).astype("f"), []
+    for count in 1, 10, 100:  # The first run does the imports.
+        with open_writer("ark,scp:many.ark,many.scp") as write:
+            for number in range(count):
+                write(f"u{number}", frames)
+        accumulator = Accumulator(UBM)
+        tracemalloc.start()
+        for _, read in Features("scp:many.scp", FeatureSettings()).utterances():
+            accumulator.add(read)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert accumulator.frames == 500_000 and peaks[2] < 1.2 * peaks[1]

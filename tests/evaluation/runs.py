@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from tests.helpers import ROOT
+
 MARKUP = "<b>$\\x$&amp;"
 SEPARATIONS = {"svm": 2.0, "anti": 3.5, "svm_compound": 0.5, "anti_compound": 3.5}
 
@@ -14,6 +16,7 @@ def put(path, lines):
 def make_run(work):
     """Ten models and twelve speakers of six tests each. Model s9 and test s0-0 were skipped."""
     data, exp = work / "data", work / "exp"
+    (work / "steps").symlink_to(ROOT / "steps")
     tests = {f"s{speaker}-{i}": f"s{speaker}" for speaker in range(12) for i in range(6)}
     trials = [(f"s{model}", test) for model in range(10) for test in tests]
     put(data / "test2enroll", ["test enroll", "blind enroll"])

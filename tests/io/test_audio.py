@@ -326,7 +326,8 @@ from sv.frontend.resample import resample
 from sv.io.audio import read_audio
 print(len(resample(*read_audio("cat long.wav |", channel=1), 8000)), resource.getrusage(0).ru_maxrss)
 """
-    length, peak = map(int, run(sys.executable, "-c", script).split())
+    # A child of the test process itself would inherit its peak.
+    length, peak = map(int, run("bash", "-c", '"$0" -c "$1"; true', sys.executable, script).split())
     Path("long.wav").unlink()
     assert length == 7200 * 8000
     assert peak * (1 if sys.platform == "darwin" else 1024) < 1.3e9

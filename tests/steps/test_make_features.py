@@ -13,6 +13,7 @@ STEP = ROOT / "steps/make_features.sh"
 
 @pytest.fixture(autouse=True)
 def config(here):
+    Path("steps").symlink_to(ROOT / "steps")
     Path("conf").mkdir()
     Path("conf/mfcc.conf").write_text("--sample-frequency=8000\n--vad-range=25\n--spectral-subtraction=true\n")
 
@@ -105,3 +106,9 @@ def test_existing_tables_that_disagree_are_refused(utts, vad, message):
 
 def test_directory_without_audio_or_features_is_refused():
     assert "neither wav.scp nor feats.scp" in failure(data_dir("data", "a"), "feats")
+
+
+def test_outside_a_work_directory_the_cause_is_named():
+    Path("steps").unlink()
+    write_arrays(data_dir("data", "a"), "feats", {"a": np.ones((3, 2), "f")})
+    assert "run this in a recipe's or work directory" in failure("data", "feats")
