@@ -14,12 +14,11 @@ from sv import cli
 from sv.datatools.audio_folder import from_folder
 from sv.errors import InputError
 from sv.io.audio import DecodeSettings
-from sv.io.datadir import TABLES
 
 
 def main(audio_dir: str, data_out: str, *, settings: DecodeSettings) -> None:
     data = from_folder(Path(audio_dir), settings)
-    if lost := [name for name in TABLES if name not in data.tables and Path(data_out, name).exists()]:
+    if lost := data.displaced(data_out):
         raise InputError(f"{data_out} holds {', '.join(lost)}, which would be lost; write to a new directory")
     data.write(data_out)
     cli.log.info("%s has %d utterances of %d speakers", data_out, len(data.utt2spk), len(data.spk2utt))

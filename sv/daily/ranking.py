@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from sv.arrays import FloatArray
 from sv.daily.index import Index, search_vector
 from sv.daily.sources import Source, SourceReader
 from sv.daily.system import GenderSettings, Speech, System
@@ -29,10 +30,11 @@ class Hit:
     llr: float | None = None
 
 
-def _rescore(system: System, query: Speech, gender: str, nearest: list[tuple[Source, float]]) -> list[float]:
+def _rescore(
+    system: System, query: Speech, wanted: FloatArray, gender: str, nearest: list[tuple[Source, float]]
+) -> list[float]:
     """Enrol the query as a nameless speaker, and verify each recording against it."""
     part, reader, tests = system.part_for(gender, [query.features]), SourceReader(), []
-    wanted = search_vector(system, query.features)
     for source, similarity in progress(nearest, "recordings", len(nearest)):
         with located(f"cannot rescore {source.key}"):
             features = system.analyse(*reader.read(source), 0).features
@@ -48,9 +50,10 @@ def search(system: System, index: Index, file: Name, settings: SearchSettings = 
     """The indexed recordings that sound most like the speaker of a file, the best first."""
     system.check_owns(index.folder, index.system_id)
     query = system.listen(file, settings)
-    nearest = index.nearest(search_vector(system, query.features), max(settings.top, settings.rescore))
+    wanted = search_vector(system, query.features)
+    nearest = index.nearest(wanted, max(settings.top, settings.rescore))
     if not settings.rescore:
         return [Hit(source.key, similarity) for source, similarity in nearest]
-    llrs = _rescore(system, query, settings.gender, nearest)
+    llrs = _rescore(system, query, wanted, settings.gender, nearest)
     ranked = sorted(zip(nearest, llrs, strict=True), key=lambda entry: -entry[1])
     return [Hit(source.key, similarity, llr) for (source, similarity), llr in ranked[: settings.top]]

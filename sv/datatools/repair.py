@@ -65,7 +65,7 @@ def save(data: DataDir, path: Path, sources: list[Path]) -> None:
     """Write a directory made from others, and carry over their `frame_shift` if they agree on it."""
     if path.exists() and any(map(path.samefile, sources)):
         raise InputError(f"{path} is both an input and the output; write to a new directory")
-    if lost := [name for name in TABLES if name not in data.tables and (path / name).exists()]:
+    if lost := data.displaced(path):
         log.warning("%s no longer has %s; its old files are in %s", path, ", ".join(lost), _back_up(path))
     standardised(data).write(path)
     shifts = {file.read_bytes() if file.exists() else b"" for file in (source / "frame_shift" for source in sources)}

@@ -102,6 +102,10 @@ class DataDir:
             raise InputError(f"{path / 'utt2spk'} is empty")
         return data
 
+    def displaced(self, path: str | Path) -> list[str]:
+        """The tables in `path` that writing this there would remove."""
+        return [name for name in TABLES if name not in self.tables and Path(path, name).exists()]
+
     def write(self, path: str | Path) -> None:
         """Write what the tables say of the utterances in `utt2spk`, and remove known tables left from before."""
         path = Path(path)

@@ -86,7 +86,7 @@ class Stats:
 
 
 def _true_positions(mask: BoolArray) -> IntArray:
-    """`np.flatnonzero`, in half the time on a sparse mask: it finds the occupied bytes first, and then their bits."""
+    """`np.flatnonzero`, but quicker on a sparse mask: it finds the occupied bytes first, and then their bits."""
     packed = np.packbits(mask)
     occupied = np.flatnonzero(packed != 0)
     bits = np.flatnonzero(np.unpackbits(packed[occupied]).view(bool))

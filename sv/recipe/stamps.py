@@ -83,18 +83,13 @@ def _files_named(scp: Path) -> Iterator[str]:
             yield split_offset(split_range(value)[0])[0]
 
 
-def _sources(data: Path, *, made_here: bool) -> Iterator[str]:
-    """The audio that a data directory names, or without any, its features: those that stage 0 made, or the others."""
+def _sources() -> Iterator[tuple[Path, list[str], list[str]]]:
+    """Each data directory with the audio, or without any the features, that it names: originals, then our copies."""
     inside = os.path.join(os.path.abspath("data"), "")
-    for name in ["wav.scp"] if (data / "wav.scp").exists() else ["feats.scp", "vad.scp"]:
-        if (data / name).exists():
-            yield from (
-                file for file in dict.fromkeys(_files_named(data / name)) if file.startswith(inside) == made_here
-            )
-
-
-def _data_directories() -> list[Path]:
-    return sorted(table.parent for table in Path("data").glob("*/utt2spk"))
+    for data in sorted(table.parent for table in Path("data").glob("*/utt2spk")):
+        names = ["wav.scp"] if (data / "wav.scp").exists() else ["feats.scp", "vad.scp"]
+        files = dict.fromkeys(file for name in names if (data / name).exists() for file in _files_named(data / name))
+        yield data, [f for f in files if not f.startswith(inside)], [f for f in files if f.startswith(inside)]
 
 
 def _path(stage: int) -> Path:
@@ -109,18 +104,18 @@ def _state(stage: int, settings: Iterable[Setting]) -> dict[str, dict[str, str]]
     if stage == 0 and _ORIGINALS.exists():
         originals = map(os.fsdecode, _ORIGINALS.read_bytes().split(b"\0"))
         inputs["audio that noisy or filtered copies come from"] = _hash(_sizes_and_dates(originals))
-    for data in _data_directories() if stage == 1 else ():
-        for what, made_here in ("file", False), ("copy", True):
-            inputs[f"a {what} that {data} lists"] = _hash(_sizes_and_dates(_sources(data, made_here=made_here)))
+    for data, files, copies in _sources() if stage == 1 else ():
+        inputs[f"a file that {data} lists"] = _hash(_sizes_and_dates(files))
+        inputs[f"a copy that {data} lists"] = _hash(_sizes_and_dates(copies))
     inputs |= {f"the output of stage {need}": _hash(_contents(_path(need))) for need in _NEEDS[stage]}
     return {"settings": {s.name: s.value for s in own}, "inputs": dict(sorted(inputs.items()))}
 
 
 def record(stage: int, settings: Iterable[Setting]) -> None:
     if stage == 0:
-        folders = _data_directories()
-        copied = any(any(_sources(data, made_here=True)) for data in folders)
-        files = [file for data in folders for file in _sources(data, made_here=False) if copied]
+        sources = list(_sources())
+        copied = any(copies for _, _, copies in sources)
+        files = [file for _, originals, _ in sources for file in originals if copied]
         _ORIGINALS.write_bytes(b"\0".join(map(os.fsencode, files)))
     write_json(_path(stage), *_KIND, _state(stage, settings))
 
