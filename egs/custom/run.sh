@@ -2,7 +2,7 @@
 # Speaker verification on your own Kaldi data directories, which are only read.
 #
 # Usage: run.sh --train DIR --enroll DIR --test DIR --trials FILE [options]
-#  e.g.: run.sh --train data/sre --enroll data/eval_enroll --test data/eval_test --trials trials --work sv
+#  e.g.: run.sh --train data/sre --enroll data/eval_enroll --test data/eval_test --trials trials --work my-run
 
 train=  # DIR: background speakers, for the UBM, anchors, NAP, impostors and calibration
 enroll=  # DIR: the speakers, or utterances, that the trials name first
