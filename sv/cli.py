@@ -2,7 +2,7 @@
 
 A tool is its usage text (the module docstring) and a `main`, which it hands to `run`. The positional
 parameters of `main` are the tool's arguments. Each keyword-only parameter is annotated with a `Settings`
-class, whose fields become options.
+class, whose fields become options. An output is annotated with a type from `sv.io.overwrite`.
 """
 
 import inspect
@@ -14,13 +14,14 @@ import signal
 import sys
 import traceback
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import NoReturn
+from dataclasses import dataclass, fields
+from typing import NoReturn, get_args
 
 from sv import __version__
 from sv.errors import InputError
+from sv.io.overwrite import Output, check_outputs, sign_outputs
 from sv.io.streams import NamedWriter
-from sv.options import describe_options, fields_of, parse_command_line
+from sv.options import describe_options, fields_of, names_a_file, parse_command_line
 from sv.settings import Settings, setting
 
 Main = Callable[..., int | None]
@@ -80,6 +81,19 @@ def _report(error: BaseException, message: str) -> None:
     )
 
 
+def _files(call: inspect.BoundArguments) -> tuple[list[tuple[str, Output]], list[str]]:
+    """The arguments and options that are marked as outputs, and all others that may name a file."""
+    values: list[tuple[object, object]] = []
+    for name, value in call.arguments.items():
+        if isinstance(value, Settings):
+            values += [(getattr(value, field.name), field.type) for field in fields(value) if names_a_file(field)]
+        else:
+            words = value if isinstance(value, tuple) else [value]
+            values += [(word, call.signature.parameters[name].annotation) for word in words]
+    outputs = [(str(value), mark) for value, kind in values for mark in get_args(kind) if isinstance(mark, Output)]
+    return outputs, [str(value) for value, kind in values if kind is str]
+
+
 def _call(main: Main, echo: bool, error_status: int | None) -> int:
     program, words = program_name(), sys.argv[1:]
     if {"--help", "-h"} & set(words[: words.index("--")] if "--" in words else words):
@@ -91,7 +105,7 @@ def _call(main: Main, echo: bool, error_status: int | None) -> int:
     settings = {name: group.from_options(options) for name, group in groups.items()}
     standard = StandardOptions.from_options({"print-args": str(echo)} | options)
     try:
-        inspect.signature(main).bind(*arguments, **settings)
+        call = inspect.signature(main, eval_str=True).bind(*arguments, **settings)
     except TypeError:
         print(f"{usage(main)}\n\n{program}: wrong number of arguments ({len(arguments)})", file=sys.stderr)
         return error_status or 1
@@ -103,7 +117,10 @@ def _call(main: Main, echo: bool, error_status: int | None) -> int:
     # Buffered whatever PYTHONUNBUFFERED says: without a buffer, a write that is cut short passes for a whole one.
     stdout = io.BufferedWriter(NamedWriter(sys.stdout.fileno(), "w", "standard output"))
     sys.stdout = io.TextIOWrapper(stdout, "utf-8", "surrogateescape", line_buffering=True)
+    outputs, inputs = _files(call)
+    check_outputs(outputs, inputs, program)
     status = main(*arguments, **settings)
+    sign_outputs(outputs, program)
     sys.stdout.flush()
     return status or 0
 

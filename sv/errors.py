@@ -1,7 +1,10 @@
 """Faults in what a user gave us. Tools print these as one line, without a traceback."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import islice
+from typing import TypeVar
+
+T = TypeVar("T")
 
 
 class InputError(Exception):
@@ -16,3 +19,13 @@ def examples(items: Iterable[object], limit: int = 3) -> str:
     """List the first few items for a message: `a, b, c, ...`."""
     first = [str(item) for item in islice(items, limit + 1)]
     return ", ".join(first[:limit] + ["..."] * (len(first) > limit))
+
+
+def nonempty(entries: Iterable[T], name: object) -> Iterator[T]:
+    """Pass a table's entries through. Having none is an error, since that is what a failed pipe delivers."""
+    empty = True
+    for entry in entries:
+        empty = False
+        yield entry
+    if empty:
+        raise InputError(f"{name}: the table is empty")

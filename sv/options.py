@@ -17,6 +17,11 @@ def fields_of(groups: Iterable[type[Settings]]) -> Fields:
     return {option_name(field.name): field for group in groups for field in dataclasses.fields(group)}
 
 
+def names_a_file(field: "dataclasses.Field[Any]") -> bool:
+    """Whether an option is free text with no default, as those that name a file or table are."""
+    return field.default == "" and not field.metadata["choices"]
+
+
 def _field(name: str, fields: Fields) -> "dataclasses.Field[Any]":
     if name not in fields:
         from difflib import get_close_matches
@@ -54,7 +59,11 @@ def read_settings(path: str, group: type[S]) -> S:
 
 
 def parse_command_line(words: Sequence[str], fields: Fields) -> tuple[dict[str, str], list[str]]:
-    """Split into options and positional arguments. The command line wins over any `--config` file."""
+    """Split into options and positional arguments. The command line wins over any `--config` file.
+
+    As in Kaldi, the last of a repeated option wins, so a script can override what it passes on. Two different files
+    for one option are an error, since whoever gives both expects both to be read.
+    """
     configured: dict[str, str] = {}
     given: dict[str, str] = {}
     arguments: list[str] = []
@@ -79,6 +88,8 @@ def parse_command_line(words: Sequence[str], fields: Fields) -> tuple[dict[str, 
                 raise InputError(f"--{name} needs a value")
         if name == "config":
             configured |= read_config(value, fields)
+        elif names_a_file(fields[name]) and value and given.get(name, "") not in ("", value):
+            raise InputError(f"--{name} takes one value, but was given '{given[name]}' and '{value}'")
         else:
             given[name] = value
     return configured | given, arguments

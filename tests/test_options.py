@@ -60,6 +60,20 @@ def test_wrong_option_is_explained(line, message):
         parse(line)
 
 
+def test_two_files_for_one_option_are_refused_but_may_override_a_config_file():
+    @dataclass(frozen=True)
+    class Lists(Settings):
+        trials: str = setting("", "Trials")
+
+    def trials(line):
+        return parse_command_line(line.split(), fields_of([Lists]))[0]["trials"]
+
+    Path("conf").write_text("--trials=a\n")
+    assert trials("--config=conf --trials=b") == trials("--trials= --trials=b --trials b") == "b"
+    with pytest.raises(InputError, match="--trials takes one value, but was given 'a' and 'b'"):
+        trials("--trials=a --trials b")
+
+
 def test_settings_survive_being_written_as_options():
     settings = Example(4, 0.1 + 0.2, "hamming", True)
     assert Example.from_options(settings.as_options()) == settings

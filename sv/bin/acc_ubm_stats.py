@@ -10,11 +10,12 @@ See also: update_ubm.py, train_ubm.py
 
 from sv import cli
 from sv.io.features import Features, FeatureSettings
+from sv.io.overwrite import StatsOut
 from sv.io.stats_file import write_stats
 from sv.models.gmm import Accumulator
 
 
-def main(model: str, feats: str, stats_out: str, *, source: FeatureSettings) -> None:
+def main(model: str, feats: str, stats_out: StatsOut, *, source: FeatureSettings) -> None:
     features = Features(feats, source, model)
     accumulator = Accumulator(features.ubm)
     for _, frames in features.utterances():

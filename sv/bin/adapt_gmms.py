@@ -14,11 +14,12 @@ import numpy as np
 
 from sv import cli
 from sv.io.features import Features, PoolSettings
+from sv.io.overwrite import ArraysOut
 from sv.io.tables import open_writer
 from sv.models.gmm import Accumulator, MapSettings, adapt_means
 
 
-def main(ubm: str, feats: str, means_out: str, *, settings: MapSettings, source: PoolSettings) -> None:
+def main(ubm: str, feats: str, means_out: ArraysOut, *, settings: MapSettings, source: PoolSettings) -> None:
     features = Features(feats, source, ubm)
     with open_writer(means_out, origin=features.origin) as write:
         for key, utterances in features.pools(source.spk2utt):

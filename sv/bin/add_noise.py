@@ -16,6 +16,7 @@ from sv.arrays import FloatArray
 from sv.errors import InputError
 from sv.frontend.noise import NOISE_RATE, Noise, add_noise
 from sv.io.objects import located
+from sv.io.overwrite import NoisyAudioOut
 from sv.io.wav_map import map_wavs
 from sv.io.wav_table import WavSettings, open_wav_writer, read_noises
 from sv.progress import Skips, SkipSettings
@@ -29,7 +30,7 @@ class Options(Settings):
     seed: int = setting(0, "Seeds the choice of noise, together with the utterance id", minimum=0)
 
 
-def main(rspecifier: str, wspecifier: str, *, options: Options, wav: WavSettings, skip: SkipSettings) -> None:
+def main(rspecifier: str, wspecifier: NoisyAudioOut, *, options: Options, wav: WavSettings, skip: SkipSettings) -> None:
     if not options.noise:
         raise InputError("--noise is required, as in --noise=scp:noise.scp")
     noises = []
@@ -40,7 +41,7 @@ def main(rspecifier: str, wspecifier: str, *, options: Options, wav: WavSettings
     def mix(key: str, samples: FloatArray, _rate: int) -> FloatArray:
         return add_noise(samples, noises, options.snr, key, options.seed)
 
-    with open_wav_writer(wspecifier) as write:
+    with open_wav_writer(wspecifier, {"noise": "added"}) as write:
         for key, samples in map_wavs(mix, rspecifier, wav, Skips(skip), rate=NOISE_RATE):
             write(key, samples, NOISE_RATE)
 

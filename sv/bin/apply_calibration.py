@@ -8,10 +8,11 @@ See also: train_calibration.py, compound_llr.py
 
 from sv import cli
 from sv.io.models import read_calibration
+from sv.io.overwrite import MappedScoresOut
 from sv.io.scores import join_scores, read_scores, write_scores
 
 
-def main(calibration_in: str, scores_out: str, first: str, *others: str) -> None:
+def main(calibration_in: str, scores_out: MappedScoresOut, first: str, *others: str) -> None:
     calibration = read_calibration(calibration_in)
     trials, scores = read_scores(first)
     write_scores(scores_out, trials, calibration.apply([scores, *(join_scores(trials, name) for name in others)]))

@@ -7,16 +7,18 @@ See also: train_nap.py
 """
 
 from sv import cli
+from sv.errors import nonempty
 from sv.io.models import nap_dim, read_nap
-from sv.io.origin import common_origin, digest
+from sv.io.origin import projected_origin
+from sv.io.overwrite import ProjectedArraysOut
 from sv.io.tables import open_writer, read_arrays
 from sv.models.nap import project
 
 
-def main(nap_in: str, vectors_in: str, vectors_out: str) -> None:
+def main(nap_in: str, vectors_in: str, vectors_out: ProjectedArraysOut) -> None:
     nap = read_nap(nap_in)
-    with open_writer(vectors_out, origin=common_origin(nap_in, vectors_in) | {"nap": digest(nap)}) as write:
-        for key, vector in read_arrays(vectors_in, ndim=1, dim=nap_dim(nap)):
+    with open_writer(vectors_out, origin=projected_origin(nap_in, nap, vectors_in)) as write:
+        for key, vector in nonempty(read_arrays(vectors_in, ndim=1, dim=nap_dim(nap)), vectors_in):
             write(key, project(vector[None], nap)[0])
 
 

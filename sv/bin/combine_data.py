@@ -12,13 +12,21 @@ from pathlib import Path
 
 from sv import cli
 from sv.datatools.repair import save
+from sv.errors import InputError
 from sv.io.datadir import DataDir, combine
+from sv.io.text import read_table
 
 
 def main(data_out: str, first: str, *others: str) -> None:
     sources = [Path(name) for name in (first, *others)]
     parts = [DataDir.read(source) for source in sources]
     data = combine(parts)
+    old = Path(data_out, "utt2spk")
+    if old.is_file() and (utts := read_table(old).keys()) and utts.isdisjoint(data.utt2spk):
+        raise InputError(
+            f"will not overwrite {data_out}, as it holds none of these utterances; the output is the first argument, "
+            "so name a new directory there, or remove this one"
+        )
     save(data, Path(data_out), sources)
     if lost := {name for part in parts for name in part.tables} - data.tables.keys():
         cli.log.warning("Left out, because not every directory has them: %s", ", ".join(sorted(lost)))

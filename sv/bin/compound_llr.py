@@ -16,6 +16,7 @@ import numpy as np
 from sv import cli
 from sv.errors import InputError, examples
 from sv.io.datadir import read_genders
+from sv.io.overwrite import MappedScoresOut
 from sv.io.score_matrix import ScoreMatrix
 from sv.io.scores import read_scores, write_scores
 from sv.scoring.compound import CompoundSettings, compound_llr
@@ -27,7 +28,7 @@ class Options(CompoundSettings):
     spk2gender: str = setting("", "The models' genders; a model then competes only within its own")
 
 
-def main(scores_in: str, scores_out: str, *, options: Options) -> None:
+def main(scores_in: str, scores_out: MappedScoresOut, *, options: Options) -> None:
     trials, scores = read_scores(scores_in)
     genders = read_genders(options.spk2gender) if options.spk2gender else dict.fromkeys(trials.models, "")
     if missing := [model for model in trials.models if model not in genders]:

@@ -15,7 +15,8 @@ from sv.errors import InputError
 from sv.io.features import Features, PoolSettings
 from sv.io.models import read_means
 from sv.io.objects import read_matrix
-from sv.io.origin import agree, digest, origin_of
+from sv.io.origin import agree_in_projection, digest, origin_of
+from sv.io.overwrite import ArraysOut
 from sv.io.tables import open_writer
 from sv.models.anchors import AdaptedModels, LikelihoodSettings
 from sv.models.whitening import apply_affine
@@ -31,7 +32,7 @@ def main(
     ubm: str,
     anchors: str,
     feats: str,
-    vectors_out: str,
+    vectors_out: ArraysOut,
     *,
     settings: LikelihoodSettings,
     options: Options,
@@ -39,8 +40,10 @@ def main(
 ) -> None:
     features = Features(feats, source, ubm)
     means = read_means(anchors, features.ubm)
-    own = features.origin | {"anchors": digest(means)} | settings.as_options()
-    origin = agree((anchors, origin_of(anchors)), (options.transform, origin_of(options.transform)), (feats, own))
+    own = features.origin | {"anchors": digest(means), "transform": "none"} | settings.as_options()
+    origin = agree_in_projection(
+        (anchors, origin_of(anchors)), (options.transform, origin_of(options.transform)), (feats, own)
+    )
     transform = read_matrix(options.transform) if options.transform else None
     if transform is not None:
         if transform.shape[1] != len(means) + 1:

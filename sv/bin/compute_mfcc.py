@@ -16,11 +16,12 @@ from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
 from sv.frontend.mfcc import MfccSettings, compute_mfcc
 from sv.io.entries import open_entry_writer
+from sv.io.overwrite import ArraysOut, DurationsOut
 from sv.io.specifiers import parse_rspecifier
 from sv.io.tables import open_writer
 from sv.io.text import read_table
 from sv.io.wav_map import map_wavs
-from sv.io.wav_table import WavSettings
+from sv.io.wav_table import WavSettings, wiener_origin
 from sv.progress import Skips, SkipSettings
 from sv.settings import Settings, setting
 
@@ -29,7 +30,7 @@ from sv.settings import Settings, setting
 class Options(Settings):
     vtln_map: str = setting("", "Rspecifier of a text table of warping factors, by utterance or speaker")
     utt2spk: str = setting("", "Rspecifier of each utterance's speaker, if --vtln-map is by speaker")
-    write_utt2dur: str = setting("", "Wspecifier for each utterance's duration in seconds")
+    write_utt2dur: DurationsOut = setting("", "Wspecifier for each utterance's duration in seconds")
     output_format: str = setting("kaldi", "Format of the features", choices=("kaldi",))
     debug_mel: bool = setting(False, "Accepted from Kaldi's config files; has no effect")
     max_feature_vectors: int = setting(-1, "Accepted from Kaldi's config files; has no effect")
@@ -48,7 +49,13 @@ def read_warps(options: Options) -> dict[str, float]:
 
 
 def main(
-    rspecifier: str, wspecifier: str, *, mfcc: MfccSettings, options: Options, wav: WavSettings, skip: SkipSettings
+    rspecifier: str,
+    wspecifier: ArraysOut,
+    *,
+    mfcc: MfccSettings,
+    options: Options,
+    wav: WavSettings,
+    skip: SkipSettings,
 ) -> None:
     warps = read_warps(options) if options.vtln_map else None
 
@@ -59,9 +66,8 @@ def main(
         return compute_mfcc(mfcc.at_rate(samples, rate), settings), len(samples) / rate
 
     with ExitStack() as stack:
-        write = stack.enter_context(
-            open_writer(wspecifier, origin=mfcc.origin() | ({"vtln-warp": "map"} if warps else {}))
-        )
+        origin = mfcc.origin() | wiener_origin(rspecifier, wav) | ({"vtln-warp": "map"} if warps else {})
+        write = stack.enter_context(open_writer(wspecifier, origin=origin))
         write_duration = options.write_utt2dur and stack.enter_context(open_entry_writer(options.write_utt2dur))
         for key, (feats, seconds) in map_wavs(process, rspecifier, wav, Skips(skip)):
             write(key, feats)

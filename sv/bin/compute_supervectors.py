@@ -8,12 +8,13 @@ See also: train_nap.py, train_svms.py
 
 from sv import cli
 from sv.io.features import Features, FeatureSettings
+from sv.io.overwrite import ArraysOut
 from sv.io.tables import open_writer
 from sv.models.gmm import MapSettings
 from sv.models.supervectors import supervector
 
 
-def main(ubm: str, feats: str, vectors_out: str, *, settings: MapSettings, source: FeatureSettings) -> None:
+def main(ubm: str, feats: str, vectors_out: ArraysOut, *, settings: MapSettings, source: FeatureSettings) -> None:
     features = Features(feats, source, ubm)
     with open_writer(vectors_out, origin=features.origin | settings.as_options()) as write:
         for key, frames in features.utterances():

@@ -15,6 +15,7 @@ from sv.arrays import BoolArray, FloatArray
 from sv.frontend.extract import DenoiseSettings, FrontEnd
 from sv.frontend.mfcc import MfccSettings
 from sv.frontend.vad import VadSettings
+from sv.io.overwrite import ArraysOut
 from sv.io.tables import open_writer
 from sv.io.wav_map import map_wavs
 from sv.io.wav_table import WavSettings
@@ -23,7 +24,7 @@ from sv.progress import Skips, SkipSettings
 
 def main(
     rspecifier: str,
-    wspecifier: str,
+    wspecifier: ArraysOut,
     *,
     vad: VadSettings,
     denoise: DenoiseSettings,

@@ -10,8 +10,9 @@ See also: compute_mfcc.py
 from dataclasses import dataclass
 
 from sv import cli
-from sv.errors import InputError
+from sv.errors import nonempty
 from sv.io.origin import origin_of
+from sv.io.overwrite import CopiedArraysOut
 from sv.io.tables import open_writer, read_arrays
 from sv.progress import progress
 from sv.settings import Settings, setting
@@ -22,14 +23,12 @@ class Options(Settings):
     compress: bool = setting(False, "Write binary matrices in Kaldi's lossy form, about one byte a value")
 
 
-def main(rspecifier: str, wspecifier: str, *, options: Options) -> None:
+def main(rspecifier: str, wspecifier: CopiedArraysOut, *, options: Options) -> None:
     done = 0
     with open_writer(wspecifier, origin=origin_of(rspecifier), compress=options.compress) as write:
-        for key, array in progress(read_arrays(rspecifier), "entries"):
+        for key, array in progress(nonempty(read_arrays(rspecifier), rspecifier), "entries"):
             write(key, array)
             done += 1
-        if not done:
-            raise InputError(f"{rspecifier}: the table is empty")
     cli.log.info("Copied %d entries", done)
 
 

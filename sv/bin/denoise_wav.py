@@ -11,6 +11,7 @@ See also: extract_features.py, add_noise.py
 from sv import cli
 from sv.arrays import FloatArray
 from sv.frontend.wiener import WIENER_RATE, wiener_filter
+from sv.io.overwrite import DenoisedAudioOut
 from sv.io.wav_map import map_wavs
 from sv.io.wav_table import WavSettings, open_wav_writer
 from sv.progress import Skips, SkipSettings
@@ -20,8 +21,8 @@ def denoise(_key: str, samples: FloatArray, _rate: int) -> FloatArray:
     return wiener_filter(samples)
 
 
-def main(rspecifier: str, wspecifier: str, *, wav: WavSettings, skip: SkipSettings) -> None:
-    with open_wav_writer(wspecifier) as write:
+def main(rspecifier: str, wspecifier: DenoisedAudioOut, *, wav: WavSettings, skip: SkipSettings) -> None:
+    with open_wav_writer(wspecifier, {"wiener": "true"}) as write:
         for key, samples in map_wavs(denoise, rspecifier, wav, Skips(skip), rate=WIENER_RATE):
             write(key, samples, WIENER_RATE)
 

@@ -17,19 +17,20 @@ from sv.errors import InputError
 from sv.frontend.extract import DenoiseSettings, FrontEnd
 from sv.frontend.mfcc import MfccSettings
 from sv.frontend.vad import VadSettings
+from sv.io.overwrite import ArraysOut, CountsOut
 from sv.io.specifiers import parse_wspecifier
 from sv.io.tables import open_writer
 from sv.io.text import write_table
 from sv.io.wav_map import map_wavs
-from sv.io.wav_table import WavSettings
+from sv.io.wav_table import WavSettings, wiener_origin
 from sv.progress import Skips, SkipSettings
 
 
 def main(
     rspecifier: str,
-    feats_wspecifier: str,
-    vad_wspecifier: str,
-    counts_out: str = "",
+    feats_wspecifier: ArraysOut,
+    vad_wspecifier: ArraysOut,
+    counts_out: CountsOut = "",
     *,
     denoise: DenoiseSettings,
     vad: VadSettings,
@@ -45,8 +46,9 @@ def main(
     def extract(_key: str, samples: FloatArray, rate: int) -> tuple[FloatArray, BoolArray]:
         return front_end.extract(mfcc.at_rate(samples, rate))
 
+    origin = front_end.origin() | wiener_origin(rspecifier, wav, denoise.wiener)
     with (
-        open_writer(feats_wspecifier, origin=front_end.origin()) as write_feats,
+        open_writer(feats_wspecifier, origin=origin) as write_feats,
         open_writer(vad_wspecifier) as write_vad,
     ):
         for key, (feats, voiced) in map_wavs(extract, rspecifier, wav, skips):

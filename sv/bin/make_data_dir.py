@@ -12,6 +12,7 @@ from pathlib import Path
 
 from sv import cli
 from sv.datatools.audio_folder import from_folder
+from sv.datatools.repair import back_up_if_changed
 from sv.errors import InputError
 from sv.io.audio import DecodeSettings
 
@@ -20,6 +21,7 @@ def main(audio_dir: str, data_out: str, *, settings: DecodeSettings) -> None:
     data = from_folder(Path(audio_dir), settings)
     if lost := data.displaced(data_out):
         raise InputError(f"{data_out} holds {', '.join(lost)}, which would be lost; write to a new directory")
+    back_up_if_changed(data, Path(data_out))
     data.write(data_out)
     cli.log.info("%s has %d utterances of %d speakers", data_out, len(data.utt2spk), len(data.spk2utt))
 

@@ -12,10 +12,11 @@ See also: make_data_dir.py, compute_metrics.py
 from sv import cli
 from sv.datatools.pairing import PairingSettings, all_trials
 from sv.io.datadir import DataDir
+from sv.io.overwrite import TrialsOut
 from sv.io.trials import write_trials
 
 
-def main(enroll_dir: str, test_dir: str, trials_out: str, *, settings: PairingSettings) -> None:
+def main(enroll_dir: str, test_dir: str, trials_out: TrialsOut, *, settings: PairingSettings) -> None:
     write_trials(trials_out, all_trials(DataDir.read(enroll_dir), DataDir.read(test_dir), settings))
 
 

@@ -16,6 +16,7 @@ import numpy as np
 
 from sv import cli
 from sv.errors import InputError, examples
+from sv.io.overwrite import MappedScoresOut
 from sv.io.score_matrix import ScoreMatrix
 from sv.io.scores import read_scores, write_scores
 from sv.io.text import read_table
@@ -31,7 +32,7 @@ class Options(NormSettings):
     utt2spk: str = setting("", "The speaker of each impostor segment, and of any model not named after its speaker")
 
 
-def main(scores_in: str, scores_out: str, *, options: Options) -> None:
+def main(scores_in: str, scores_out: MappedScoresOut, *, options: Options) -> None:
     needs = {"z-scores": "z" in options.method, "t-scores": "t" in options.method}
     needs |= {"cohort-scores": all(needs.values()), "utt2spk": needs["z-scores"]}
     if absent := [f"--{name}" for name in needs if needs[name] and not options.as_options()[name]]:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from sv import cli
 from sv.frontend.postprocess import PostprocessSettings
 from sv.io.features import Features, FeatureSettings
+from sv.io.overwrite import PostprocessedArraysOut
 from sv.io.tables import open_writer
 from sv.progress import SkipSettings
 from sv.settings import setting
@@ -23,7 +24,9 @@ class Options(SkipSettings):
     vad: str = setting("", "Rspecifier of VAD decisions; only voiced frames are then kept")
 
 
-def main(rspecifier: str, wspecifier: str, *, settings: PostprocessSettings, options: Options) -> None:
+def main(
+    rspecifier: str, wspecifier: PostprocessedArraysOut, *, settings: PostprocessSettings, options: Options
+) -> None:
     features = Features(rspecifier, FeatureSettings(max_skipped=options.max_skipped, vad=options.vad), steps=settings)
     with open_writer(wspecifier, origin=features.origin) as write:
         for key, frames in features.utterances():

@@ -14,7 +14,8 @@ import numpy as np
 
 from sv import cli
 from sv.errors import InputError
-from sv.io.origin import common_origin
+from sv.io.origin import vector_origin
+from sv.io.overwrite import ScoresOut
 from sv.io.score_matrix import score_trials
 from sv.io.scores import write_scores
 from sv.io.tables import read_vectors
@@ -22,8 +23,8 @@ from sv.io.trials import read_trials
 from sv.models.anchors import MetricSettings, anchor_scores
 
 
-def main(enroll: str, test: str, trials_in: str, scores_out: str, *, settings: MetricSettings) -> None:
-    common_origin(enroll, test)
+def main(enroll: str, test: str, trials_in: str, scores_out: ScoresOut, *, settings: MetricSettings) -> None:
+    vector_origin(enroll, test)
     trials = read_trials(trials_in)
     _, models = read_vectors(enroll, trials.models)
     _, tests = read_vectors(test, trials.tests, models.shape[1])

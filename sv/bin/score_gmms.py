@@ -14,13 +14,21 @@ from sv import cli
 from sv.io.features import Features, FeatureSettings
 from sv.io.models import read_means
 from sv.io.origin import agree, origin_of
+from sv.io.overwrite import ScoresOut
 from sv.io.scores import write_scores
 from sv.io.trials import read_trials
 from sv.models.anchors import AdaptedModels, LikelihoodSettings
 
 
 def main(
-    ubm: str, means: str, feats: str, trials_in: str, out: str, *, settings: LikelihoodSettings, source: FeatureSettings
+    ubm: str,
+    means: str,
+    feats: str,
+    trials_in: str,
+    out: ScoresOut,
+    *,
+    settings: LikelihoodSettings,
+    source: FeatureSettings,
 ) -> None:
     features = Features(feats, source, ubm)
     agree((means, origin_of(means)), (ubm, features.origin))

@@ -10,7 +10,8 @@ from dataclasses import dataclass
 
 from sv import cli
 from sv.errors import InputError
-from sv.io.origin import common_origin
+from sv.io.origin import check_svm_origin
+from sv.io.overwrite import ScoresOut
 from sv.io.score_matrix import all_pairs, score_trials
 from sv.io.scores import write_scores
 from sv.io.tables import read_vectors
@@ -24,8 +25,8 @@ class Options(Settings):
     trials: str = setting("", "Score only these trials, in their order")
 
 
-def main(svms_in: str, vectors_in: str, scores_out: str, *, options: Options) -> None:
-    common_origin(svms_in, vectors_in)
+def main(svms_in: str, vectors_in: str, scores_out: ScoresOut, *, options: Options) -> None:
+    check_svm_origin(svms_in, vectors_in)
     listed = read_trials(options.trials) if options.trials else None
     models, svms = read_vectors(svms_in, listed.models if listed else None)
     tests, vectors = read_vectors(vectors_in, listed.tests if listed else None)

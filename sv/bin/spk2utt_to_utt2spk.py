@@ -9,13 +9,13 @@ See also: utt2spk_to_spk2utt.py
 """
 
 from sv import cli
-from sv.errors import InputError
+from sv.errors import InputError, nonempty
 from sv.io.text import read_entries, write_lines
 
 
 def main(spk2utt: str = "-") -> None:
     utt2spk: dict[str, str] = {}
-    for where, speaker, utts in read_entries(spk2utt):
+    for where, speaker, utts in nonempty(read_entries(spk2utt), spk2utt):
         for utt in utts.split():
             if utt in utt2spk:
                 raise InputError(f"{where}: {utt} is listed already, for {utt2spk[utt]}")

@@ -21,7 +21,7 @@ def main(data_dir: str, n: str, *, settings: SplitSettings) -> None:
     pieces = split(data, parse_count(n), settings)
     folder = Path(data_dir, f"split{len(pieces)}{'utt' if settings.per_utt else ''}")
     for number, utts in enumerate(pieces, 1):
-        save(data.subset(utts), folder / str(number), [Path(data_dir)])
+        save(data.subset(utts), folder / str(number), [Path(data_dir)], keep_old=False)
 
 
 if __name__ == "__main__":

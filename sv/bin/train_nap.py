@@ -11,12 +11,13 @@ See also: apply_nap.py, train_svms.py
 from sv import cli
 from sv.io.objects import write_matrix
 from sv.io.origin import origin_of
+from sv.io.overwrite import MatrixOut
 from sv.io.tables import read_vectors
 from sv.io.text import read_table
 from sv.models.nap import NapSettings, train_nap
 
 
-def main(vectors_in: str, utt2spk: str, nap_out: str, *, settings: NapSettings) -> None:
+def main(vectors_in: str, utt2spk: str, nap_out: MatrixOut, *, settings: NapSettings) -> None:
     speakers = read_table(utt2spk, 2)
     _, vectors = read_vectors(vectors_in, list(speakers))
     write_matrix(nap_out, train_nap(vectors, list(speakers.values()), settings), origin=origin_of(vectors_in))

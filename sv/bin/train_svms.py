@@ -18,7 +18,8 @@ import numpy as np
 from sv import cli
 from sv.errors import InputError, examples
 from sv.io.models import nap_dim, read_nap
-from sv.io.origin import common_origin, digest
+from sv.io.origin import projected_origin
+from sv.io.overwrite import ArraysOut
 from sv.io.tables import open_writer, read_vectors
 from sv.io.text import read_table
 from sv.models.nap import project
@@ -37,16 +38,14 @@ def main(
     background_utt2spk: str,
     enroll_in: str,
     enroll_utt2spk: str,
-    svms_out: str,
-    anti_out: str = "",
+    svms_out: ArraysOut,
+    anti_out: ArraysOut = "",
     *,
     settings: SvmSettings,
     options: Options,
 ) -> None:
-    origin = common_origin(background_in, enroll_in, options.nap)
     nap = read_nap(options.nap) if options.nap else np.zeros((0, 0))
-    if options.nap:
-        origin["nap"] = digest(nap)
+    origin = projected_origin(options.nap, nap, background_in, enroll_in)
     speakers, models = read_table(background_utt2spk, 2), read_table(enroll_utt2spk, 2)
     speaker_of = read_table(options.model2spk, 2) if options.model2spk else None
     if speaker_of is not None and (missing := set(models.values()) - speaker_of.keys()):

@@ -18,6 +18,7 @@ from sv import cli
 from sv.arrays import FloatArray
 from sv.io.features import Features, FeatureSettings
 from sv.io.gmm_file import write_gmm
+from sv.io.overwrite import GmmOut
 from sv.models.ubm import InitSettings, UpdateSettings, em_step, initial_model
 from sv.settings import Settings, setting
 
@@ -28,7 +29,13 @@ class Options(Settings):
 
 
 def main(
-    feats: str, model_out: str, *, init: InitSettings, options: Options, update: UpdateSettings, source: FeatureSettings
+    feats: str,
+    model_out: GmmOut,
+    *,
+    init: InitSettings,
+    options: Options,
+    update: UpdateSettings,
+    source: FeatureSettings,
 ) -> None:
     features = Features(feats, source)
     with tempfile.TemporaryFile() as spool:

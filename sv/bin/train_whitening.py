@@ -13,6 +13,7 @@ import numpy as np
 from sv import cli
 from sv.io.objects import write_matrix
 from sv.io.origin import origin_of
+from sv.io.overwrite import MatrixOut
 from sv.io.tables import read_vectors
 from sv.io.text import read_table
 from sv.models.whitening import train_whitening
@@ -24,7 +25,7 @@ class Options(Settings):
     anchors: str = setting("", "The anchors' spk2utt; a speaker's score on their own anchor is then left out")
 
 
-def main(vectors_in: str, utt2spk: str, matrix_out: str, *, options: Options) -> None:
+def main(vectors_in: str, utt2spk: str, matrix_out: MatrixOut, *, options: Options) -> None:
     speakers = read_table(utt2spk, 2)
     anchors = list(read_table(options.anchors)) if options.anchors else []
     _, vectors = read_vectors(vectors_in, list(speakers), len(anchors) or None)

@@ -10,11 +10,12 @@ from sv import cli
 from sv.errors import InputError
 from sv.io.gmm_file import write_gmm
 from sv.io.origin import common_origin
+from sv.io.overwrite import GmmOut
 from sv.io.stats_file import read_stats
 from sv.models.ubm import UpdateSettings, update
 
 
-def main(model_out: str, first: str, *others: str, settings: UpdateSettings) -> None:
+def main(model_out: GmmOut, first: str, *others: str, settings: UpdateSettings) -> None:
     origin = common_origin(first, *others)
     origin.pop("ubm", None)
     total = read_stats(first)

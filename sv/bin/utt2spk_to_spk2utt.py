@@ -9,12 +9,13 @@ See also: spk2utt_to_utt2spk.py
 """
 
 from sv import cli
+from sv.errors import nonempty
 from sv.io.text import read_entries, write_lines
 
 
 def main(utt2spk: str = "-") -> None:
     spk2utt: dict[str, list[str]] = {}
-    for _, utt, speaker in read_entries(utt2spk, 2):
+    for _, utt, speaker in nonempty(read_entries(utt2spk, 2), utt2spk):
         spk2utt.setdefault(speaker, []).append(utt)
     write_lines("-", (" ".join([speaker, *utts]) for speaker, utts in spk2utt.items()))
 

@@ -160,7 +160,7 @@ class Store:
         if not self._path.is_file():
             raise InputError(f"{self.folder} is not a speaker store: it has no {_FILE}; enroll_speaker.py makes one")
         try:
-            with closing(sqlite3.connect(self._path, _WAIT_SECONDS, isolation_level=None)) as db:
+            with closing(sqlite3.connect(self._path, timeout=_WAIT_SECONDS, isolation_level=None)) as db:
                 db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
                 db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 self._check(db, system, create)

@@ -61,17 +61,32 @@ def standardised(data: DataDir) -> DataDir:
     return data
 
 
-def save(data: DataDir, path: Path, sources: list[Path]) -> None:
-    """Write a directory made from others, and carry over their `frame_shift` if they agree on it."""
+def save(data: DataDir, path: Path, sources: list[Path], *, keep_old: bool = True) -> None:
+    """Write a directory made from others, and carry over their `frame_shift` if they agree on it.
+
+    Args:
+        keep_old: Back up the tables that are there if any line of them would be lost, not only a whole table.
+    """
     if path.exists() and any(map(path.samefile, sources)):
         raise InputError(f"{path} is both an input and the output; write to a new directory")
     if lost := data.displaced(path):
         log.warning("%s no longer has %s; its old files are in %s", path, ", ".join(lost), _back_up(path))
+    elif keep_old:
+        back_up_if_changed(standardised(data), path)
     standardised(data).write(path)
     shifts = {file.read_bytes() if file.exists() else b"" for file in (source / "frame_shift" for source in sources)}
     (path / "frame_shift").unlink(missing_ok=True)
     if len(shifts) == 1 and (shift := shifts.pop()):
         (path / "frame_shift").write_bytes(shift)
+
+
+def back_up_if_changed(data: DataDir, path: Path) -> None:
+    """Keep a copy of the tables in `path` if writing `data` there would lose any of their lines."""
+    for name, table in data.subset(data.utt2spk).tables.items():
+        lines = {f"{key} {value}".encode() for key, value in table.items()}
+        if (path / name).is_file() and not lines.issuperset((path / name).read_bytes().splitlines()):
+            log.warning("%s held other data; its old files are in %s", path, _back_up(path))
+            return
 
 
 def _back_up(path: Path) -> Path:

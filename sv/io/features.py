@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby
 
 from sv.arrays import FloatArray
-from sv.errors import InputError, UnusableError
+from sv.errors import InputError, UnusableError, nonempty
 from sv.frontend.postprocess import PostprocessSettings, postprocess
 from sv.io.gmm_file import read_gmm
 from sv.io.jobs import JobSettings
@@ -90,6 +90,8 @@ class Features:
         listed = table_keys(self._rspecifier) if keys is None else sorted(keys)
         if listed is None and self._settings.job != "1/1":
             raise InputError(f"--job needs an scp file, not {self._rspecifier}")
+        if listed == []:
+            raise InputError(f"{self._rspecifier}: found no frames of speech")
         share = None if listed is None else self._settings.share(listed)
         return self._read(read_arrays(self._rspecifier, ndim=2, keys=share), None if share is None else len(share))
 
@@ -100,7 +102,7 @@ class Features:
             return
         table = read_table(spk2utt)
         speaker_of: dict[str, str] = {}
-        for speaker in self._settings.share(list(table)):
+        for speaker in self._settings.share(list(nonempty(table, spk2utt))):
             for utt in table[speaker].split():
                 if utt in speaker_of:
                     raise InputError(f"{spk2utt}: {utt} is listed twice")

@@ -7,6 +7,7 @@ from typing import IO
 
 from sv.arrays import FloatArray
 from sv.errors import InputError
+from sv.io.jobs import JobSettings
 from sv.io.specifiers import is_specifier, parse_rspecifier
 from sv.io.streams import Name, is_output_file, split_offset, split_range
 from sv.io.text import read_entries, read_json, write_json
@@ -25,7 +26,7 @@ def digest(*arrays: FloatArray) -> str:
     return state.hexdigest()[:12]
 
 
-def _fingerprint(path: Name) -> str:
+def fingerprint(path: Name) -> str:
     """A hash of a file's size and of evenly spaced pieces of it. Unlike a date, it survives copying."""
     size = os.path.getsize(path)
     state = hashlib.sha256(str(size).encode())
@@ -53,7 +54,14 @@ def record_origin(name: Name, stream: IO[bytes], origin: Origin | None) -> None:
     if sidecar.exists() and sidecar.stat().st_size and not _is_ours(sidecar):
         raise InputError(f"{sidecar} would be overwritten with the settings of {name}; move it, or choose another name")
     stream.flush()
-    write_json(sidecar, _KIND, _VERSION, {"content": _fingerprint(stream.name), "origin": origin})
+    write_json(sidecar, _KIND, _VERSION, {"content": fingerprint(stream.name), "origin": origin})
+
+
+def _with_omissions(origin: Origin) -> Origin:
+    """Say what was not done, since a key that only one side has cannot be compared."""
+    if "anchors" in origin:
+        return {"transform": "none"} | origin
+    return {"anchors": "none"} | origin if "relevance" in origin else origin
 
 
 def _file_origin(path: str) -> Origin:
@@ -64,20 +72,24 @@ def _file_origin(path: str) -> Origin:
     origin = document.get("origin")
     if not isinstance(origin, dict) or not all(isinstance(value, str) for value in origin.values()):
         raise InputError(f"{sidecar}: damaged; make {path} again")
-    return origin if document.get("content") == _fingerprint(path) else {}
+    return _with_omissions(origin) if document.get("content") == fingerprint(path) else {}
 
 
-def origin_of(name: Name) -> Origin:
+def scp_files(scp: str, jobs: JobSettings | None = None) -> list[str]:
+    """The files that an scp, or one job's share of it, points into. A pipe is not read, and gives none."""
+    values = [value for _, _, value in read_entries(scp)] if os.path.isfile(scp) else []
+    share = jobs.share(values) if jobs else values
+    return list(dict.fromkeys(split_offset(split_range(value)[0])[0] for value in share))
+
+
+def origin_of(name: Name, jobs: JobSettings | None = None) -> Origin:
     """The origin of a file or table. It is empty for pipes, and for files that another program wrote."""
     if isinstance(name, Path) or not is_specifier(name):
         return _file_origin(split_offset(name)[0])
     spec = parse_rspecifier(name)
     if spec.kind == "ark":
         return _file_origin(split_offset(spec.target)[0])
-    if not os.path.isfile(spec.target):
-        return {}
-    paths = dict.fromkeys(split_offset(split_range(value)[0])[0] for _, _, value in read_entries(spec.target))
-    return agree(*((path, _file_origin(path)) for path in paths))
+    return agree_in_projection(*((path, _file_origin(path)) for path in scp_files(spec.target, jobs)))
 
 
 def agree(*sources: tuple[str, Origin]) -> Origin:
@@ -94,6 +106,43 @@ def agree(*sources: tuple[str, Origin]) -> Origin:
     return {key: value for key, (_, value) in merged.items()}
 
 
+def _with_projection(origin: Origin) -> Origin:
+    """What our tools make from a UBM is known to be unprojected, unless it names a NAP."""
+    return {"nap": "none"} | origin if "ubm" in origin else origin
+
+
+def agree_in_projection(*sources: tuple[str, Origin]) -> Origin:
+    """As `agree`, but projected vectors do not match unprojected ones."""
+    merged = agree(*sources)
+    agree(*((name, _with_projection(origin)) for name, origin in sources))
+    return merged
+
+
 def common_origin(*names: Name) -> Origin:
-    """The merged origin of files and tables that must match."""
+    """The merged origin of files and tables that must match, though only some of them may be projected."""
     return agree(*((str(name), origin_of(name)) for name in names))
+
+
+def vector_origin(*names: Name) -> Origin:
+    """The merged origin of vectors that are compared with each other, and so must be projected alike."""
+    return agree_in_projection(*((str(name), origin_of(name)) for name in names))
+
+
+def projected_origin(nap_name: Name, nap: FloatArray, *names: Name) -> Origin:
+    """The origin of tables after this NAP. Projecting twice changes nothing, so some may have had it already."""
+    step, sources = digest(nap), [(str(nap_name), origin_of(nap_name))]
+    for name in names:
+        origin = origin_of(name)
+        *earlier, last = origin.get("nap", "").split("+")
+        sources.append((str(name), origin | {"nap": "+".join(earlier) or "none"} if last == step else origin))
+    origin = agree_in_projection(*sources)
+    steps = [name for name in (origin.pop("nap", "none"), step if len(nap) else "none") if name != "none"]
+    return origin | {"nap": "+".join(steps)} if steps else origin
+
+
+def check_svm_origin(svms: Name, vectors: Name) -> None:
+    """SVMs trained after NAP score vectors with or without it, but SVMs trained without it need plain vectors."""
+    trained, scored = _with_projection(origin_of(svms)), origin_of(vectors)
+    if "nap" in scored and trained.get("nap", "").startswith(f"{scored['nap']}+"):
+        del scored["nap"]
+    agree((str(svms), trained), (str(vectors), scored))

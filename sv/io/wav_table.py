@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from sv.frontend.resample import downsample
 from sv.io.audio import ChannelSettings, decode_channel, read_audio
 from sv.io.entries import open_entry_writer, read_key
 from sv.io.jobs import JobSettings
+from sv.io.origin import Origin, origin_of
 from sv.io.segments import Segment
 from sv.io.specifiers import Rspecifier, parse_rspecifier, parse_wspecifier
 from sv.io.streams import open_input
@@ -124,6 +126,17 @@ def read_wavs(
                 skips.add(utt, fault)
 
 
+def wiener_origin(rspecifier: str, settings: WavSettings, filters: bool = False) -> Origin:
+    """Whether features of this audio are Wiener-filtered, by denoise_wav.py or because the tool `filters` it.
+
+    Of audio from a pipe, only what the tool itself does is known.
+    """
+    passes = filters + ("wiener" in origin_of(rspecifier, None if settings.segments else settings))
+    if not passes and not os.path.isfile(parse_rspecifier(rspecifier).target):
+        return {}
+    return {"wiener": ("false", "true", "twice")[passes]}
+
+
 def read_noises(rspecifier: str) -> dict[str, FloatArray]:
     """At 8 kHz, in the order of their keys. None may be skipped, since that would change what every utterance draws."""
     skips = Skips(SkipSettings())
@@ -136,9 +149,9 @@ def read_noises(rspecifier: str) -> dict[str, FloatArray]:
 
 
 @contextmanager
-def open_wav_writer(wspecifier: str) -> Iterator[Callable[[str, FloatArray, int], None]]:
+def open_wav_writer(wspecifier: str, origin: Origin | None = None) -> Iterator[Callable[[str, FloatArray, int], None]]:
     """Yield `write(key, samples, rate)`, which stores 16-bit WAV as Kaldi does."""
     if not parse_wspecifier(wspecifier).binary:
         raise InputError(f"'{wspecifier}': audio has no text form; remove the option t")
-    with open_entry_writer(wspecifier) as write:
+    with open_entry_writer(wspecifier, origin=origin) as write:
         yield lambda key, samples, rate: write(key, wav_bytes(samples, rate))

@@ -93,3 +93,9 @@ def test_damage_gives_an_error_or_the_same_score(system, store):
         except InputError:
             errors += 1
     assert errors > 20
+
+
+def test_sqlite_gets_only_the_path_by_position_as_python_3_15_demands(store, monkeypatch):
+    connect = sqlite3.connect
+    monkeypatch.setattr(sqlite3, "connect", lambda path, **options: connect(path, **options))
+    assert len(store.speakers()) == 3
