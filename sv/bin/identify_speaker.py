@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Say which enrolled speaker a recording is of. Exits with 0 if it is one, 1 if unknown and 2 on any error.
 
-Prints `decision identified` and `speaker <name>`, or `decision unknown`; then the threshold, and the best speakers
-as `candidate <compound LLR> <name>`. With N speakers enrolled, a prior above 1 / 2N is lowered to that.
+Prints `decision identified` and `speaker <name>`, or `decision unknown`; then the threshold, the best speakers as
+`candidate <compound LLR> <name>`, and the reason for the threshold. Without --p-target, it is set so that at most 1 %
+of strangers are identified. With N speakers enrolled, a prior above 1 / 2N is lowered to that.
 
 Usage: identify_speaker.py [options] <system-dir> <speaker-store> <audio>
  e.g.: identify_speaker.py exp/system speakers call.wav
@@ -28,6 +29,7 @@ def main(system: str, store: str, audio: str, *, options: Options) -> int:
     print(f"threshold {result.threshold:.4f}")
     for name, llr in list(result.llrs.items())[: options.top]:
         print(f"candidate {llr:.4f} {printable(name)}")
+    print("reason", result.reason)
     return 0 if result.speaker else 1
 
 

@@ -2,7 +2,8 @@
 """Decide whether a recording is of an enrolled speaker. Exits with 0 to accept, 1 to reject and 2 on any error.
 
 Prints `name value` lines: the decision, the calibrated natural-log likelihood ratio, the threshold, the prior that
-it comes from, and the recipe system whose score this is.
+it amounts to, the recipe system whose score this is, and the reason for the threshold. Without --p-target, the
+threshold is set from the enrolled speakers' scores on each other, so that at most 1 % of impostors pass it.
 
 Usage: verify_speaker.py [options] <system-dir> <speaker-store> <name> <audio>
  e.g.: verify_speaker.py exp/system speakers alice call.wav
@@ -17,8 +18,9 @@ def main(system_dir: str, store: str, name: str, audio: str, *, settings: Decisi
     system = System(system_dir)
     verdict = verify(system, Store(store), name, audio, settings)
     print("decision", "accept" if verdict.accepted else "reject")
-    print(f"llr {verdict.llr:.4f}\nthreshold {verdict.threshold:.4f}\np_target {settings.p_target:g}")
+    print(f"llr {verdict.llr:.4f}\nthreshold {verdict.threshold:.4f}\np_target {verdict.p_target:g}")
     print("system", system.scores)
+    print("reason", verdict.reason)
     return 0 if verdict.accepted else 1
 
 

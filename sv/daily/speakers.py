@@ -7,11 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
+from sv.daily.decision import DecisionSettings, choose_threshold
 from sv.daily.parts import Features
 from sv.daily.store import Speaker, Store, normal_name
-from sv.daily.system import AudioSettings, GenderSettings, System, check_speech
+from sv.daily.system import GenderSettings, System, check_speech
 from sv.errors import InputError
-from sv.evaluation.metrics import bayes_threshold
 from sv.io.origin import digest
 from sv.io.streams import Name
 from sv.progress import progress
@@ -33,22 +33,21 @@ class EnrollSettings(GenderSettings):
 
 
 @dataclass(frozen=True)
-class DecisionSettings(AudioSettings):
-    p_target: float = setting(
-        0.01, "Prior of a given speaker; accept from an LLR of log((1 - P) / P)", minimum=1e-9, maximum=1 - 1e-9
-    )
-
-
-@dataclass(frozen=True)
 class Verdict:
     """True only if the claim is accepted, so that `if verify(...)` means what it says."""
 
     llr: float
     threshold: float
+    reason: str  # Why the threshold is what it is.
 
     @property
     def accepted(self) -> bool:
         return self.llr >= self.threshold
+
+    @property
+    def p_target(self) -> float:
+        """The prior whose Bayes threshold this is."""
+        return float(np.exp(-np.logaddexp(0, self.threshold)))
 
     def __bool__(self) -> bool:
         return self.accepted
@@ -60,6 +59,7 @@ class Identification:
 
     llrs: dict[str, float]
     threshold: float
+    reason: str  # Why the threshold is what it is.
 
     @property
     def speaker(self) -> str | None:
@@ -107,8 +107,9 @@ def verify(
     name = normal_name(name)
     with store.transaction(system) as stored:
         part, model = system.parts[stored.require(name)], stored.model(name)
+        threshold = choose_threshold(system, settings, (stored, part))
     llrs = part.llrs({name: model}, part.supervectors([system.listen(file, settings).features]))
-    return Verdict(llrs.item(), bayes_threshold(settings.p_target))
+    return Verdict(llrs.item(), threshold.value, threshold.reason)
 
 
 def identify(
@@ -117,11 +118,13 @@ def identify(
     """Each speaker is scored with their own gender's models, and then competes with all the others."""
     with store.transaction(system) as stored:
         groups = {part: models for part in system.parts.values() if (models := stored.models(part.gender))}
+        names = [name for models in groups.values() for name in models]
+        thresholds = {part: choose_threshold(system, settings, (stored, part), len(names)) for part in groups}
     if not groups:
         raise InputError(f"{store.folder} holds no speakers; enroll_speaker.py adds one")
     features = system.listen(file, settings).features
     simple = np.vstack([part.llrs(models, part.supervectors([features])) for part, models in groups.items()])
-    names = [name for models in groups.values() for name in models]
     llrs = zip(names, compound_llr(simple, CompoundSettings())[:, 0].tolist(), strict=True)
-    prior = min(settings.p_target, 0.5 / len(names))  # However many are enrolled, a stranger keeps half of the prior.
-    return Identification(dict(sorted(llrs, key=lambda entry: -entry[1])), bayes_threshold(prior))
+    ranked = dict(sorted(llrs, key=lambda entry: -entry[1]))
+    threshold = next(thresholds[part] for part, models in groups.items() if next(iter(ranked)) in models)
+    return Identification(ranked, threshold.value, threshold.reason)

@@ -1,5 +1,7 @@
 """The speaker store: a private folder with one SQLite database."""
 
+import hashlib
+import heapq
 import io
 import os
 import sqlite3
@@ -86,7 +88,9 @@ class Transaction:
         return [Speaker(*row) for row in self._db.execute(f"{query} ORDER BY name")]
 
     def model(self, name: str) -> Model:
-        return _unpack(self._db.execute("SELECT model FROM speakers WHERE name = ?", [name]).fetchone()[0])
+        if not (row := self._db.execute("SELECT model FROM speakers WHERE name = ?", [name]).fetchone()):
+            raise sqlite3.DatabaseError("a speaker has no model")
+        return _unpack(row[0])
 
     def models(self, gender: str) -> dict[str, Model]:
         rows = self._db.execute("SELECT name, model FROM speakers WHERE gender = ? ORDER BY name", [gender])
@@ -95,6 +99,19 @@ class Transaction:
     def recordings(self, name: str) -> Recordings:
         rows = self._db.execute("SELECT digest, seconds, supervectors FROM recordings WHERE name = ?", [name])
         return {digest: (seconds, _unpack(vectors)) for digest, seconds, vectors in rows}
+
+    def sample(self, gender: str, count: int) -> list[str]:
+        """Some names of a gender. A hash picks them, so they span the store and seldom change as it grows."""
+        names = (name for (name,) in self._db.execute("SELECT name FROM speakers WHERE gender = ?", [gender]))
+        return heapq.nsmallest(count, names, key=lambda name: hashlib.sha256(str(name).encode()).digest())
+
+    def longest(self, name: str, count: int) -> list[list[FloatArray]]:
+        """The supervectors of a speaker's longest recordings."""
+        rows = "SELECT rowid FROM recordings WHERE name = ? ORDER BY seconds DESC, digest LIMIT ?"
+        query = f"SELECT supervectors FROM recordings WHERE rowid IN ({rows}) ORDER BY digest"
+        if not (recordings := [_unpack(vectors) for (vectors,) in self._db.execute(query, [name, count])]):
+            raise sqlite3.DatabaseError("a speaker has no recordings")
+        return recordings
 
     def delete(self, name: str) -> None:
         self._db.execute("DELETE FROM speakers WHERE name = ?", [name])

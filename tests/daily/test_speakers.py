@@ -12,6 +12,7 @@ from tests.daily.stored import SYSTEM, audio, fields, record
 from tests.helpers import ROOT, attempt, refusal, run
 
 EXTEND, REPLACE = daily.EnrollSettings(extend=True), daily.EnrollSettings(replace=True)
+BAYES = daily.DecisionSettings(p_target=0.01)  # No score of the tiny system reaches a small store's default.
 
 
 def llr(system, store, name, file="fay-1"):
@@ -79,8 +80,8 @@ def test_a_long_recording_enrols_and_verifies(system, store):
     samples, _ = soundfile.read(record("piece.wav", "fay", 10))
     soundfile.write("long.wav", np.tile(samples, 60), 8000)
     assert daily.enroll(system, store, "long", "long.wav").seconds > 400
-    assert daily.verify(system, store, "long", "long.wav")
-    assert not daily.verify(system, store, "fiona", "long.wav")
+    assert daily.verify(system, store, "long", "long.wav", BAYES)
+    assert not daily.verify(system, store, "fiona", "long.wav", BAYES)
     with pytest.raises(InputError, match="limit of 6 hours"):
         system.analyse(np.broadcast_to(np.float32(1), 6 * 3600 * 8000 + 1), 8000, 0)
 
@@ -121,7 +122,7 @@ def test_identification_is_the_compound_llr_over_both_genders(system, store):
     expected = {name: math.log(own / ((sum(ratios.values()) - own) / 4 + 0.5)) for name, own in ratios.items()}
     assert daily.identify(system, store, audio("milo-1")).llrs == pytest.approx(expected, abs=1e-3)
     for name in ratios:
-        assert daily.identify(system, store, audio(f"{name}-0")).speaker == name
+        assert daily.identify(system, store, audio(f"{name}-0"), BAYES).speaker == name
 
 
 def test_a_stranger_is_unknown_however_high_the_prior(system, store):
@@ -135,7 +136,11 @@ def test_verify_exits_with_0_1_or_2(store):
     rejected = attempt(*verify, "fay", audio("fay-1"))
     printed = fields(rejected.stdout)
     assert rejected.returncode == 1 and float(printed.pop("llr")) == pytest.approx(1.8272, abs=1e-3)
-    assert printed == {"decision": "reject", "threshold": "4.5951", "p_target": "0.01", "system": "fusion"}
+    assert "2 enrolled speakers" in printed.pop("reason")
+    assert float(printed["p_target"]) == pytest.approx(1 / (1 + math.exp(float(printed["threshold"]))), rel=1e-3)
+    assert (printed["decision"], printed["system"]) == ("reject", "fusion")
+    given = fields(attempt(*verify, "--p-target=0.01", "fay", audio("fay-1")).stdout)
+    assert (given["threshold"], given["p_target"]) == ("4.5951", "0.01")
     assert fields(run(*verify, "--p-target=0.5", "fay", audio("fay-1")))["decision"] == "accept"
     for arguments in ["nobody", audio("fay-1")], ["fay", "absent.wav"], ["fay"], ["--p-target=2", "fay", "x"]:
         failed = attempt(*verify, *arguments)
@@ -156,11 +161,12 @@ def test_the_tools_tell_a_speaker_called_unknown_from_an_unknown_speaker(system,
     assert "not enrolled" in refusal("remove_speaker.py", "speakers", "milo")
     rows = [line.split("\t")[:3] for line in run("list_speakers.py", "speakers").splitlines()]
     assert (rows[0][0], rows[3], len(rows)) == (r"a\tb\ndecision identified\\", ["unknown", "m", "1"], 4)
-    known = run("identify_speaker.py", SYSTEM, "speakers", audio("milo-0")).splitlines()
+    known = run("identify_speaker.py", "--p-target=0.01", SYSTEM, "speakers", audio("milo-0")).splitlines()
     assert known[:2] == ["decision identified", "speaker unknown"]
     stranger = attempt("identify_speaker.py", SYSTEM, "speakers", audio("fay-1"))
     assert (stranger.returncode, fields(stranger.stdout)["decision"]) == (1, "unknown")
-    assert [line.split()[0] for line in stranger.stdout.splitlines()] == ["decision", "threshold", *["candidate"] * 4]
+    names = [line.split()[0] for line in stranger.stdout.splitlines()]
+    assert names == ["decision", "threshold", *["candidate"] * 4, "reason"]
 
 
 @pytest.mark.parametrize("name", ["-h", "--help"])

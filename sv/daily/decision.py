@@ -1,0 +1,66 @@
+"""The threshold of verification and identification: the user's prior, or else the evidence in the store."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from sv.arrays import FloatArray
+from sv.daily.parts import Part
+from sv.daily.store import Transaction
+from sv.daily.system import AudioSettings, System
+from sv.errors import InputError
+from sv.evaluation.metrics import bayes_threshold
+from sv.scoring.threshold import Threshold, default_threshold
+from sv.settings import format_value, setting
+
+# These bound the work of a decision, however large the store is.
+SAMPLE_SPEAKERS, SAMPLE_RECORDINGS = 40, 5
+_NO_PRIOR, _LEAST_PRIOR = -1.0, 1e-9
+
+
+@dataclass(frozen=True)
+class DecisionSettings(AudioSettings):
+    p_target: float = setting(
+        _NO_PRIOR,
+        "Prior of a given speaker: accept from an LLR of log((1 - P) / P); -1 holds false accepts to 1 % instead",
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.p_target != _NO_PRIOR and not _LEAST_PRIOR <= self.p_target <= 1 - _LEAST_PRIOR:
+            raise InputError(f"--p-target must lie between 0 and 1, not '{format_value(self.p_target)}'")
+
+
+def pooled(recordings: Sequence[Sequence[FloatArray]]) -> list[FloatArray]:
+    """For each stream, the mean of the recordings' supervectors without their noisy copies.
+
+    It stands for a long test, on which impostors score highest.
+    """
+    return [np.mean([vectors[0] for vectors in stream], axis=0) for stream in zip(*recordings, strict=True)]
+
+
+def _scores_on_each_other(stored: Transaction, part: Part) -> FloatArray:
+    names = stored.sample(part.gender, SAMPLE_SPEAKERS)
+    speech = [pooled(stored.longest(name, SAMPLE_RECORDINGS)) for name in names]
+    tests = [np.stack(stream) for stream in zip(*speech, strict=True)]
+    return part.llrs({name: stored.model(name) for name in names}, tests)
+
+
+def choose_threshold(
+    system: System, settings: DecisionSettings, enrolled: tuple[Transaction, Part] | None = None, candidates: int = 0
+) -> Threshold:
+    """The threshold for one decision.
+
+    Args:
+        enrolled: The store, and the models that the speaker is scored with. None if there is no store.
+        candidates: For identification, the number of speakers who compete.
+    """
+    if settings.p_target != _NO_PRIOR:
+        reason = f"--p-target={settings.p_target:g} was given"
+        if candidates and settings.p_target > 0.5 / candidates:
+            return Threshold(bayes_threshold(0.5 / candidates), f"{reason}, but a stranger keeps half of the prior")
+        return Threshold(bayes_threshold(settings.p_target), reason)
+    adapted = getattr(system, "adapted", False)
+    scores = _scores_on_each_other(*enrolled) if enrolled and not adapted else None
+    return default_threshold(scores, max(candidates, 1), adapted=adapted)
