@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Download the subsets of LibriSpeech that the recipe uses, about 1.7 GB, and check their MD5s.
 
-A subset that is there already is kept. LibriSpeech is by Panayotov, Chen, Povey and Khudanpur, under CC BY 4.0.
+A subset that is there already is kept, and an interrupted download resumes.
+LibriSpeech is by Panayotov, Chen, Povey and Khudanpur, under CC BY 4.0.
 
 Usage: download_librispeech.py [options] <folder>
 """
@@ -16,7 +17,7 @@ from sv.settings import Settings, setting
 
 @dataclass(frozen=True)
 class Options(Settings):
-    mirror: str = setting("https://www.openslr.org/resources", "Where the archives are")
+    mirror: str = setting("https://www.openslr.org/resources", "URL of the folder that holds 12/ and 31/")
     train_clean_100: bool = setting(False, "Fetch train-clean-100 too: 6.4 GB, and 251 background speakers")
 
 

@@ -5,30 +5,64 @@ import http.client
 import shutil
 import sys
 import tarfile
+import urllib.error
 import urllib.request
+from http import HTTPStatus
 from pathlib import Path
 
 from sv.errors import InputError
-from sv.io.streams import open_output
 from sv.progress import progress
 
 _MIB = 1 << 20
 
 
-def download(url: str, md5: str, path: Path) -> None:
-    """The file appears only if it is whole and has this MD5."""
+def _md5(path: Path) -> str:
     state = hashlib.md5(usedforsecurity=False)
-    print(f"Downloading {url}", file=sys.stderr)
+    with open(path, "rb") as stream:
+        while chunk := stream.read(_MIB):
+            state.update(chunk)
+    return state.hexdigest()
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
+
+
+def _fetch_rest(url: str, path: Path) -> None:
+    """Add what `path` lacks. A server that cannot resume sends it all."""
+    request = urllib.request.Request(url, headers={"Range": f"bytes={_size(path)}-"} if _size(path) else {})
     try:
-        with urllib.request.urlopen(url, timeout=60) as response, open_output(path) as stream:
-            total = -(-int(response.headers.get("Content-Length", 0)) // _MIB)
-            for chunk in progress(iter(lambda: response.read(_MIB), b""), "MiB", total or None):
-                state.update(chunk)
-                stream.write(chunk)
-            if state.hexdigest() != md5:
-                raise InputError(f"{url} has MD5 {state.hexdigest()}, not {md5}; the download is damaged, so try again")
-    except (OSError, ValueError, http.client.HTTPException) as error:
-        raise InputError(f"cannot download {url}: {error}; if you have the corpus, give --corpus DIR") from None
+        response = urllib.request.urlopen(request, timeout=60)
+    except urllib.error.HTTPError as error:
+        if error.code == HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:  # Nothing is left to send.
+            return
+        raise
+    with response, open(path, "ab" if response.status == HTTPStatus.PARTIAL_CONTENT else "wb") as stream:
+        left = int(response.headers.get("Content-Length", 0))
+        for chunk in progress(iter(lambda: response.read(_MIB), b""), "MiB", -(-left // _MIB) or None):
+            left -= stream.write(chunk)
+    if left > 0:
+        raise ConnectionError(f"the connection closed with {left} bytes to go")
+
+
+def download(url: str, md5: str, path: Path) -> None:
+    """Complete the file, however much of it an earlier run left. It is removed if it then has another MD5."""
+    print(f"{'Resuming' if _size(path) else 'Downloading'} {url}", file=sys.stderr)
+    while True:
+        before = _size(path)
+        try:
+            _fetch_rest(url, path)
+            break
+        except (OSError, ValueError, http.client.HTTPException) as error:
+            if _size(path) > before and isinstance(error, (ConnectionError, TimeoutError, http.client.HTTPException)):
+                continue  # A connection that broke after making headway is worth another try.
+            raise InputError(
+                f"cannot download {url}: {error}; run again to resume, or give another --mirror, "
+                "or --corpus DIR if you have the corpus"
+            ) from None
+    if (found := _md5(path)) != md5:
+        path.unlink()
+        raise InputError(f"{url} has MD5 {found}, not {md5}; the download is damaged, so try again")
 
 
 def unpack(archive: Path, folder: Path) -> None:

@@ -30,17 +30,21 @@ def fetch(subset: str, mirror: str, folder: Path) -> None:
     root, scratch = folder / "LibriSpeech", folder / "partial"
     if (root / subset).is_dir():
         return
-    shutil.rmtree(scratch, ignore_errors=True)
-    scratch.mkdir(parents=True)
+    shutil.rmtree(scratch / "LibriSpeech", ignore_errors=True)
+    scratch.mkdir(parents=True, exist_ok=True)
     resource, md5 = ARCHIVES[subset]
-    download(f"{mirror}/{resource}/{subset}.tar.gz", md5, scratch / "archive.tar.gz")
-    unpack(scratch / "archive.tar.gz", scratch)
+    archive = scratch / f"{subset}.tar.gz"
+    download(f"{mirror.rstrip('/')}/{resource}/{archive.name}", md5, archive)
+    unpack(archive, scratch)
     root.mkdir(exist_ok=True)
     for table in (scratch / "LibriSpeech").glob("*.TXT"):
         if not (root / table.name).exists():
             table.replace(root / table.name)
     (scratch / "LibriSpeech" / subset).replace(root / subset)
-    shutil.rmtree(scratch)
+    shutil.rmtree(scratch / "LibriSpeech")
+    archive.unlink()
+    if not any(scratch.iterdir()):  # It may hold the start of another subset.
+        scratch.rmdir()
 
 
 def find_root(corpus: Path) -> Path:

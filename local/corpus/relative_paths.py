@@ -32,10 +32,16 @@ def _named_file(value: str) -> str | None:
 
 
 def _possible_files(command: str) -> set[str]:
+    """Every word, option value and item of a list, also within the commands that quoted words hold."""
     words = set(re.split(r"""[\s'"=<>|;&()]+""", command))
     with suppress(ValueError):  # Unbalanced quotes are for the shell to report.
-        words.update(shell_words(command.removesuffix("|")))
-    return words
+        for word in shell_words(command.removesuffix("|")):
+            items = {word, *word.partition("=")[2].split(",")} if word.startswith("-") else {word}
+            words |= items
+            words.update(*(_possible_files(item) for item in items if item != command and re.search(r"[\s|]", item)))
+    words.update([item for word in words for item in word.split(",")])
+    # A word may be a specifier, such as ark:noise.ark:12.
+    return words | {split_offset(re.sub(r"^(ark|scp|file)(,\w+)*:", "", word))[0] for word in words}
 
 
 def _choose_base(scp: Path, names: set[str]) -> tuple[Path, set[str]]:

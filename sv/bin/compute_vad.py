@@ -3,22 +3,45 @@
 
 It reads audio, not features. Give it the config file of the MFCCs, so that its frames are theirs.
 
+With --energy-vad, or with Kaldi's conf/vad.conf, it is Kaldi's compute-vad instead, which takes any loud sound for
+speech. It then reads features, or computes plain MFCCs if it is given an scp or archive file of audio.
+
 Usage: compute_vad.py [options] <wav-rspecifier> <vad-wspecifier>
  e.g.: compute_vad.py --config=conf/mfcc.conf scp:data/train/wav.scp ark,scp:vad.ark,vad.scp
+       compute_vad.py --config=conf/vad.conf scp:data/train/feats.scp ark,scp:vad.ark,vad.scp
 See also: extract_features.py, postprocess_feats.py
 """
+
+from collections.abc import Iterator
 
 import numpy as np
 
 from sv import cli
 from sv.arrays import BoolArray, FloatArray
+from sv.errors import InputError
+from sv.frontend.energy_vad import EnergyVadSettings, energy_vad
 from sv.frontend.extract import DenoiseSettings, FrontEnd
-from sv.frontend.mfcc import MfccSettings
+from sv.frontend.mfcc import MfccSettings, compute_mfcc
 from sv.frontend.vad import VadSettings
-from sv.io.tables import open_writer
+from sv.io.tables import open_writer, read_arrays, table_keys
 from sv.io.wav_map import map_wavs
-from sv.io.wav_table import WavSettings
+from sv.io.wav_table import WavSettings, holds_audio
 from sv.progress import Skips, SkipSettings
+
+
+def _from_features(rspecifier: str, energy: EnergyVadSettings, wav: WavSettings) -> Iterator[tuple[str, BoolArray]]:
+    keys = table_keys(rspecifier)
+    if wav.segments or (keys is None and wav.job != "1/1"):
+        raise InputError(f"{rspecifier}: --segments needs audio, and --job an scp file")
+    is_empty = not keys
+    for key, feats in read_arrays(rspecifier, ndim=2, keys=None if keys is None else wav.share(keys)):
+        is_empty = False
+        if feats.size:
+            yield key, energy_vad(feats, energy)
+        else:
+            cli.log.warning("Skipping %s: it has no frames", key)
+    if is_empty:
+        raise InputError(f"{rspecifier}: the table is empty")
 
 
 def main(
@@ -26,21 +49,28 @@ def main(
     wspecifier: str,
     *,
     vad: VadSettings,
+    energy: EnergyVadSettings,
     denoise: DenoiseSettings,
     mfcc: MfccSettings,
     wav: WavSettings,
     skip: SkipSettings,
 ) -> None:
-    front_end = FrontEnd(mfcc, vad, denoise)
+    front_end = None if energy.energy_vad else FrontEnd(mfcc, vad, denoise)
 
     def decide(_key: str, samples: FloatArray, rate: int) -> BoolArray:
-        return front_end.voiced(mfcc.at_rate(samples, rate))
+        samples = mfcc.at_rate(samples, rate)
+        return front_end.voiced(samples) if front_end else energy_vad(compute_mfcc(samples, mfcc), energy)
 
+    if front_end or holds_audio(rspecifier):
+        decisions = map_wavs(decide, rspecifier, wav, Skips(skip))
+    else:
+        decisions = _from_features(rspecifier, energy, wav)
     with open_writer(wspecifier) as write:
-        for key, voiced in map_wavs(decide, rspecifier, wav, Skips(skip)):
+        for key, voiced in decisions:
             if not voiced.any():
                 cli.log.warning("No speech in %s", key)
-            write(key, voiced.astype(np.float32))
+            if voiced.any() or not energy.omit_unvoiced_utts:
+                write(key, voiced.astype(np.float32))
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 """Turn static features into the input of the models: RASTA, deltas, frame selection, then mean and variance.
 
 RASTA and deltas see every frame; the mean and variance are those of the selected frames of each utterance.
+With --cmn-window they are those of a sliding window over all frames, as in Kaldi's apply-cmvn-sliding.
 
 Usage: postprocess_feats.py [options] <feats-rspecifier> <feats-wspecifier>
  e.g.: postprocess_feats.py --vad=scp:data/train/vad.scp scp:data/train/feats.scp ark:-

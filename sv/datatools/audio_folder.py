@@ -13,7 +13,9 @@ from sv.io.datadir import DataDir, Table
 log = logging.getLogger(__name__)
 
 AUDIO_SUFFIX = re.compile(
-    r"\.(3gp|aac|aif[cf]?|amr|au|flac|m4a|mka|mp[34]|og[ag]|opus|sph|wav|webm|wma)", re.IGNORECASE
+    r"\.(3g[2ap]|3gpp|aac|e?ac3|aif[cf]?|amr|ape|asf|au|avi|awb|bwf|caf|flac|flv|m2?ts|m4[abrv]|mk[av]|mov|mp[234ag]"
+    r"|mpeg|mpga|og[agv]|opus|rf64|snd|sph|spx|ts|vob|w64|wave?|web[am]|wm[av]|wv)",
+    re.IGNORECASE,
 )
 
 
@@ -62,7 +64,8 @@ def from_folder(folder: Path, settings: DecodeSettings) -> DataDir:
         first, second = (homes[utt2spk[utt]] for utt in pair)
         raise InputError(f"Kaldi's sort order cannot keep '{first}' and '{second}' apart; rename one of these folders")
     channel = None if settings.channel < 0 else settings.channel
-    wavs = {utt: wav_scp_value(path, channel, rate=settings.sample_frequency or None) for utt, path in paths.items()}
+    rate = settings.sample_frequency or None
+    wavs = {utt: wav_scp_value(path, channel, rate=rate, track=settings.track) for utt, path in paths.items()}
     data = DataDir({"utt2spk": utt2spk, "wav.scp": wavs})
     if sessions != data.sessions:
         data.tables["utt2session"] = sessions

@@ -85,10 +85,12 @@ def _back_up(path: Path) -> Path:
 
 def fix(path: Path) -> None:
     """Sort, clean up, and keep the utterances that every table covers. Nothing changes if that fails."""
-    data = DataDir.read(path, allow_repeats=True)
+    data = DataDir.read(path, repairing=True)
     for name in data.tables.keys() & LENGTH_TABLES:
         data.tables[name] = {key: length for key, length in data.tables[name].items() if float(length)}
-    for name in data.tables.keys() & {"utt2session", "utt2uniq"}:  # Their lines are optional.
+    if "utt2session" in data.tables and (alone := data.uncovered("utt2session")):
+        log.warning("%d utterances had no session, and get their recording as one: %s", len(alone), examples(alone))
+    for name in data.tables.keys() & {"utt2session", "utt2uniq"}:
         data.tables[name] = (implied(data, name) or {}) | data.tables[name]
     kept = set(data.utt2spk)
     for name in data.tables:

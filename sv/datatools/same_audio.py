@@ -1,77 +1,98 @@
-"""Finds the utterances of two data directories that share audio, without decoding any."""
+"""Finds the utterances of two data directories that share audio."""
 
-import hashlib
 import math
-import os
 from collections.abc import Hashable, Iterator
+from itertools import product
 from typing import NamedTuple
 
-from sv.io.audio_commands import as_decoding
+from sv.datatools.audio_copies import Side, channel_count, find_copies
+from sv.datatools.audio_sources import Source, source_of
 from sv.io.datadir import DataDir
 from sv.io.segments import Segment
-from sv.io.streams import Name
 
-_PROBES, _PROBE_BYTES = 16, 4096
+_ROUNDING = 0.011  # Segment times are written to a hundredth of a second, so a cut piece may seem to overlap by that.
 
 
 class _Use(NamedTuple):
+    """The stretch of a recording that an utterance is. A channel of -1 may be any."""
+
     utt: str
-    key: Hashable  # What the audio comes from.
-    start: float = 0
-    end: float = math.inf
+    channel: int
+    start: float
+    end: float
 
 
-def _fingerprint(path: Name) -> bytes | None:
-    """The same for copies of a file: a hash of its size and of blocks from all over it."""
-    if not os.path.isfile(path) or not (size := os.path.getsize(path)):
-        return None
-    digest = hashlib.sha256(b"%d" % size)
-    with open(path, "rb") as stream:
-        for position in range(0, size, max(_PROBE_BYTES, size // _PROBES)):
-            stream.seek(position)
-            digest.update(stream.read(_PROBE_BYTES))
-    return digest.digest()
+class _Directory:
+    """The utterances of a data directory, by everything that they are known by."""
+
+    def __init__(self, data: DataDir) -> None:
+        wavs, feats, segments, originals = (
+            data.tables.get(name, {}) for name in ("wav.scp", "feats.scp", "segments", "utt2uniq")
+        )
+        sources = {
+            key: source_of(wavs[key]) if key in wavs else (Source(key), -1) for key in map(data.recording, data.utt2spk)
+        }
+        self.uses: dict[Source, list[_Use]] = {}
+        self.labels: dict[Hashable, list[str]] = {}
+        self.in_files: set[str] = set()
+        self.copies: dict[str, list[str]] = {}
+        self.to_compare: dict[Source, None] = {}
+        for utt in data.utt2spk:
+            original = originals.get(utt, utt)
+            self.labels.setdefault(("id", original), []).append(utt)
+            if utt in feats:
+                self.labels.setdefault(("features", feats[utt]), []).append(utt)
+            recording, start, end, channel = Segment.parse(segments[utt]) if utt in segments else Segment(utt)
+            source, chosen = sources[recording]
+            use = _Use(utt, max(chosen, channel), start, math.inf if end == -1 else end)
+            self.uses.setdefault(source, []).append(use)
+            if source.is_file:
+                self.in_files.add(utt)
+            if is_copy := original != utt and original in data.utt2spk:
+                self.copies.setdefault(original, []).append(utt)
+            # The command that makes an augmented copy is not run, since the original stands for the copy.
+            if source.is_file or (recording in wavs and not is_copy):
+                self.to_compare[source] = None
+
+    def on(self, side: Side) -> list[_Use]:
+        is_mono = channel_count(side.source) == 1
+        return [use for use in self.uses[side.source] if is_mono or use.channel in (-1, side.channel)]
+
+    def with_copies(self, utt: str) -> list[str]:
+        return [utt, *self.copies.get(utt, [])]
 
 
-def _uses(data: DataDir) -> tuple[list[_Use], set[str]]:
-    """Everything that each utterance is known by, and the utterances whose files were seen."""
-    wavs, feats, segments, originals = (
-        data.tables.get(name, {}) for name in ("wav.scp", "feats.scp", "segments", "utt2uniq")
-    )
-    sources: dict[str, tuple[bytes | str, int]] = {}
-    uses, seen = [], set()
-    for utt in data.utt2spk:
-        uses.append(_Use(utt, ("id", originals.get(utt, utt))))
-        if utt in feats:
-            uses.append(_Use(utt, ("features", feats[utt])))
-        recording, start, end, channel = Segment.parse(segments[utt]) if utt in segments else Segment(utt)
-        if recording not in sources:
-            decoding = as_decoding(wavs[recording]) if recording in wavs else None
-            content = _fingerprint(decoding.source) if decoding else None
-            sources[recording] = (content or wavs.get(recording, recording), decoding.channel if decoding else 0)
-        source, chosen = sources[recording]
-        uses.append(_Use(utt, (source, max(chosen, channel, 0)), start, math.inf if end == -1 else end))
-        if isinstance(source, bytes):
-            seen.add(utt)
-    return uses, seen
+def _by_label(ours: _Directory, theirs: _Directory) -> Iterator[tuple[str, str]]:
+    for label in ours.labels.keys() & theirs.labels.keys():
+        for a, b in product(ours.labels[label], theirs.labels[label]):
+            if not (label == ("id", a) == ("id", b) and a in ours.in_files and b in theirs.in_files):
+                yield a, b
+
+
+def _by_source(ours: _Directory, theirs: _Directory) -> Iterator[tuple[str, str]]:
+    for source in ours.uses.keys() & theirs.uses.keys():
+        for a, b in product(ours.uses[source], theirs.uses[source]):
+            if a.start < b.end and b.start < a.end and (a.channel == b.channel or min(a.channel, b.channel) < 0):
+                yield a.utt, b.utt
+
+
+def _by_samples(ours: _Directory, theirs: _Directory) -> Iterator[tuple[str, str]]:
+    if not (ours.to_compare and theirs.to_compare):
+        return
+    for first, second, shift, seconds in find_copies(ours.to_compare, theirs.to_compare):
+        for a, b in product(ours.on(first), theirs.on(second)):
+            end = min(a.end, seconds[0], min(b.end, seconds[1]) + shift)
+            if end - max(a.start, b.start + shift) > _ROUNDING:
+                yield a.utt, b.utt
 
 
 def shared_audio(first: DataDir, second: DataDir) -> set[tuple[str, str]]:
     """Pairs of utterances, one from each directory, that are the same audio in whole or in part.
 
-    They overlap in one channel of a file, of copies of it or of one command's output; or they have the same features,
+    They overlap in one channel of a recording, or of two that have the same samples; or they have the same features,
     or one original in `utt2uniq`. An id in common counts too, unless both sides are files, which then decide.
     """
-    (ours, ours_seen), (theirs, theirs_seen) = _uses(first), _uses(second)
-    by_key: dict[Hashable, list[_Use]] = {}
-    for use in theirs:
-        by_key.setdefault(use.key, []).append(use)
-
-    def pairs() -> Iterator[tuple[str, str]]:
-        for a in ours:
-            for b in by_key.get(a.key, []):
-                only_namesakes = a.key == ("id", a.utt) == ("id", b.utt) and a.utt in ours_seen and b.utt in theirs_seen
-                if a.start < b.end and b.start < a.end and not only_namesakes:
-                    yield a.utt, b.utt
-
-    return set(pairs())
+    ours, theirs = _Directory(first), _Directory(second)
+    heard = {*_by_source(ours, theirs), *_by_samples(ours, theirs)}
+    copies = {pair for a, b in heard for pair in product(ours.with_copies(a), theirs.with_copies(b))}
+    return copies | set(_by_label(ours, theirs))

@@ -20,6 +20,18 @@ class PostprocessSettings(Settings):
     delta_window: int = setting(2, "Frames on each side from which a derivative is taken", minimum=1, maximum=99)
     norm_means: bool = setting(True, "Subtract the mean of the selected frames")
     norm_vars: bool = setting(True, "Divide by the standard deviation of the selected frames")
+    cmn_window: int = setting(
+        0, "Normalise over a sliding window of so many frames, before selecting; 0 is the whole utterance", minimum=0
+    )
+    min_cmn_window: int = setting(100, "The least frames in a window that is not centred, at the start", minimum=1)
+    center: bool = setting(False, "Centre the sliding window on each frame, instead of ending it there")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.cmn_window and not self.norm_means:
+            raise InputError("--cmn-window subtracts a sliding mean, so it needs --norm-means=true")
+        if not self.cmn_window and (self.center or self.min_cmn_window != PostprocessSettings.min_cmn_window):
+            raise InputError("--center and --min-cmn-window need --cmn-window; Kaldi's default for it is 600")
 
     def origin(self) -> str:
         """What is done, in one word: `rasta0.98+deltas2x2+means+vars`, or `none`."""
@@ -29,6 +41,8 @@ class PostprocessSettings(Settings):
             f"deltas{self.delta_order}x{self.delta_window}": self.delta_order > 0,
             "means": self.norm_means,
             "vars": self.norm_vars,
+            f"window{self.cmn_window}" + ("centred" if self.center else f"min{self.min_cmn_window}"): self.cmn_window
+            > 0,
         }
         return "+".join(step for step, used in steps.items() if used) or "none"
 
@@ -72,6 +86,32 @@ def _normalised(feats: FloatArray, settings: PostprocessSettings) -> FloatArray:
     return feats
 
 
+def _sliding_normalised(feats: FloatArray, settings: PostprocessSettings) -> FloatArray:
+    """As Kaldi's apply-cmvn-sliding. A window that would pass an end of the utterance is moved back inside it."""
+    count = len(feats)
+    frames, width = np.arange(count), min(settings.cmn_window, 2 * count)
+    if settings.center:
+        starts = np.maximum(0, np.minimum(frames - width // 2, count - width))
+        ends = np.minimum(starts + width, count)
+    else:
+        ends = np.maximum(frames + 1, min(settings.min_cmn_window, 2 * count + width))
+        starts = np.maximum(0, np.maximum(0, frames - width) - np.maximum(0, ends - count))
+        ends = np.minimum(ends, count)
+
+    def window_means(values: FloatArray) -> FloatArray:
+        totals = np.zeros((count + 1, values.shape[1]))
+        np.cumsum(values, axis=0, out=totals[1:])
+        means: FloatArray = (totals[ends] - totals[starts]) / (ends - starts)[:, None]
+        return means
+
+    centred = feats - feats.mean(axis=0, dtype=np.float64)  # This keeps the running totals small, and so exact.
+    means = window_means(centred)
+    result = centred - means
+    if settings.norm_vars:
+        result /= np.sqrt(np.maximum(window_means(centred**2) - means**2, _VARIANCE_FLOOR))
+    return np.asarray(result, np.float32)
+
+
 def postprocess(feats: FloatArray, voiced: BoolArray | FloatArray | None, settings: PostprocessSettings) -> FloatArray:
     """The selected frames, (voiced frames, dimension x (1 + delta order)), in float32.
 
@@ -89,5 +129,7 @@ def postprocess(feats: FloatArray, voiced: BoolArray | FloatArray | None, settin
     feats = np.asarray(feats[:, int(settings.drop_c0) :], np.float32)
     if settings.rasta:
         feats = rasta(feats, settings.rasta_pole)
-    feats = add_deltas(feats, settings.delta_order, settings.delta_window)[keep]
-    return _normalised(feats, settings) if settings.norm_means or settings.norm_vars else feats
+    feats = add_deltas(feats, settings.delta_order, settings.delta_window)
+    if settings.cmn_window:
+        return _sliding_normalised(feats, settings)[keep]
+    return _normalised(feats[keep], settings) if settings.norm_means or settings.norm_vars else feats[keep]

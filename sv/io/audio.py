@@ -1,7 +1,8 @@
 """One channel of audio from a file of any format, or from a wav.scp value."""
 
 import io
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -12,18 +13,26 @@ from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
 from sv.frontend.resample import downsample
 from sv.io.audio_commands import Decoding, recognise
+from sv.io.channels import ChannelComparison
 from sv.io.decoders import decode
+from sv.io.lengths import check_limit
 from sv.io.streams import Name, absolute_name, is_standard_stream, open_input, scp_location, split_offset
-from sv.io.wav import BYTE_ORDERS, read_wav_entry, read_wav_header, wav_bytes
+from sv.io.wav import rate_for_kaldi, read_wav_entry, wav_bytes
 from sv.settings import Settings, setting
 
-__all__ = ["ChannelSettings", "DecodeSettings", "decode_channel", "read_audio", "wav_bytes", "wav_scp_value"]
+__all__ = [
+    "ChannelSettings",
+    "DecodeSettings",
+    "decode_channel",
+    "open_audio",
+    "read_audio",
+    "wav_bytes",
+    "wav_scp_value",
+]
 
-MAX_SAMPLES = 1 << 30  # In one channel: 37 hours at 8 kHz, 6 at 48 kHz.
 MAX_PIPED_BYTES = 1 << 32
 MIN_RATE, MAX_RATE = 1000, 384_000
 _MAX_MAGNITUDE = 4.0  # Lossy codecs and float files overshoot full scale, but not by this much.
-_CODING_NOISE = 0.01  # Channels that differ by less than this share of their energy are one signal, coded twice.
 
 
 @dataclass(frozen=True)
@@ -34,73 +43,88 @@ class ChannelSettings(Settings):
 @dataclass(frozen=True)
 class DecodeSettings(ChannelSettings):
     sample_frequency: int = setting(0, "Bring higher rates down to this; 0 keeps the rate", minimum=0, maximum=MAX_RATE)
+    track: int = setting(-1, "Audio track of a video, from 0; with -1, its default track", minimum=-1, maximum=999)
 
 
-def _checked(block: FloatArray, channel: int) -> FloatArray:
+def _checked(block: FloatArray, channel: int, allow_mono: bool) -> FloatArray:
     """The channel asked for, or all of them."""
-    if channel >= block.shape[1]:
-        raise UnusableError(f"has no channel {channel}: it has {block.shape[1]}, numbered from 0")
-    block = block if channel < 0 else block[:, channel : channel + 1]
+    if channel >= 0 and not (allow_mono and block.shape[1] == 1):
+        if channel >= block.shape[1]:
+            raise UnusableError(f"has no channel {channel}: it has {block.shape[1]}, numbered from 0")
+        block = block[:, channel : channel + 1]
     if not (peak := np.maximum(block.max(), -block.min())) <= _MAX_MAGNITUDE:
         raise UnusableError(f"has a sample of {peak:g}, but floating-point audio must lie between -1 and 1")
     return block
 
 
-def decode_channel(stream: IO[bytes], channel: int = -1) -> tuple[FloatArray, int]:
-    """As `read_audio`, from a seekable stream."""
-    held, rates = bytearray(), set()  # It grows in place, so no header is trusted with an allocation.
-    energy = difference = 0.0
-    for block, rate in decode(stream):
-        rates.add(rate)
-        if len(rates) > 1 or not MIN_RATE <= rate <= MAX_RATE:
-            raise UnusableError(f"sampled at {rate} Hz, but the rate must be constant, from {MIN_RATE} to {MAX_RATE}")
-        block = _checked(block, channel)
-        if block.shape[1] > 1:
-            energy += float(np.square(block[:, 0]).sum())
-            difference += float(np.square(block[:, 1:] - block[:, :1]).sum())
-        held += (block[:, 0] * np.float32(32768)).data
-        if len(held) > 4 * MAX_SAMPLES:
-            raise UnusableError(f"longer than the limit, {MAX_SAMPLES / rate / 3600:.1f} hours at this rate; split it")
-    if not held:
+def decode_channel(
+    stream: IO[bytes], channel: int = -1, *, track: int = -1, allow_mono: bool = False
+) -> tuple[FloatArray, int]:
+    """As `read_audio`, from a seekable stream. Joined files of several rates are brought to the lowest."""
+    runs: list[tuple[int, bytearray]] = []  # They grow in place, so no header is trusted with an allocation.
+    comparison, frames = ChannelComparison(), 0
+    for block, rate in decode(stream, track):
+        if not MIN_RATE <= rate <= MAX_RATE:
+            raise UnusableError(f"sampled at {rate} Hz, but the rate must be from {MIN_RATE} to {MAX_RATE}")
+        block = _checked(block, channel, allow_mono)
+        comparison.add(block)
+        if not runs or runs[-1][0] != rate:
+            runs.append((rate, bytearray()))
+        runs[-1][1].extend((block[:, 0] * np.float32(32768)).data)
+        check_limit(frames := frames + len(block), rate)
+    if not runs:
         raise UnusableError("has no samples")
-    if difference > _CODING_NOISE * energy:
-        raise UnusableError(f"has {block.shape[1]} different channels; choose one with --channel (0 is the first)")
-    return np.frombuffer(held, np.float32), rates.pop()
+    if choice := comparison.choice():
+        runs.clear()
+        return decode_channel(stream, choice, track=track, allow_mono=True)
+    lowest = min(rate for rate, _ in runs)
+    pieces = [downsample(np.frombuffer(held, np.float32), rate, lowest) for rate, held in runs]
+    return pieces[0] if len(pieces) == 1 else np.concatenate(pieces), lowest
 
 
-def _read(source: Name, channel: int) -> tuple[FloatArray, int]:
-    if decoding := recognise(source):
-        if decoding.channel >= 0 and channel > 0:
-            raise UnusableError(f"has no channel {channel}: the command has chosen one already")
-        samples, rate = _read(decoding.source, max(decoding.channel, channel))
-        return downsample(samples, rate, decoding.rate or rate), decoding.rate or rate
+@contextmanager
+def open_audio(source: Name) -> Iterator[IO[bytes]]:
+    """A seekable stream of a file, of an entry of a wav archive, or of all that a command gives."""
     with open_input(source, capture_stderr=True) as stream:
         if split_offset(source)[1] is not None:
-            return decode_channel(io.BytesIO(read_wav_entry(stream)), channel)
+            yield io.BytesIO(read_wav_entry(stream))
+            return
         if stream.seekable() and not is_standard_stream(source):
-            return decode_channel(stream, channel)
+            yield stream
+            return
         piped = io.BytesIO()
         while piped.write(stream.read(1 << 20)):
             if piped.tell() > MAX_PIPED_BYTES:
                 raise UnusableError(f"gives more than the limit for a pipe, {MAX_PIPED_BYTES >> 30} GiB")
-    return decode_channel(piped, channel)
+    yield piped
 
 
-def read_audio(source: Name, *, channel: int = -1) -> tuple[FloatArray, int]:
+def _read(decoding: Decoding, channel: int) -> tuple[FloatArray, int]:
+    if decoding.channel >= 0 and channel > 0:
+        raise UnusableError(f"has no channel {channel}: the command has chosen one already")
+    channel = max(decoding.channel, channel)
+    with open_audio(decoding.source) as stream:
+        samples, rate = decode_channel(stream, channel, track=decoding.track, allow_mono=decoding.allow_mono)
+    return downsample(samples, rate, decoding.rate or rate), decoding.rate or rate
+
+
+def read_audio(source: Name, *, channel: int = -1, track: int = -1, allow_mono: bool = False) -> tuple[FloatArray, int]:
     """Float32 samples on the int16 scale, and their rate. Any fault is an `UnusableError` that names the source.
 
     Args:
         source: A `Path` is a file. A `str` is a wav.scp value, which may be a command or `archive:offset`.
-        channel: From 0. With -1, the audio must be mono, or have the same signal in every channel.
+        channel: From 0. With -1, every channel that is not silent must have the same signal.
+        track: Which audio track of a file, from 0. With -1, the one that a player would choose.
+        allow_mono: A mono file serves for any channel, as it does in sph2pipe.
     """
     try:
-        return _read(source, channel)
+        return _read(recognise(source) or Decoding(source, track=track, allow_mono=allow_mono), channel)
     except (InputError, OSError) as error:
         reason = getattr(error, "strerror", None) or str(error)
         raise UnusableError(reason if reason.startswith("command ") else f"{source}: {reason}") from None
 
 
-def wav_scp_value(path: Path, channel: int | None = None, *, rate: int | None = None) -> str:
+def wav_scp_value(path: Path, channel: int | None = None, *, rate: int | None = None, track: int = -1) -> str:
     """The wav.scp value that gives Kaldi, and us, one channel of a file. Only the header is read.
 
     Args:
@@ -108,8 +132,6 @@ def wav_scp_value(path: Path, channel: int | None = None, *, rate: int | None = 
     """
     location = scp_location(path)
     with open(path, "rb") as stream, suppress(UnusableError):  # A damaged file is named when it is read.
-        if not channel and stream.read(4) in BYTE_ORDERS:
-            header = read_wav_header(stream)
-            if header.is_plain and rate in (None, header.rate):
-                return location
-    return Decoding(absolute_name(path), -1 if channel is None else channel, rate or 0).command()
+        if not channel and track <= 0 and (own_rate := rate_for_kaldi(stream)) and rate in (None, own_rate):
+            return location
+    return Decoding(absolute_name(path), -1 if channel is None else channel, rate or 0, track).command()

@@ -13,21 +13,25 @@ _DECODER = "decode_audio.py"
 _LITERAL = re.compile(r"""(?:[^\\'"$`|&;<>(){}\[\]*?~#!\n]|\\[^\n]|'[^']*'|"[^"$`\\]*")*""")
 _OURS = re.compile(
     rf"{re.escape(_DECODER)}(?: --channel=(?P<channel>[0-9]{{1,3}}))?(?: --sample-frequency=(?P<rate>[0-9]{{1,6}}))?"
+    r"(?: --track=(?P<track>[0-9]{1,3}))?(?P<mono> --allow-mono=true)?"
 )
 _SPH2PIPE = re.compile(r"(?:[^=]*/)?sph2pipe(?=.* -f )(?: -f (?:wav|rif)| -p| -c (?P<side>[12]))+")
 
 
 class Decoding(NamedTuple):
-    """A channel of -1 is none named, and a rate of 0 is the file's own."""
+    """The options of decode_audio.py. -1 means that no channel or track was given, and 0 that no rate was."""
 
     source: Name
     channel: int = -1
     rate: int = 0
+    track: int = -1
+    allow_mono: bool = False
 
     def command(self) -> str:
         """The wav.scp value that does this."""
         options = [f"--channel={self.channel}"] * (self.channel >= 0)
         options += [f"--sample-frequency={self.rate}"] * (self.rate > 0)
+        options += [f"--track={self.track}"] * (self.track >= 0) + ["--allow-mono=true"] * self.allow_mono
         return f"{shlex.join([_DECODER, *options, str(self.source)])} |"
 
 
@@ -36,7 +40,7 @@ def shell_words(command: str) -> list[str]:
     return shlex.split(command) if re.search(r"""['"\\]""", command) else re.findall(r"[^ \t]+", command)
 
 
-def _literal_words(value: Name) -> list[str]:
+def literal_words(value: Name) -> list[str]:
     """The words of a command that means nothing else to a shell. Any other value has none."""
     command = str(value)[:-1]
     return shell_words(command) if is_input_command(value) and _LITERAL.fullmatch(command) else []
@@ -44,13 +48,14 @@ def _literal_words(value: Name) -> list[str]:
 
 def recognise(value: Name) -> Decoding | None:
     """What a decode_audio.py or sph2pipe command asks for, if it asks for nothing more."""
-    *words, file = _literal_words(value) or ["-"]
+    *words, file = literal_words(value) or ["-"]
     if file.startswith("-"):
         return None
     if match := _OURS.fullmatch(" ".join(words)):
-        return Decoding(Path(file), int(match["channel"] or -1), int(match["rate"] or 0))
+        channel, rate, track = int(match["channel"] or -1), int(match["rate"] or 0), int(match["track"] or -1)
+        return Decoding(Path(file), channel, rate, track, bool(match["mono"]))
     if words and words[0].endswith("sph2pipe") and (match := _SPH2PIPE.fullmatch(" ".join(words))):
-        return Decoding(Path(file), int(match["side"] or 0) - 1)
+        return Decoding(Path(file), int(match["side"] or 0) - 1, allow_mono=match["side"] == "2")
     return None
 
 

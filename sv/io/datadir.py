@@ -37,6 +37,8 @@ TABLES = {
     "spk2gender": ("speaker", r"(?i)m|f|male|female", "m|f"),
     "cmvn.scp": ("speaker", _REST, "<location>"),
 }
+# The tables whose ids nothing else would check, and whether each needs a line for every id.
+_LABELS = {"utt2uniq": False, "utt2session": True, "utt2roles": True, "spk2gender": False}
 
 
 def read_rows(path: Name, table: str = "") -> Iterator[tuple[str, str, str]]:
@@ -90,17 +92,38 @@ class DataDir:
     tables: dict[str, Table]
 
     @classmethod
-    def read(cls, path: str | Path, *, names: Iterable[str] = TABLES, allow_repeats: bool = False) -> "DataDir":
-        """Read those of the tables that exist. Each line is checked, but not that the tables cover one another."""
+    def read(cls, path: str | Path, *, names: Iterable[str] = TABLES, repairing: bool = False) -> "DataDir":
+        """Read those of the tables that exist. Each line is checked, and that the labels fit the utterances.
+
+        Args:
+            repairing: Let through the repeated and missing lines that fix_data_dir.sh deals with.
+        """
         path = Path(path)
         if not (path / "utt2spk").is_file():
             raise InputError(
                 f"{path} is not a data directory: it has no utt2spk; make_data_dir.py makes one from a folder of audio"
             )
-        data = cls({name: _read_table(path / name, allow_repeats) for name in names if (path / name).exists()})
+        data = cls({name: _read_table(path / name, repairing) for name in names if (path / name).exists()})
         if not data.utt2spk:
             raise InputError(f"{path / 'utt2spk'} is empty")
+        if sessions := data.tables.get("utt2session"):  # A copy that has no line is in its original's session.
+            originals = data.tables.get("utt2uniq", {}).items()
+            data.tables["utt2session"] = {utt: sessions[to] for utt, to in originals if to in sessions} | sessions
+        for name in ("utt2uniq", "utt2session") if repairing else _LABELS:
+            if name in data.tables:
+                data._check_labels(path / name, must_cover=_LABELS[name] and not repairing)
         return data
+
+    def _check_labels(self, path: Path, must_cover: bool) -> None:
+        """Lines for other ids are harmless, as after taking a subset, unless some of our own ids have no line."""
+        kind, table = TABLES[path.name][0], self.tables[path.name]
+        ids = set(self.utt2spk.values() if kind == "speaker" else self.utt2spk)
+        missing, unknown = sorted(ids - table.keys()), sorted(table.keys() - ids)
+        if missing and (unknown or must_cover):
+            fault = f"{path} has nothing for {len(missing)} of the {len(ids)} {kind}s ({examples(missing)})"
+            if unknown:
+                raise InputError(f"{fault}, but names {examples(unknown)}, which utt2spk lacks; correct these ids")
+            raise InputError(f"{fault}; add their lines, or remove the file")
 
     def displaced(self, path: str | Path) -> list[str]:
         """The tables in `path` that writing this there would remove."""

@@ -7,10 +7,12 @@ import numpy as np
 
 from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
+from sv.io import chunks
+from sv.io.excerpts import read_at
 
 BYTE_ORDERS = {b"RIFF": "<", b"RIFX": ">"}
 _PCM, _EXTENSIBLE = 1, 0xFFFE
-_MAX_CHUNKS = 1000
+_LIBSNDFILE_CODINGS = (_PCM, 2, 3, 6, 7, 0x11, 0x31, 0x38, 0x40)  # Float, G.711, GSM and some kinds of ADPCM.
 
 
 class WavHeader(NamedTuple):
@@ -19,35 +21,32 @@ class WavHeader(NamedTuple):
     start: int  # Where the samples begin.
     size: int  # Their bytes, as declared.
     is_plain: bool  # Mono 16-bit PCM, laid out so that Kaldi reads it.
+    suits_libsndfile: bool
 
 
-def is_placeholder(size: int) -> bool:
-    """Whether this is what a program writes for a length that it cannot know, as on a pipe."""
-    return size == 0 or abs(size - 2**31) < 1 << 16 or size > 2**32 - (1 << 16)
-
-
-def read_wav_header(stream: IO[bytes]) -> WavHeader:
-    """Walk the chunks of a file that starts with one of `BYTE_ORDERS`, as far as the samples."""
-    stream.seek(0)
-    order = BYTE_ORDERS[stream.read(12)[:4]]
-    rate, is_plain, is_padded = 0, False, False
+def read_wav_header(stream: IO[bytes], layout: chunks.Layout) -> WavHeader:
+    *others, audio = chunks.read_header(stream, layout).chunks
+    order = layout.size_format[0]
     try:
-        for _ in range(_MAX_CHUNKS):
-            chunk, size = struct.unpack(f"{order}4sI", stream.read(8))
-            start = stream.tell()
-            if chunk == b"data":
-                return WavHeader(order, rate, start, size, is_plain and not is_padded and not is_placeholder(size))
-            if chunk == b"fmt ":
-                coding, *layout = struct.unpack(f"{order}HHIIHH", stream.read(16))
-                if coding == _EXTENSIBLE:
-                    (coding,) = struct.unpack(f"{order}8xH", stream.read(10))
-                rate = layout[1]
-                is_plain = coding == _PCM and layout == [1, rate, 2 * rate, 2, 16]
-            is_padded |= size % 2 == 1  # Kaldi does not skip the byte that pads such a chunk.
-            stream.seek(start + size + size % 2)
-    except struct.error:
-        pass
-    raise UnusableError("the WAV header is truncated or corrupt")
+        (start,) = [chunk.start for chunk in others if chunk.name == b"fmt "]
+        coding, *fields = struct.unpack(f"{order}HHIIHH", read_at(stream, start, 16))
+        if coding == _EXTENSIBLE:
+            (coding,) = struct.unpack(f"{order}8xH", stream.read(10))
+    except (ValueError, struct.error):
+        raise UnusableError("the WAV header is truncated or corrupt") from None
+    rate = fields[1]
+    is_padded = any(chunk.size % 2 for chunk in others)  # Kaldi does not skip the byte that pads such a chunk.
+    is_plain = coding == _PCM and fields == [1, rate, 2 * rate, 2, 16] and not is_padded
+    return WavHeader(order, rate, audio.start, audio.size, is_plain, coding in _LIBSNDFILE_CODINGS)
+
+
+def rate_for_kaldi(stream: IO[bytes]) -> int | None:
+    """The rate of a file that Kaldi reads whole, as it is. None for any other."""
+    layout = chunks.layout_of(read_at(stream, 0, 12))
+    if not layout or layout not in (chunks.RIFF, chunks.RIFX) or chunks.first_file(stream, layout)[0] is not stream:
+        return None
+    header = read_wav_header(stream, layout)
+    return header.rate if header.is_plain else None
 
 
 def read_wav_entry(stream: IO[bytes]) -> bytes:
@@ -56,7 +55,7 @@ def read_wav_entry(stream: IO[bytes]) -> bytes:
     if len(head) < 8 or head[:4] not in BYTE_ORDERS:
         raise InputError(f"expected WAV audio, found {head!r}")
     (size,) = struct.unpack(f"{BYTE_ORDERS[head[:4]]}I", head[4:])
-    if is_placeholder(size):
+    if chunks.is_placeholder(size):
         raise InputError("the WAV header gives no length, so the end of this entry cannot be found")
     pieces = [head]
     while size and (piece := stream.read(min(size, 1 << 24))):

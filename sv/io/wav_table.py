@@ -2,8 +2,9 @@
 
 import io
 import logging
+import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
@@ -17,9 +18,9 @@ from sv.io.entries import open_entry_writer, read_key
 from sv.io.jobs import JobSettings
 from sv.io.segments import Segment
 from sv.io.specifiers import Rspecifier, parse_rspecifier, parse_wspecifier
-from sv.io.streams import open_input
+from sv.io.streams import open_input, split_range
 from sv.io.text import read_entries
-from sv.io.wav import read_wav_entry, wav_bytes
+from sv.io.wav import BYTE_ORDERS, read_wav_entry, wav_bytes
 from sv.progress import Skips, SkipSettings, progress
 from sv.settings import setting
 
@@ -80,6 +81,20 @@ def _scp_utterances(scp: str, segments: dict[str, Segment] | None, jobs: JobSett
         return partial(read_audio, sources[recording]) if recording in sources else partial(_absent, recording, scp)
 
     return [(utt, segment, loader(segment.recording)) for utt, segment in jobs.share(list(segments.items()))]
+
+
+def holds_audio(rspecifier: str) -> bool:
+    """Whether a table's first entry is audio, and not a matrix. A pipe cannot be looked into, so it is not."""
+    spec = parse_rspecifier(rspecifier)
+    if not os.path.isfile(spec.target):
+        return False
+    if spec.kind == "ark":
+        with open_input(spec.target) as stream:
+            return bool(read_key(stream, rspecifier)) and stream.read(4) in BYTE_ORDERS
+    for _, _, value in read_entries(spec.target):
+        with suppress(InputError, OSError), open_input(split_range(value)[0], capture_stderr=True) as stream:
+            return not stream.read(16).lstrip().startswith((b"\0B", b"["))
+    return False
 
 
 def read_wavs(

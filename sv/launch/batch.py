@@ -67,7 +67,7 @@ def parse_batch(words: Sequence[str]) -> Batch:
             option, equals, value = ("max-jobs-run" if word == "-tc" else word[2:]).partition("=")
             _set_option(options, option, value if equals else rest.pop(0))
         elif word.startswith("-"):
-            count = {"-V": 0, "-pe": 2}.get(word, 1)
+            count = 0 if re.fullmatch(r"-M.+", word) else {"-V": 0, "-pe": 2}.get(word, 1)
             switches += [word, *rest[:count]]
             del rest[:count]
         else:

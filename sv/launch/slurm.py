@@ -28,9 +28,16 @@ def _array(jobs: Sequence[int], limit: str | None) -> str:
     return ",".join(f"{run[0]}-{run[-1]}" for run in runs) + (f"%{limit}" if limit else "")
 
 
-def _states(name: str) -> dict[int, str] | None:
+def _cluster_options(command: str) -> list[str]:
+    """What sends squeue and scancel to the cluster that a submission names, with -M or --clusters."""
+    named = re.findall(r"""(?<!\S)(?:-M\s*|--clusters?(?:=|\s+))['"]?([^\s'"]+)""", command)
+    clusters = named[-1] if named else os.environ.get("SBATCH_CLUSTERS")
+    return [f"--clusters={os.path.expandvars(clusters)}"] if clusters else []
+
+
+def _states(selection: Sequence[str]) -> dict[int, str] | None:
     """The state of each task that Slurm still remembers. None if it does not answer."""
-    command = ["squeue", "--noheader", "--all", "--array", "--states=all", f"--name={name}", "--format=%K %T"]
+    command = ["squeue", "--noheader", "--all", "--array", "--states=all", *selection, "--format=%K %T"]
     result = subprocess.run(command, capture_output=True, text=True, errors="replace", check=False)
     if result.returncode:
         log.warning("Still waiting, though squeue failed: %s", " ".join(result.stderr.split()))
@@ -38,14 +45,14 @@ def _states(name: str) -> dict[int, str] | None:
     return {int(job): state for job, state in re.findall(r"^(\d+) (\w+)$", result.stdout, re.MULTILINE)}
 
 
-def _watch(batch: Batch, jobs: Sequence[int], name: str) -> Generator[dict[int, str], None, None]:
+def _watch(batch: Batch, jobs: Sequence[int], selection: Sequence[str]) -> Generator[dict[int, str], None, None]:
     """Only its log proves that a task succeeded. Only Slurm knows that one failed and will not be requeued."""
     pending = set(jobs)
     gone_since: dict[int, float] = {}
     start = time.monotonic()
     while pending:
         time.sleep(min(10, 0.3 + (time.monotonic() - start) / 20))
-        states, now = _states(name), time.monotonic()
+        states, now = _states(selection), time.monotonic()
         ended = {}
         for job in pending:
             code = exit_code(batch.log(job))
@@ -69,7 +76,8 @@ def run_on_slurm(batch: Batch, jobs: Sequence[int]) -> Generator[dict[int, str],
     ours = [*batch.switches, f"--job-name={name}", f"--array={array}", "--output=/dev/null", "--error=/dev/null"]
     command = f"{submit_command(batch.options)} {shlex.join(ours)}"
     script = batch.script("$SLURM_ARRAY_TASK_ID", _PRELUDE)
-    with guard(f"scancel --quiet --name={name} 2> /dev/null") as canceller:
+    selection = [f"--name={name}", *_cluster_options(command)]
+    with guard(f"scancel --quiet {shlex.join(selection)} 2> /dev/null") as canceller:
         assert canceller.stdin
         result = subprocess.run(
             ["bash", "-c", command],
@@ -81,4 +89,4 @@ def run_on_slurm(batch: Batch, jobs: Sequence[int]) -> Generator[dict[int, str],
         if result.returncode:
             said = " ".join(result.stderr.decode(errors="replace").split())
             raise InputError(f"Slurm did not take the jobs: {said} (from: {command})")
-        yield from _watch(batch, jobs, name)
+        yield from _watch(batch, jobs, selection)

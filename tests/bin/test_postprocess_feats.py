@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
 
+from sv.errors import InputError
+from sv.frontend.postprocess import PostprocessSettings
 from sv.io.origin import origin_of
 from sv.io.tables import open_writer, read_arrays
 from tests.helpers import refusal, run
@@ -30,6 +32,33 @@ def test_equals_kaldis_deltas_selection_and_normalisation(deltas, cmvn):
     ours, theirs = dict(read_arrays("ark:ours")), dict(read_arrays("ark:theirs"))
     for key in FRAMES:
         np.testing.assert_allclose(ours[key], theirs[key], atol=1e-4)
+
+
+@pytest.mark.kaldi
+@pytest.mark.parametrize(
+    "options",
+    [
+        "--norm-vars=false --center=true --cmn-window=300",
+        "--norm-vars=true --center=true --cmn-window=31",
+        "--norm-vars=true --cmn-window=40",
+        "--norm-vars=false --cmn-window=50 --min-cmn-window=10",
+    ],
+)
+def test_sliding_normalisation_equals_kaldis_and_comes_before_selection(options):
+    run(f"postprocess_feats.py --rasta=false {options} --vad=ark:vad ark:feats ark:ours")
+    run(
+        f"add-deltas ark:feats ark:- | apply-cmvn-sliding {options} ark:- ark:- | select-voiced-frames ark:- ark:vad ark:k"
+    )
+    ours, theirs = dict(read_arrays("ark:ours")), dict(read_arrays("ark:k"))
+    for key in FRAMES:
+        np.testing.assert_allclose(ours[key], theirs[key], atol=1e-5)  # A few roundings of float32 values up to 16.
+
+
+def test_a_sliding_window_is_recorded_and_its_options_are_not_ignored():
+    assert PostprocessSettings.from_options({}).origin() == "rasta0.98+deltas2x2+means+vars"
+    assert PostprocessSettings(cmn_window=300, center=True).origin().endswith("+vars+window300centred")
+    with pytest.raises(InputError, match="need --cmn-window"):
+        PostprocessSettings(center=True)
 
 
 def test_output_records_what_was_done():

@@ -63,6 +63,14 @@ def test_a_folder_that_cannot_be_named_is_refused(names, message):
         folder("audio", *names)
 
 
+def test_videos_are_listed_with_the_track_asked_for():
+    Path("audio/a").mkdir(parents=True)
+    for name in ["1.mov", "2.MKV", "3.avi", "4.ts", "5.caf", "6.w64"]:
+        Path("audio/a", name).touch()
+    wavs = from_folder(Path("audio"), DecodeSettings(track=1)).tables["wav.scp"]
+    assert [value.split()[1] for value in wavs.values()] == ["--track=1"] * 6
+
+
 def test_trials_pair_speakers_with_tests_of_their_gender():
     enroll, test = folder("e", "a/1.wav", "b/1.wav"), folder("t", "a/1.wav", "b/1.wav", "c/1.wav")
     enroll.tables["spk2gender"] = test.tables["spk2gender"] = {"a": "m", "b": "f", "c": "f"}

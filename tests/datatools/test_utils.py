@@ -176,5 +176,5 @@ def test_a_table_that_an_output_directory_loses_is_backed_up():
 def test_fix_completes_the_tables_whose_lines_are_optional():
     write_dir("in", **GOOD, utt2session="a-1 monday", utt2uniq="a-2 a-1")
     fix(Path("in"))
-    assert DataDir.read("in").sessions == {"a-1": "monday", "a-2": "r", "b-1": "s"}
+    assert DataDir.read("in").sessions == {"a-1": "monday", "a-2": "monday", "b-1": "s"}
     assert DataDir.read("in").tables["utt2uniq"] == {"a-1": "a-1", "a-2": "a-1", "b-1": "b-1"}

@@ -13,7 +13,7 @@ import pytest
 import soundfile
 
 from sv.errors import UnusableError
-from sv.io import audio
+from sv.io import audio, lengths
 from sv.io.audio import decode_channel, read_audio, wav_bytes, wav_scp_value
 from sv.io.audio_commands import recognise
 from tests.helpers import ROOT, refusal, run
@@ -206,6 +206,28 @@ def test_stereo_needs_a_channel_unless_both_are_the_same():
         decoded(saved(tone()), 1)
 
 
+@pytest.mark.parametrize("other", ["zeros", "hiss", "offset", "inverted", "panned"])
+@pytest.mark.parametrize("side", [0, 1])
+def test_a_side_that_is_silent_or_the_same_signal_needs_no_choice(other, side):
+    hiss = np.random.default_rng(0).normal(0, 10, 8000)
+    others = {"zeros": 0 * hiss, "hiss": hiss, "offset": hiss + 3000, "inverted": -tone(), "panned": tone() // 2}
+    pair = np.roll(np.stack([tone(), others[other]], 1), side, 1)
+    np.testing.assert_array_equal(decoded(saved(pair)), pair[:, 0] if other in ("inverted", "panned") else tone())
+
+
+def test_a_quiet_or_brief_second_speaker_still_needs_a_choice():
+    for other in tone(900, seconds=60) / 30, np.pad(tone(900, seconds=0.3), (0, 477600)) / 3:
+        with pytest.raises(UnusableError, match="2 different channels"):
+            decoded(saved(np.stack([tone(seconds=60), other], 1)))
+
+
+def test_sph2pipe_gives_mono_for_either_side_also_when_the_command_is_rewritten(here):
+    Path("a.sph").write_bytes(saved(tone(), format="NIST"))
+    value = "sph2pipe -f wav -p -c 2 a.sph |"
+    for source in value, recognise(value).command(), f"{recognise(value).command()} cat |":
+        np.testing.assert_array_equal(read_audio(source)[0], tone())
+
+
 def test_channels_that_differ_only_by_coding_noise_are_not_ambiguous():
     noise = np.random.default_rng(0).normal(0, 30, (8000, 2))
     assert decoded(saved(tone()[:, None] + noise)).std() == pytest.approx(tone().std(), rel=0.01)
@@ -220,7 +242,7 @@ def test_float_samples_off_the_scale_are_refused(value):
 def test_limits_on_length_and_rate(monkeypatch):
     with pytest.raises(UnusableError, match="sampled at 8 Hz"):
         decoded(saved(tone(), rate=8))
-    monkeypatch.setattr(audio, "MAX_SAMPLES", 7999)
+    monkeypatch.setattr(lengths, "MAX_SAMPLES", 7999)
     with pytest.raises(UnusableError, match="longer than the limit"):
         decoded(saved(tone()))
     monkeypatch.setattr(audio, "MAX_PIPED_BYTES", 1 << 20)

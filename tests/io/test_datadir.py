@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from sv.datatools.repair import fix
 from sv.errors import InputError
 from sv.io.datadir import DataDir, combine
 from tests.datatools.folders import contents, write_dir
@@ -61,12 +62,37 @@ def test_a_subset_keeps_only_its_speakers_and_recordings_and_leaves_nothing_stal
 
 
 def test_sessions_and_genders(here):
-    data = DataDir.read(write_dir("d", **TABLES, utt2session="a-2 monday"))
-    assert data.sessions == {"a-1": "r", "a-2": "monday", "b-1": "q"}
+    assert DataDir.read(write_dir("d", **TABLES)).sessions == {"a-1": "r", "a-2": "r", "b-1": "q"}
+    data = DataDir.read(write_dir("d", utt2session="a-1 monday,b-1 friday,gone sunday", utt2uniq="a-2 a-1"))
+    assert data.sessions == {"a-1": "monday", "a-2": "monday", "b-1": "friday"}
     assert data.genders == {"a": "m", "b": "f"}
     del data.tables["spk2gender"]["b"]
     with pytest.raises(InputError, match="lacks 1 speakers: b"):
         _ = data.genders
+
+
+@pytest.mark.parametrize(
+    ("tables", "message"),
+    [
+        ({"utt2session": "r monday,q friday"}, "utt2session has nothing for 3 of the 3 utterances.*but names q, r"),
+        ({"utt2session": "a-1 x,a_2 x,b-1 y"}, r"nothing for 1 of the 3 utterances \(a-2\), but names a_2"),
+        ({"utt2session": "a-1 x"}, "nothing for 2 of the 3 utterances.*add their lines"),
+        ({"utt2session": ""}, "nothing for 3 of the 3"),
+        ({"utt2uniq": "a-2.wav a-1"}, "utt2uniq has nothing.*but names a-2.wav"),
+        ({"utt2roles": "a-1 ubm"}, "utt2roles has nothing for 2"),
+        ({"spk2gender": "A m,B f"}, "spk2gender has nothing for 2 of the 2 speakers"),
+    ],
+)
+def test_labels_that_do_not_fit_the_utterances_are_refused(here, tables, message):
+    with pytest.raises(InputError, match=message):
+        DataDir.read(write_dir("d", **TABLES | tables))
+
+
+def test_repair_does_not_replace_misspelt_sessions_with_defaults(here):
+    before = contents(write_dir("d", **TABLES, utt2session="r monday,q friday"))
+    with pytest.raises(InputError, match="correct these ids"):
+        fix(here / "d")
+    assert contents("d") == before
 
 
 def test_combining_fills_in_implied_tables_and_refuses_conflicts(here):

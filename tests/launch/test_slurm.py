@@ -60,6 +60,28 @@ def test_faulty_config_is_named(text, options, message, monkeypatch):
     assert message in refusal("slurm.py", *options, "a.log", "true")
 
 
+@pytest.mark.parametrize(
+    ("options", "command"),
+    [
+        (["-M", "far"], "sbatch"),
+        (["-Mfar"], "sbatch"),
+        ([], "sbatch --clusters=far"),
+        (["-M", "far"], "sbatch -M near"),
+    ],
+)
+def test_jobs_are_watched_and_cancelled_on_the_cluster_that_they_went_to(options, command, monkeypatch):
+    for program in ("sbatch", "squeue", "scancel"):
+        Path(program).write_text(f'#!/bin/sh\necho "$@" > {program}.tmp; mv {program}.tmp {program}.words\n')
+        Path(program).chmod(0o755)
+    monkeypatch.setenv("PATH", str(Path.cwd()), prepend=":")
+    configure(f"command {command}\n")
+    with started("slurm.py", *options, "a.log", "true") as process:
+        wait_until(Path("squeue.words").exists)
+        process.terminate()
+        wait_until(Path("scancel.words").exists)
+    assert all("--clusters=far" in Path(f"{name}.words").read_text().split() for name in ("squeue", "scancel"))
+
+
 def test_manual_shows_the_built_in_config():
     assert BUILT_IN in (ROOT / "docs/cluster.md").read_text()
 
@@ -117,6 +139,6 @@ def test_waiting_outlasts_outages_and_requeues_and_trusts_no_missing_log(answers
     replies = iter(answers)
     monkeypatch.setattr(backend, "_states", lambda _: next(replies))
     monkeypatch.setattr(backend, "SECONDS_FOR_LOGS", 0)
-    *earlier, last = backend._watch(parse_batch(["a.log", "true"]), [1], "name")
+    *earlier, last = backend._watch(parse_batch(["a.log", "true"]), [1], ["--name=name"])
     assert earlier == [{}] * (len(answers) - 1)
     assert outcome in last[1]

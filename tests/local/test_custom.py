@@ -186,6 +186,23 @@ def test_relative_paths_hold_from_any_directory(here, monkeypatch, base, value):
     assert read_audio(table["u"])[0].tolist() == samples.tolist()
 
 
+@pytest.mark.parametrize(
+    "option",
+    [
+        "--additive-signals='wav/n1.wav,wav/n2.wav'",
+        "--additive-signals='a b.wav,a b.wav'",
+        "--additive-signals='wav-reverberate --duration=9 \"a b.wav\" - |,cat /dev/null |'",
+        '--impulse-response="sox wav/n1.wav -r 8000 -t wav - |"',
+        "--additive-signals=wav/n1.wav:44",
+        "ark:wav/n1.wav",
+    ],
+)
+def test_relative_paths_are_seen_inside_the_options_of_a_command(here, option):
+    write_noise("my recipe/a b.wav")
+    value = f"wav-reverberate {option} /corpus/a.wav - |"
+    assert absolute_table(DATA / "train/wav.scp", {"u": value}) == {"u": f"cd '{here}/my recipe' && {value}"}
+
+
 def test_relative_paths_with_two_meanings_or_none_are_refused():
     write_noise("wav/n1.wav")
     with pytest.raises(InputError, match="could start from"):

@@ -4,7 +4,7 @@ import random
 import tarfile
 import threading
 from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
+from http.server import BaseHTTPRequestHandler, HTTPServer, SimpleHTTPRequestHandler
 
 import numpy as np
 import pytest
@@ -56,6 +56,32 @@ def test_a_missing_or_damaged_archive_leaves_no_corpus(mirror, tmp_path):
     publish({"LibriSpeech/dev-clean/x": b"not the real archive"})
     assert "not 42e2234ba48799c1f50f24a7926300a1" in refusal(*tool)
     assert not (tmp_path / "out/LibriSpeech").exists()
+
+
+@pytest.mark.parametrize("can_resume", [True, False])
+def test_an_interrupted_download_resumes(mirror, tmp_path, can_resume):
+    audio = random.Random(0).randbytes(3000)
+    archive = mirror[1]({"LibriSpeech/dev-clean/a.flac": audio}).read_bytes()
+    allowed, starts = iter([1000, 0, 1500, len(archive)]), []
+
+    class Breaking(BaseHTTPRequestHandler):
+        def do_GET(self):
+            start = int(self.headers.get("Range", "bytes=0-")[6:-1]) if can_resume else 0
+            starts.append(start)
+            self.send_response(206 if start else 200)
+            self.send_header("Content-Length", str(len(archive) - start))
+            self.end_headers()
+            self.wfile.write(archive[start:][: next(allowed)])
+
+    with HTTPServer(("127.0.0.1", 0), Breaking) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        fetch = partial(librispeech.fetch, "dev-clean", f"http://127.0.0.1:{server.server_port}/", tmp_path / "out")
+        with pytest.raises(InputError, match="run again to resume"):
+            fetch()
+        fetch()
+        server.shutdown()
+    assert starts == ([0, 1000, 1000, 2500] if can_resume else [0] * 4)
+    assert (tmp_path / "out/LibriSpeech/dev-clean/a.flac").read_bytes() == audio
 
 
 def test_an_archive_cannot_write_outside_its_folder(mirror, tmp_path):

@@ -1,0 +1,165 @@
+"""Where the samples of WAV and its relatives really end.
+
+A recorder that is interrupted leaves a stale size in the header, and the decoding libraries believe it.
+"""
+
+import re
+import struct
+from collections.abc import Iterator
+from typing import IO, NamedTuple
+
+from sv.errors import UnusableError
+from sv.io.excerpts import excerpt, find, length_of, read_at
+from sv.io.lengths import NOTICEABLE_SECONDS, check_whole
+from sv.io.tags import before_tags, is_tag
+
+_MAX_CHUNKS = 1000
+_METADATA = (b"LIST", b"id3 ", b"ID3 ", b"JUNK", b"cue ", b"bext", b"iXML", b"_PMX")
+_TELEPHONE_BYTE_RATE = 8000  # Assumed where the header does not give one.
+_KEY, _LONGEST_KEY = re.compile(rb"[^\0- ]+ "), 4097
+_SCAN_BYTES = 1 << 20
+
+
+class Layout(NamedTuple):
+    """How a format arranges its chunks."""
+
+    signature: bytes  # A regular expression for the start of a file.
+    first: int  # Where the first chunk is.
+    name_bytes: int
+    size_format: str
+    alignment: int
+    audio: bytes = b"data"
+    counted: int = 0  # The bytes of its own header that a chunk's size includes.
+
+
+RIFF, RIFX = Layout(rb"RIFF....WAVE", 12, 4, "<I", 2), Layout(rb"RIFX....WAVE", 12, 4, ">I", 2)
+_RF64 = Layout(rb"[RB][FW]64....WAVEds64", 12, 4, "<I", 2)
+_AU = Layout(rb"\.snd\0\0.{6}\0\0\0[\x01-\x1b]", 0, 4, ">I", 1)
+_AIFF = Layout(rb"FORM....AIF[FC]", 12, 4, ">I", 2, b"SSND")
+_LAYOUTS = [
+    RIFF,
+    RIFX,
+    _RF64,
+    _AU,
+    _AIFF,
+    Layout(rb"riff\x2e\x91\xcf\x11", 40, 16, "<Q", 8, counted=24),
+    Layout(rb"caff\0\x01\0\0desc", 8, 4, ">Q", 1),
+]
+
+
+class Chunk(NamedTuple):
+    name: bytes
+    start: int  # Where its content begins.
+    size: int
+
+
+class Header(NamedTuple):
+    layout: Layout
+    chunks: list[Chunk]  # The last one holds the samples.
+    size_at: int  # Where their size is written, and how.
+    size_format: str
+    byte_rate: int
+
+
+def layout_of(head: bytes) -> Layout | None:
+    return next((layout for layout in _LAYOUTS if re.match(layout.signature, head, re.DOTALL)), None)
+
+
+def is_placeholder(size: int) -> bool:
+    """Whether this is what a program writes for a length that it cannot know, as on a pipe."""
+    return size == 0 or any(abs(size - mark) < 1 << 16 for mark in (0x7F000000, 2**31, 2**32)) or size > 2**62
+
+
+def _number(stream: IO[bytes], position: int, form: str) -> int:
+    return int(struct.unpack(form, read_at(stream, position, struct.calcsize(form)))[0])
+
+
+def _walk(stream: IO[bytes], layout: Layout, position: int) -> Iterator[Chunk]:
+    length, header_bytes = length_of(stream), layout.name_bytes + struct.calcsize(layout.size_format)
+    for _ in range(_MAX_CHUNKS):
+        if position + header_bytes > length:
+            return
+        size = max(0, _number(stream, position + layout.name_bytes, layout.size_format) - layout.counted)
+        yield Chunk(read_at(stream, position, 4), position + header_bytes, size)
+        position += header_bytes + size + -size % layout.alignment
+
+
+def read_header(stream: IO[bytes], layout: Layout) -> Header:
+    """Walk the chunks as far as the samples."""
+    try:
+        if layout is _AU:
+            audio = Chunk(layout.audio, _number(stream, 4, ">I"), _number(stream, 8, ">I"))
+            return Header(layout, [audio], 8, ">I", _TELEPHONE_BYTE_RATE)
+        chunks, byte_rate = [], 0
+        for chunk in _walk(stream, layout, layout.first):
+            if chunk.name == layout.audio:
+                form = "<Q" if layout is _RF64 else layout.size_format
+                size_at = 28 if layout is _RF64 else chunk.start - struct.calcsize(form)
+                chunks.append(chunk._replace(size=max(0, _number(stream, size_at, form) - layout.counted)))
+                return Header(layout, chunks, size_at, form, byte_rate or _TELEPHONE_BYTE_RATE)
+            if chunk.name == b"fmt ":
+                byte_rate = _number(stream, chunk.start + 8, f"{layout.size_format[0]}I")
+            chunks.append(chunk)
+    except struct.error:
+        pass
+    raise UnusableError("the header is truncated or corrupt")
+
+
+def _after_metadata(stream: IO[bytes], layout: Layout, position: int) -> int:
+    """The end of the chunks that follow one another from `position`."""
+    length = length_of(stream)
+    for name, start, size in _walk(stream, layout, position):
+        if name not in _METADATA and not (re.fullmatch(rb"\w[\w (]{2}[\w )]", name) and start + size <= length):
+            break
+        position = min(length, start + size + -size % layout.alignment)
+    return position
+
+
+def _could_be_audio(stream: IO[bytes], start: int, header: Header) -> bool:
+    """Whether the rest of the stream is more than a few stray bytes, padding, text or a tag."""
+    length = length_of(stream)
+    if length - start <= NOTICEABLE_SECONDS * header.byte_rate or is_tag(stream, start):
+        return False
+    return not all(read_at(stream, position, _SCAN_BYTES).isascii() for position in range(start, length, _SCAN_BYTES))
+
+
+def _true_size(stream: IO[bytes], header: Header) -> int:
+    """The bytes of audio in a stream that holds one file and no tags at its end."""
+    _, start, size = header.chunks[-1]
+    available = max(0, length_of(stream) - start)
+    if size > available:
+        if not is_placeholder(size):
+            # Some writers count the header in the size.
+            check_whole(available / header.byte_rate, size / header.byte_rate, start / header.byte_rate)
+        return available
+    ends = (start + size, start + size + -size % header.layout.alignment)  # Not every writer pads.
+    rest = max(_after_metadata(stream, header.layout, end) for end in ends)
+    has_metadata = rest > ends[1]
+    if has_metadata and _could_be_audio(stream, rest, header):
+        raise UnusableError(f"corrupt: its last {length_of(stream) - rest} bytes belong to no chunk, and may be audio")
+    is_stale = not has_metadata and (size == 0 or _could_be_audio(stream, rest, header))
+    return available if is_stale else size
+
+
+def first_file(stream: IO[bytes], layout: Layout) -> tuple[IO[bytes], int]:
+    """The first file of the stream, with the true size in its header; and where the next file begins."""
+    header = read_header(stream, layout)
+    _, start, declared = header.chunks[-1]
+    if start + declared == length_of(stream):
+        return stream, start + declared
+    # Searching from a little before the declared end allows for a size that counts the header.
+    end = find(stream, layout.signature, max(start, declared) if declared < length_of(stream) else start)
+    after = _after_metadata(stream, layout, start + declared + declared % 2) if end < length_of(stream) else end
+    if 0 < end - after <= _LONGEST_KEY and _KEY.fullmatch(read_at(stream, after, end - after)):
+        return excerpt(stream, 0, start + declared), length_of(stream)  # What follows is the rest of a wav archive.
+    stream = excerpt(stream, 0, before_tags(stream, end))
+    size = _true_size(stream, header)
+    if size == declared:  # FFmpeg reads AU to the end of the stream, whatever its size.
+        return excerpt(stream, 0, start + size) if layout is _AU else stream, end
+    try:
+        patch = struct.pack(header.size_format, size + layout.counted)
+    except struct.error:
+        raise UnusableError("holds more than 4 GiB, which its format cannot describe; split it") from None
+    if layout is _AIFF:  # FFmpeg stays within the size of the whole file too.
+        stream = excerpt(stream, 0, start + size, 4, struct.pack(">I", min(start + size - 8, 2**31 - 1)))
+    return excerpt(stream, 0, start + size, header.size_at, patch), end

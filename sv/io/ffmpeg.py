@@ -1,0 +1,235 @@
+"""Decoding through FFmpeg's libraries, with a count of what they pass over in silence."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import accumulate
+from typing import IO, TYPE_CHECKING, Any
+
+import numpy as np
+
+from sv.errors import UnusableError
+from sv.io.excerpts import read_at
+from sv.io.lengths import BLOCK_FRAMES, Blocks, check_limit, check_whole, is_noticeable, is_too_long
+
+if TYPE_CHECKING:
+    from av import AudioFrame, AudioStream
+    from av.container import InputContainer
+
+# FFmpeg's playlist formats, which would open other files and URLs, are not among these.
+_CONTAINERS = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,nistsphere,ogg,w64,wav,wv"
+_BARE = ("aac", "ac3", "amr", "eac3", "mp3")  # Their length is a guess from the bit rate.
+_MAY_PAUSE = ("flv", "matroska", "mov", "mpeg", "mpegts", "ogg")
+_TIMED_FROM_ZERO = ("asf", "flv", "matroska")  # These declare when the last track ends, not how long each lasts.
+_LARGEST_FRAMING = 128  # More bytes than this between two packets of Matroska or FLV were unreadable.
+_AMR_SECONDS = 0.02
+_AMR_FIRST_SILENT_TYPE = {"amr_nb": 8, "amr_wb": 9}
+
+
+def _not_audio(stream: IO[bytes]) -> UnusableError:
+    return UnusableError(
+        f"damaged, or not audio in a known format: it starts with {read_at(stream, 0, 16)!r}; for headerless telephone "
+        "audio, convert it or list it in wav.scp with 'sox -t ul -r 8000 -c 1 FILE -b 16 -t wav - |' "
+        "(-t al for A-law, -t s16 for PCM, -t gsm for GSM)"
+    )
+
+
+def _open(stream: IO[bytes]) -> "InputContainer":
+    import av
+
+    stream.seek(0)
+    try:
+        return av.open(stream, "r", options={"format_whitelist": _CONTAINERS}, metadata_errors="ignore")
+    except (av.FFmpegError, OSError):
+        if read_at(stream, 4, 4) == b"ftyp":
+            raise UnusableError("truncated or corrupt: the MP4 index is missing, as when a recorder stops") from None
+        raise _not_audio(stream) from None
+
+
+def _choose_track(container: "InputContainer", number: int) -> "AudioStream":
+    tracks = container.streams.audio
+    if not tracks:
+        raise UnusableError("has no audio track")
+    if number >= len(tracks):
+        raise UnusableError(f"has no audio track {number}: it has {len(tracks)}, numbered from 0")
+    defaults = [track for track in tracks if track.disposition & type(track.disposition).default]
+    track = tracks[number] if number >= 0 else (defaults or tracks)[0]
+    if not track.codec_context:
+        raise UnusableError("its audio is in a coding that FFmpeg cannot decode")
+    return track
+
+
+def _opus_decoder(track: "AudioStream") -> Any:
+    """FFmpeg's own Opus decoder turns some valid packets into loud bursts."""
+    import av
+
+    try:
+        decoder: Any = av.CodecContext.create("libopus", "r")
+    except ValueError:
+        raise UnusableError("Opus needs an FFmpeg with libopus, as in the wheels of 'pip install av'") from None
+    decoder.extradata, decoder.layout = track.codec_context.extradata, track.layout
+    decoder.options = {"request_sample_fmt": "flt"}
+    return decoder
+
+
+class _Reader:
+    """Decodes one track. Times are in seconds.
+
+    A jump in the timestamps is a pause in the recording, unless it comes with a sign of damage.
+    """
+
+    def __init__(self, container: "InputContainer", number: int) -> None:
+        self._container, self.track = container, _choose_track(container, number)
+        self.format = container.format.name.partition(",")[0]
+        self._codec = self.track.codec.canonical_name
+        self._decoder = _opus_decoder(self.track) if self._codec == "opus" else self.track.codec_context
+        if self._codec == "flac":
+            self._decoder.options = {"err_detect": "crccheck+explode"}
+        self._ticks = [float(stream.time_base or 0) for stream in container.streams]
+        self._frame_seconds = (self.track.frame_size or 1024) / max(1, self.track.rate)
+        self.found = self.lost = 0.0
+        self._clock = 0.0  # When the audio so far ends.
+        self._others_end = 0.0
+        self._is_damaged = False  # Whether anything was amiss since the last good packet.
+
+    @property
+    def declared(self) -> float:
+        """The length in the header, or 0 if there is none."""
+        if self.format in _BARE and not self.track.start_time:  # An MP3 with a length header also has a start time.
+            return 0
+        if self.track.duration and self.format not in _TIMED_FROM_ZERO:
+            return self.track.duration * self._ticks[self.track.index]
+        return (self._container.duration or 0) / 1e6
+
+    def _packets(self) -> Iterator[Any]:
+        position = None
+        for packet in self._container.demux():
+            if self.format in ("flv", "matroska") and packet.pos is not None:
+                self._is_damaged |= position is not None and packet.pos > position + _LARGEST_FRAMING
+                position = max(position or 0, packet.pos) + packet.size
+            self._is_damaged |= packet.is_corrupt
+            if packet.stream_index == self.track.index:
+                if packet.size:
+                    yield packet
+            elif packet.pts is not None:
+                end = (packet.pts + (packet.duration or 0)) * self._ticks[packet.stream_index]
+                self._others_end = max(self._others_end, end)
+
+    def _decode_amr(self, packet: Any) -> list["AudioFrame"]:
+        """FFmpeg does not decode the frames that stand for silence."""
+        import av
+
+        frames: list[AudioFrame] = []
+        # A packet of a 3GP file may hold several frames.
+        for piece in self._decoder.parse(bytes(packet)) if self.format == "mov" else [packet]:
+            if bytes(piece)[0] >> 3 & 15 < _AMR_FIRST_SILENT_TYPE[self._codec]:
+                frames += self._decoder.decode(piece)
+            else:
+                silence = np.zeros((1, round(_AMR_SECONDS * self.track.rate)), np.float32)
+                frames.append(av.AudioFrame.from_ndarray(silence, "fltp", "mono"))
+                frames[-1].sample_rate = self.track.rate
+        return frames
+
+    def frames(self) -> Iterator["AudioFrame"]:
+        import av
+
+        decode = self._decode_amr if self._codec in _AMR_FIRST_SILENT_TYPE else self._decoder.decode
+        tick, may_pause = self._ticks[self.track.index], self.format in _MAY_PAUSE
+        good_bytes = bad_bytes = 0
+        bad_seconds = 0.0
+        frames: list[AudioFrame] | None = None
+        for packet in self._packets():
+            try:
+                frames = list(decode(packet))
+            except av.FFmpegError:
+                frames, self._is_damaged = None, True
+                if not bytes(packet).startswith(b"TAG"):  # Joined MP3 files have tags between them.
+                    bad_bytes, bad_seconds = bad_bytes + packet.size, bad_seconds + (packet.duration or 0) * tick
+                continue
+            if packet.pts is not None:
+                gap = packet.pts * tick - self._clock if self.found else 0
+                if self.format in ("asf", "flac"):  # These never pause, though the timestamps of ASF jitter.
+                    self.lost += gap
+                elif self._is_damaged and may_pause:
+                    self.lost += max(0, gap)
+                self._clock = packet.pts * tick
+            self._is_damaged &= self.format == "mpegts"  # Its reports of damage come well before or after the gap.
+            good_bytes += packet.size
+            for frame in frames:
+                seconds = frame.samples / frame.sample_rate
+                self.found, self._clock = self.found + seconds, self._clock + seconds
+                yield frame
+        for frame in self._decoder.decode(None):
+            self.found += frame.samples / frame.sample_rate
+            yield frame
+        self.lost = max(self.lost, bad_seconds, bad_bytes * self.found / max(1, good_bytes))
+        if frames is None:  # A stream may stop in mid-frame. Whether it should have gone on is for `check_end`.
+            self.lost -= self._frame_seconds
+
+    def check_end(self) -> None:
+        """Compare how far the audio reached with what the header declares."""
+        start = (self.track.start_time or 0) * self._ticks[self.track.index]
+        if self.format in _TIMED_FROM_ZERO:
+            reached = max(self._clock, self._others_end)
+        else:
+            reached = max(self.found, self._clock - start) if self.format in _MAY_PAUSE else self.found
+        # A lossy codec's delay and padding, a few frames, may be counted in the duration.
+        slack = 0 if self.track.codec.lossless else 4 * self._frame_seconds
+        check_whole(reached, self.declared, slack)
+
+
+def _check_limit(stream: IO[bytes], number: int) -> None:
+    """For a file that seems too long. Unless its header is exact, add up its packets, which is quick."""
+    with _open(stream) as container:
+        reader = _Reader(container, number)
+        track = reader.track
+        if reader.declared and reader.format not in ("ogg", *_TIMED_FROM_ZERO):  # These count a late start too.
+            check_limit(reader.declared * track.rate, track.rate)
+        frames_per_tick = float(track.time_base or 0) * track.rate
+        for ticks in accumulate(packet.duration or 0 for packet in container.demux(track)):
+            check_limit(ticks * frames_per_tick, track.rate)
+
+
+def _as_blocks(frames: Iterator["AudioFrame"]) -> Blocks:
+    """Gather frames into blocks of floats. The rate and the channels may change on the way."""
+    import av
+
+    def converted(frame: "AudioFrame | None") -> Blocks:
+        for block in to_float.resample(frame):
+            yield np.asarray(block.to_ndarray(), np.float32).reshape(block.samples, -1), block.sample_rate
+
+    to_float = av.AudioResampler("flt", frame_size=BLOCK_FRAMES)
+    for frame in frames:
+        try:
+            yield from converted(frame)
+        except ValueError:  # A resampler takes only frames like its first.
+            yield from converted(None)
+            to_float = av.AudioResampler("flt", frame_size=BLOCK_FRAMES)
+            yield from converted(frame)
+    yield from converted(None)
+
+
+def ffmpeg_blocks(stream: IO[bytes], track: int = -1, *, is_whole: bool = False) -> Blocks:
+    """Decode one audio track of a file, by default the one that a player would choose.
+
+    Args:
+        is_whole: The caller has seen that no bytes are missing, so the declared length does not matter.
+    """
+    import av
+
+    try:
+        with _open(stream) as container:
+            reader = _Reader(container, track)
+            if is_too_long((container.duration or 0) / 1e6 * reader.track.rate):
+                position = stream.tell()
+                with suppress(av.FFmpegError):
+                    _check_limit(stream, track)
+                stream.seek(position)
+            yield from _as_blocks(reader.frames())
+            if reader.format in _BARE and reader.lost >= reader.found:  # Headerless samples can pass for MP3.
+                raise _not_audio(stream)
+            if is_noticeable(reader.lost, whole := reader.found + reader.lost):
+                raise UnusableError(f"corrupt: about {reader.lost:.2f} s of {whole:.2f} s cannot be decoded")
+            if not is_whole:
+                reader.check_end()
+    except (av.FFmpegError, OSError, ValueError) as error:
+        raise UnusableError(f"truncated or corrupt ({getattr(error, 'strerror', error)})") from None

@@ -1,0 +1,32 @@
+"""How long a recording may be, and how much of it may be missing."""
+
+from collections.abc import Iterator
+
+from sv.arrays import FloatArray
+from sv.errors import UnusableError
+
+Blocks = Iterator[tuple[FloatArray, int]]  # Samples from -1 to 1 as (frames, channels), and their rate.
+
+BLOCK_FRAMES = 1 << 14
+MAX_SAMPLES = 1 << 30  # In one channel: 37 hours at 8 kHz, 6 at 48 kHz.
+NOTICEABLE_SECONDS, _NOTICEABLE_SHARE = 0.1, 0.05
+
+
+def is_too_long(frames: float) -> bool:
+    return frames > MAX_SAMPLES
+
+
+def check_limit(frames: float, rate: int) -> None:
+    if is_too_long(frames) and rate > 0:
+        raise UnusableError(f"longer than the limit, {MAX_SAMPLES / rate / 3600:.1f} hours at this rate; split it")
+
+
+def is_noticeable(lost: float, whole: float) -> bool:
+    """Whether a listener would miss so many seconds of so long a recording."""
+    return lost > min(NOTICEABLE_SECONDS, _NOTICEABLE_SHARE * whole)
+
+
+def check_whole(found: float, declared: float, slack: float = 0) -> None:
+    """Refuse a recording that is noticeably shorter than it says. All three are in seconds."""
+    if declared - found > slack and is_noticeable(declared - found, declared):
+        raise UnusableError(f"truncated: the header declares {declared:.2f} s, but the audio ends at {found:.2f} s")
