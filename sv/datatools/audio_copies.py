@@ -8,10 +8,10 @@ import hashlib
 import logging
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 import numpy as np
 
@@ -19,14 +19,17 @@ from sv.arrays import FloatArray, IntArray
 from sv.datatools.audio_sources import Source
 from sv.datatools.landmarks import WIDTH, Landmarks, coincide, find_landmarks, has_sound
 from sv.errors import InputError
+from sv.io import sphere
 from sv.io.audio import open_audio
 from sv.io.decoders import decode
+from sv.io.excerpts import read_at
 from sv.io.streams import Name
 from sv.progress import progress
 
 log = logging.getLogger(__name__)
 
 ALLOWANCE = 1 << 28  # The samples of each side that are read in any case: 9 hours at 8 kHz.
+_SLOW_COST = 50  # A sample of shortened mu-law counts as this many.
 _OPENING_LANDMARKS = 8
 _MAX_PAIRS_A_KEY = 400  # A landmark that pairs more places than this belongs to a tone or a jingle.
 
@@ -52,6 +55,7 @@ class _Scan:
     rate: int
     length: int = 0
     digest: bytes = b""  # Of all its samples. Empty if they are silence, or have not all been read.
+    coded: bytes = b""  # A digest of the file's bytes, if it is slow to decode.
     is_whole: bool = False
     marks: Landmarks = field(default_factory=lambda: find_landmarks(np.zeros(0, np.int16), 0))
 
@@ -81,22 +85,39 @@ class _Scanner:
         return self._scan
 
 
+def _decoded(stream: IO[bytes], track: int, to_the_end: bool) -> list[_Scan]:
+    scanners: list[_Scanner] = []
+    for block, rate in decode(stream, track):
+        scanners += [_Scanner(max(1, rate)) for _ in range(len(scanners), block.shape[1])]
+        for scanner, samples in zip(scanners, block.T, strict=False):
+            scanner.add(samples)
+        if not to_the_end and min(scanner.count for scanner in scanners) >= _OPENING_LANDMARKS:
+            return [scanner.finish(False) for scanner in scanners]
+    return [scanner.finish(True) for scanner in scanners]
+
+
+def _shortened_mu_law(stream: IO[bytes], to_the_end: bool) -> list[_Scan] | None:
+    """Such a file is slow to decode and cannot be decoded in part, so its bytes stand for its opening."""
+    header = sphere.read_sphere_header(stream) if read_at(stream, 0, len(sphere.MAGIC)) == sphere.MAGIC else None
+    if not (header and header.is_shortened and header.subtype != "PCM_16"):
+        return None
+    coded = hashlib.sha256(read_at(stream, header.size, -1)).digest()
+    scans = [_Scan(header.rate, header.frames) for _ in range(header.channels)]
+    if to_the_end:
+        with suppress(InputError):
+            scans = _decoded(stream, -1, True)
+    return [replace(scan, coded=coded + bytes([channel])) for channel, scan in enumerate(scans)]
+
+
 def _read(source: Source, to_the_end: bool) -> list[_Scan]:
     """Each channel's scan. Audio that cannot be read has none: feature extraction names and counts it."""
-    name: Name = source.name if source.offset is None else f"{source.name}:{source.offset}"
-    scanners: list[_Scanner] = []
+    name: Name = Path(source.name) if source.is_file else source.name
     with (
         suppress(InputError, OSError),
-        open_audio(Path(name) if source.is_file and name == source.name else name) as stream,
+        open_audio(name if source.offset is None else f"{name}:{source.offset}") as stream,
     ):
-        for block, rate in decode(stream, source.track):
-            scanners += [_Scanner(max(1, rate)) for _ in range(len(scanners), block.shape[1])]
-            for scanner, samples in zip(scanners, block.T, strict=False):
-                scanner.add(samples)
-            # A command has run to its end by now, and should not have to run again.
-            if not to_the_end and source.is_file and min(scanner.count for scanner in scanners) >= _OPENING_LANDMARKS:
-                return [scanner.finish(False) for scanner in scanners]
-        return [scanner.finish(True) for scanner in scanners]
+        to_the_end = to_the_end or not source.is_file  # A command has run by now, and should not have to run again.
+        return _shortened_mu_law(stream, to_the_end) or _decoded(stream, source.track, to_the_end)
     return []
 
 
@@ -117,7 +138,7 @@ def channel_count(source: Source) -> int:
 def _survey(sources: Collection[Source]) -> None:
     left = ALLOWANCE
     for source in progress(sources, "recordings compared", len(sources)):
-        left -= sum(scan.length for scan in _scanned(source, left > 0))
+        left -= sum(scan.length * (_SLOW_COST if scan.coded else 1) for scan in _scanned(source, left > 0))
     if count := sum(not scan.is_whole for source in sources for scan in _scans[source][:1]):
         log.info("%d of %d recordings are searched for whole copies, but not for pieces", count, len(sources))
 
@@ -135,7 +156,7 @@ class _Index:
         self.rows = np.repeat(np.arange(-1, len(self.sides), dtype=np.int32), [len(own.keys) for own in marks])[order]
         self.sources = np.array([numbers[side.source] for side in self.sides], np.int32)[self.rows]
 
-    def runs(self, keys: "np.typing.NDArray[np.uint64]") -> tuple[IntArray, IntArray]:
+    def runs(self, keys: IntArray) -> tuple[IntArray, IntArray]:
         """Where each of these keys starts in the index, and how often it comes."""
         starts = np.searchsorted(self.keys, keys)
         return starts, np.searchsorted(self.keys, keys, "right") - starts
@@ -164,8 +185,8 @@ def _equal_rows(ours: _Index, theirs: _Index) -> Iterator[tuple[int, int]]:
     rows: dict[bytes, tuple[list[int], list[int]]] = {}
     for which, index in enumerate([ours, theirs]):
         for row, scan in enumerate(index.scans):
-            if scan.digest:
-                rows.setdefault(scan.digest, ([], []))[which].append(row)
+            for digest in filter(None, [scan.digest, scan.coded]):
+                rows.setdefault(digest, ([], []))[which].append(row)
     for pair in rows.values():
         yield from product(*pair)
 

@@ -32,7 +32,7 @@ class EnergyVadSettings(Settings):
     def from_options(cls: type[S], options: Mapping[str, str]) -> S:
         """Kaldi's vad.conf selects this VAD, even if it only repeats the defaults."""
         is_implied = options.keys() & cls().as_options().keys() - {"energy-vad"}
-        return super().from_options({**options, "energy-vad": "true"} if is_implied else options)  # type: ignore[misc]
+        return super().from_options({**options, "energy-vad": "true"} if is_implied else options)
 
 
 def energy_vad(feats: FloatArray, settings: EnergyVadSettings) -> BoolArray:

@@ -131,5 +131,5 @@ def postprocess(feats: FloatArray, voiced: BoolArray | FloatArray | None, settin
         feats = rasta(feats, settings.rasta_pole)
     feats = add_deltas(feats, settings.delta_order, settings.delta_window)
     if settings.cmn_window:
-        return _sliding_normalised(feats, settings)[keep]
+        return _sliding_normalised(feats, settings).compress(keep, axis=0)
     return _normalised(feats[keep], settings) if settings.norm_means or settings.norm_vars else feats[keep]

@@ -11,12 +11,13 @@ from typing import IO, NamedTuple
 from sv.errors import UnusableError
 from sv.io.excerpts import excerpt, find, length_of, read_at
 from sv.io.lengths import NOTICEABLE_SECONDS, check_whole
-from sv.io.tags import before_tags, is_tag
+from sv.io.tags import ID3, before_tags, is_tag
 
 _MAX_CHUNKS = 1000
 _METADATA = (b"LIST", b"id3 ", b"ID3 ", b"JUNK", b"cue ", b"bext", b"iXML", b"_PMX")
 _TELEPHONE_BYTE_RATE = 8000  # Assumed where the header does not give one.
 _KEY, _LONGEST_KEY = re.compile(rb"[^\0- ]+ "), 4097
+_OTHER_FILE = rb"fLaC|OggS\0|NIST_1A\n|#!AMR|....ftyp|\x1aE\xdf\xa3|" + ID3
 _SCAN_BYTES = 1 << 20
 
 
@@ -145,13 +146,16 @@ def first_file(stream: IO[bytes], layout: Layout) -> tuple[IO[bytes], int]:
     """The first file of the stream, with the true size in its header; and where the next file begins."""
     header = read_header(stream, layout)
     _, start, declared = header.chunks[-1]
-    if start + declared == length_of(stream):
-        return stream, start + declared
-    # Searching from a little before the declared end allows for a size that counts the header.
-    end = find(stream, layout.signature, max(start, declared) if declared < length_of(stream) else start)
-    after = _after_metadata(stream, layout, start + declared + declared % 2) if end < length_of(stream) else end
-    if 0 < end - after <= _LONGEST_KEY and _KEY.fullmatch(read_at(stream, after, end - after)):
-        return excerpt(stream, 0, start + declared), length_of(stream)  # What follows is the rest of a wav archive.
+    length = length_of(stream)
+    if start + declared == length:
+        return stream, length
+    after = _after_metadata(stream, layout, min(length, start + declared + -declared % layout.alignment))
+    if layout_of(head := read_at(stream, after, 32)) or re.match(_OTHER_FILE, head, re.DOTALL):
+        end = after
+    else:  # Searching from a little before the declared end allows for a size that counts the header.
+        end = find(stream, layout.signature, max(start, declared) if declared < length else start)
+    if 0 < end - after <= _LONGEST_KEY and _KEY.fullmatch(read_at(stream, after, end - after)) and end < length:
+        return excerpt(stream, 0, start + declared), length  # What follows is the rest of a wav archive.
     stream = excerpt(stream, 0, before_tags(stream, end))
     size = _true_size(stream, header)
     if size == declared:  # FFmpeg reads AU to the end of the stream, whatever its size.

@@ -163,7 +163,7 @@ def _first_file(stream: IO[bytes], track: int) -> tuple[Blocks, int]:
 
 
 def decode(stream: IO[bytes], track: int = -1) -> Blocks:
-    """Decode a seekable stream that holds an audio file of any format, or several of one format end to end.
+    """Decode a seekable stream that holds an audio file of any format, or several end to end.
 
     Args:
         track: Which audio track, from 0. With -1, the one that a player would choose.
@@ -171,7 +171,8 @@ def decode(stream: IO[bytes], track: int = -1) -> Blocks:
     start, length = 0, length_of(stream)
     if not length:
         raise UnusableError("is empty")
-    while (start := after_tags(stream, start)) < length:
+    untagged = before_tags(stream, length)
+    while (start := after_tags(stream, start)) < untagged:
         blocks, size = _first_file(excerpt(stream, start, length), track)
         yield from blocks
         start += size

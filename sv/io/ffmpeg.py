@@ -101,13 +101,13 @@ class _Reader:
         return (self._container.duration or 0) / 1e6
 
     def _packets(self) -> Iterator[Any]:
-        position = None
+        position, ours, has_framing = None, self.track.index, self.format in ("flv", "matroska")
         for packet in self._container.demux():
-            if self.format in ("flv", "matroska") and packet.pos is not None:
+            if has_framing and packet.pos is not None:
                 self._is_damaged |= position is not None and packet.pos > position + _LARGEST_FRAMING
                 position = max(position or 0, packet.pos) + packet.size
             self._is_damaged |= packet.is_corrupt
-            if packet.stream_index == self.track.index:
+            if packet.stream_index == ours:
                 if packet.size:
                     yield packet
             elif packet.pts is not None:
@@ -132,14 +132,14 @@ class _Reader:
     def frames(self) -> Iterator["AudioFrame"]:
         import av
 
-        decode = self._decode_amr if self._codec in _AMR_FIRST_SILENT_TYPE else self._decoder.decode
+        decode: Any = self._decode_amr if self._codec in _AMR_FIRST_SILENT_TYPE else self._decoder.decode
         tick, may_pause = self._ticks[self.track.index], self.format in _MAY_PAUSE
         good_bytes = bad_bytes = 0
         bad_seconds = 0.0
         frames: list[AudioFrame] | None = None
         for packet in self._packets():
             try:
-                frames = list(decode(packet))
+                frames = decode(packet)
             except av.FFmpegError:
                 frames, self._is_damaged = None, True
                 if not bytes(packet).startswith(b"TAG"):  # Joined MP3 files have tags between them.
@@ -193,19 +193,23 @@ def _as_blocks(frames: Iterator["AudioFrame"]) -> Blocks:
     """Gather frames into blocks of floats. The rate and the channels may change on the way."""
     import av
 
-    def converted(frame: "AudioFrame | None") -> Blocks:
-        for block in to_float.resample(frame):
+    def drained() -> Blocks:
+        gathered = queue.read() if queue.samples else None
+        for block in to_float.resample(gathered) if gathered else []:
             yield np.asarray(block.to_ndarray(), np.float32).reshape(block.samples, -1), block.sample_rate
 
-    to_float = av.AudioResampler("flt", frame_size=BLOCK_FRAMES)
+    queue, to_float = av.AudioFifo(), av.AudioResampler("flt")
     for frame in frames:
+        frame.pts = None  # The queue would refuse a pause.
         try:
-            yield from converted(frame)
-        except ValueError:  # A resampler takes only frames like its first.
-            yield from converted(None)
-            to_float = av.AudioResampler("flt", frame_size=BLOCK_FRAMES)
-            yield from converted(frame)
-    yield from converted(None)
+            queue.write(frame)
+        except ValueError:  # It takes only frames like its first.
+            yield from drained()
+            queue, to_float = av.AudioFifo(), av.AudioResampler("flt")
+            queue.write(frame)
+        if queue.samples >= BLOCK_FRAMES:
+            yield from drained()
+    yield from drained()
 
 
 def ffmpeg_blocks(stream: IO[bytes], track: int = -1, *, is_whole: bool = False) -> Blocks:

@@ -46,9 +46,8 @@ def test_equals_kaldis_deltas_selection_and_normalisation(deltas, cmvn):
 )
 def test_sliding_normalisation_equals_kaldis_and_comes_before_selection(options):
     run(f"postprocess_feats.py --rasta=false {options} --vad=ark:vad ark:feats ark:ours")
-    run(
-        f"add-deltas ark:feats ark:- | apply-cmvn-sliding {options} ark:- ark:- | select-voiced-frames ark:- ark:vad ark:k"
-    )
+    run(f"add-deltas ark:feats ark:- | apply-cmvn-sliding {options} ark:- ark:all")
+    run("select-voiced-frames ark:all ark:vad ark:k")
     ours, theirs = dict(read_arrays("ark:ours")), dict(read_arrays("ark:k"))
     for key in FRAMES:
         np.testing.assert_allclose(ours[key], theirs[key], atol=1e-5)  # A few roundings of float32 values up to 16.

@@ -1,5 +1,6 @@
 """Shared audio is found by its samples. The tests know the truth, because they cut and convert the audio themselves."""
 
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from sv.datatools import audio_copies
 from sv.datatools.same_audio import shared_audio
 from sv.io.audio import wav_bytes
 from sv.io.datadir import DataDir
+from tests.helpers import ROOT
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -126,6 +128,16 @@ def test_augmented_copies_share_what_their_original_does_and_are_not_made():
     first.tables["utt2uniq"] = {"noisy": "a"}
     assert shared_audio(first, directory(b=saved("b.flac", noise(0)))) == SHARED | {("noisy", "b")}
     assert not Path("made").exists()
+
+
+def test_shortened_mu_law_is_known_by_its_bytes_and_in_a_small_corpus_by_its_samples(monkeypatch):
+    for name in "abcd":
+        shutil.copy(ROOT / "tests/fixtures/sphere/ulaw_shorten_v2.sph", name)
+    assert shared("c", str(ROOT / "tests/fixtures/sphere/expected_ulaw.wav")) == SHARED
+    monkeypatch.setattr(audio_copies, "ALLOWANCE", 0)
+    monkeypatch.delattr(audio_copies, "decode")
+    assert shared("sph2pipe -f wav -c 2 a |", "sph2pipe -f wav -c 2 b |") == SHARED
+    assert not shared("sph2pipe -f wav -c 1 a |", "sph2pipe -f wav -c 2 d |")
 
 
 def test_unreadable_audio_is_left_for_feature_extraction_to_report():

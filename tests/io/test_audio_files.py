@@ -79,6 +79,7 @@ def test_a_file_is_read_whole_and_the_same_when_tagged_or_joined(kind):
     assert len(samples) / rate == pytest.approx(SECONDS, abs=PADDING)
     assert samples.std() == pytest.approx(SOUND.std(), rel=0.1)
     np.testing.assert_array_equal(decoded(ID3 + data + APE + ID3_V1), samples)
+    np.testing.assert_array_equal(decoded(data + ID3 + ID3_V1), samples)
     assert (
         seconds(data + data) == seconds(2 * (ID3 + data + ID3_V1)) == pytest.approx(2 * len(samples) / rate, abs=0.07)
     )
@@ -148,13 +149,19 @@ def test_kaldi_is_not_given_a_wav_that_it_would_read_in_part(here):
     first = wav_bytes(SOUND[:RATE], RATE)
     for content in first + wav_bytes(SOUND[RATE:], RATE), first + SOUND[RATE:].astype("<i2").tobytes():
         Path("a.wav").write_bytes(content)
-        assert (value := wav_scp_value(Path("a.wav"))).startswith("decode_audio.py")
+        value = wav_scp_value(Path("a.wav"))
+        assert value.startswith("decode_audio.py")
         np.testing.assert_array_equal(read_audio(value)[0], SOUND)
 
 
 def test_joined_files_of_two_rates_come_at_the_lower():
     samples, rate = decode_channel(io.BytesIO(wav_bytes(SOUND, RATE) + wav_bytes(SOUND, 8000)))
     assert (rate, len(samples)) == (8000, 3 * SECONDS * 8000)
+
+
+@pytest.mark.parametrize("kind", ["flac flac", "aiff pcm_s16be", "mp3 libmp3lame"])
+def test_another_format_after_a_wav_is_not_taken_for_its_samples(kind):
+    np.testing.assert_array_equal(decoded(wav_bytes(SOUND, RATE) + whole(kind)), np.append(SOUND, decoded(whole(kind))))
 
 
 def test_g726_in_wav():
