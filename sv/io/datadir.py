@@ -118,11 +118,14 @@ class DataDir:
         """Lines for other ids are harmless, as after taking a subset, unless some of our own ids have no line."""
         kind, table = TABLES[path.name][0], self.tables[path.name]
         ids = set(self.utt2spk.values() if kind == "speaker" else self.utt2spk)
-        missing, unknown = sorted(ids - table.keys()), sorted(table.keys() - ids)
-        if missing and (unknown or must_cover):
+        originals = table.values() if path.name == "utt2uniq" else ()
+        missing, unknown = sorted(ids.difference(table, originals)), sorted(table.keys() - ids)
+        if missing and (unknown or must_cover or not table):
             fault = f"{path} has nothing for {len(missing)} of the {len(ids)} {kind}s ({examples(missing)})"
             if unknown:
-                raise InputError(f"{fault}, but names {examples(unknown)}, which utt2spk lacks; correct these ids")
+                raise InputError(
+                    f"{fault}, but names {examples(unknown)}, which utt2spk lacks; correct or remove those"
+                )
             raise InputError(f"{fault}; add their lines, or remove the file")
 
     def displaced(self, path: str | Path) -> list[str]:
@@ -134,7 +137,9 @@ class DataDir:
         path = Path(path)
         if not self.utt2spk:
             raise InputError(f"{path} would have no utterances")
-        tables = self.subset(self.utt2spk).tables
+        tables = {
+            name: table for name, table in self.subset(self.utt2spk).tables.items() if table or name not in _LABELS
+        }
         tables["spk2utt"] = {speaker: " ".join(utts) for speaker, utts in self.spk2utt.items()}
         path.mkdir(parents=True, exist_ok=True)
         for name in TABLES.keys() - tables.keys():

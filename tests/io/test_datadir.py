@@ -77,7 +77,8 @@ def test_sessions_and_genders(here):
         ({"utt2session": "r monday,q friday"}, "utt2session has nothing for 3 of the 3 utterances.*but names q, r"),
         ({"utt2session": "a-1 x,a_2 x,b-1 y"}, r"nothing for 1 of the 3 utterances \(a-2\), but names a_2"),
         ({"utt2session": "a-1 x"}, "nothing for 2 of the 3 utterances.*add their lines"),
-        ({"utt2session": ""}, "nothing for 3 of the 3"),
+        ({"utt2uniq": ""}, "nothing for 3 of the 3"),
+        ({"spk2gender": ""}, "nothing for 2 of the 2"),
         ({"utt2uniq": "a-2.wav a-1"}, "utt2uniq has nothing.*but names a-2.wav"),
         ({"utt2roles": "a-1 ubm"}, "utt2roles has nothing for 2"),
         ({"spk2gender": "A m,B f"}, "spk2gender has nothing for 2 of the 2 speakers"),
@@ -90,7 +91,7 @@ def test_labels_that_do_not_fit_the_utterances_are_refused(here, tables, message
 
 def test_repair_does_not_replace_misspelt_sessions_with_defaults(here):
     before = contents(write_dir("d", **TABLES, utt2session="r monday,q friday"))
-    with pytest.raises(InputError, match="correct these ids"):
+    with pytest.raises(InputError, match="correct or remove those"):
         fix(here / "d")
     assert contents("d") == before
 

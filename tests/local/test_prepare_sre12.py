@@ -270,7 +270,7 @@ def as_kaldi_prepares_it(data, corpus, folder):
     tables = {"utt2spk": {}, "wav.scp": {}, "spk2gender": everything.genders}
     for number, (utt, value) in enumerate(everything.tables["wav.scp"].items()):
         if f"/{corpus}/" in value:
-            path, channel, _ = recognise(value)
+            path, channel, *_ = recognise(value)
             channel = channel if corpus != "sre04" else "ab".index(utt[-1])
             new = f"{everything.utt2spk[utt]}_{number}"
             tables["utt2spk"][new] = everything.utt2spk[utt]
