@@ -1,7 +1,6 @@
 """A user's own Kaldi data directories and trials, as the data of a work directory."""
 
-import os
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +11,7 @@ from corpus.relative_paths import absolute_table
 from sv.cli import log
 from sv.datatools.repair import standardised
 from sv.datatools.same_audio import shared_audio
+from sv.datatools.trial_names import find_utterances
 from sv.errors import InputError, examples
 from sv.io.audio import ChannelSettings
 from sv.io.audio_commands import as_decoding, with_channel
@@ -52,26 +52,16 @@ def _choose_source(paths: list[Path], use_feats: bool) -> list[str]:
     raise InputError(f"all three directories need {needed}; missing: {', '.join(lacking)}")
 
 
-def _utterances(ids: list[str], known: Collection[str]) -> Table:
-    """The utterance that each id names, if any. VoxCeleb's lists write `a/b/c.wav` for `a-b-c`."""
-    spellings = {name: [name, os.path.splitext(name)[0].replace("/", "-"), name.replace("/", "-")] for name in ids}
-    return {name: utt for name in ids for utt in reversed(spellings[name]) if utt in known}
-
-
 def _require_all(ids: list[str], found: Table, what: str, where: str) -> None:
     if missing := [name for name in ids if name not in found]:
         raise InputError(f"{len(missing)} of the {len(ids)} {what} in the trials are not {where}: {examples(missing)}")
-    names: Table = {}
-    for name, utt in found.items():
-        if names.setdefault(utt, name) != name:
-            raise InputError(f"the trials call the utterance {utt} both {names[utt]} and {name}; use one spelling")
 
 
 def _enrolled_utterances(trials: Trials, enroll: DataDir, path: Path) -> Table | None:
     """The utterance that each model is, or None if the models are speakers."""
     spk2utt = enroll.spk2utt
     speakers = {model: model for model in trials.models if model in spk2utt}
-    utts = _utterances(trials.models, enroll.utt2spk)
+    utts = find_utterances(trials.models, enroll.utt2spk)
     per_utterance = len(utts) > len(speakers)
     if all(spk2utt.get(model) == [model] for model in trials.models):
         # utt2spk makes each utterance its own speaker, so only the trials can show that some are one person.
@@ -183,7 +173,7 @@ def prepare(paths: list[Path], trials_file: str, out: Path, settings: CustomSett
     train, enroll, test = (DataDir.read(path, names=_LABELS + source) for path in paths)
     trials = read_trials(trials_file)
 
-    tests = _utterances(trials.tests, test.utt2spk)
+    tests = find_utterances(trials.tests, test.utt2spk)
     _require_all(trials.tests, tests, "tests", f"utterances in {paths[2] / 'utt2spk'}")
     models = _enrolled_utterances(trials, enroll, paths[1])
     chosen = [train, enroll.subset(models.values()) if models else enroll, test.subset(tests.values())]

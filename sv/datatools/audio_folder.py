@@ -25,7 +25,7 @@ def files_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
             yield from files_under(path, (*above, real)) if path.is_dir() else [path]
 
 
-def _ids(relative: Path) -> tuple[str, str, str]:
+def path_ids(relative: Path) -> tuple[str, str, str]:
     """Speaker, session and utterance. A name that starts with the ids of its folders does not repeat them."""
     names = [re.sub(r"\s", "_", name) for name in relative.with_suffix("").parts]
     ids = names[:1]
@@ -48,7 +48,7 @@ def from_folder(folder: Path, settings: DecodeSettings) -> DataDir:
             continue
         if len(relative.parts) == 1:
             raise InputError(f"{path} is in no speaker's folder; the layout is {folder}/<speaker>/.../<audio>")
-        speaker, session, utt = _ids(relative)
+        speaker, session, utt = path_ids(relative)
         if homes.setdefault(speaker, relative.parts[0]) != relative.parts[0]:
             raise InputError(f"'{homes[speaker]}' and '{relative.parts[0]}' would both be {speaker}; rename one")
         if paths.setdefault(utt, path) != path:
