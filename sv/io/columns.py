@@ -1,150 +1,269 @@
-"""Lists of millions of short lines, read a block and a column at a time, by the rules of `sv.io.text`."""
+"""Lists of millions of short lines, as columns of text. pyarrow reads them, a block at a time and on one thread."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+import csv
+import re
+import unicodedata
+from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import count
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sv.arrays import BoolArray, FloatArray, IntArray
 from sv.errors import InputError
-from sv.io.streams import Name, open_input
-from sv.io.text import decode_line
+from sv.io.list_format import BLANKS, NUMBER, ListFormat, detect_format, is_decimal
+from sv.io.streams import Name
+from sv.io.text import read_blocks
 
-Words = NDArray[np.bytes_]  # Padded with zeros to a multiple of 8 bytes.
+Cells = Any  # A pyarrow array of strings, which may be dictionary-encoded.
+MAX_COLUMNS = 200
 
-BLOCK_BYTES = 1 << 17  # Small enough to stay in the processor's cache. Also the limit on a line.
-MAX_WORD_BYTES = 1024
-_PLAIN = bytes(range(32, 127)) + b"\t\n"
-_MASKS = np.tri(MAX_WORD_BYTES + 1, MAX_WORD_BYTES, -1, np.uint8) * np.uint8(255)  # Row n keeps n bytes.
-_SLOT_BITS = 20
-_EXACT_DIGITS = 15  # A float64 holds these and their power of ten exactly, so one division rounds correctly.
-_POWERS_OF_TEN = np.array([10**n for n in range(_EXACT_DIGITS + 3)], float)
+
+class Column:
+    """One field of every row. Where a row is too short to have it, the cell is empty."""
+
+    def __init__(self, chunks: list[Cells]) -> None:
+        self._chunks = chunks
+
+    def __getitem__(self, row: int) -> str:
+        for chunk in self._chunks:
+            if row < len(chunk):
+                return str(chunk[row].as_py())
+            row -= len(chunk)
+        raise IndexError(row)
+
+    @cached_property
+    def _encoded(self) -> tuple[list[str], IntArray]:
+        import pyarrow as pa
+
+        cells = pa.chunked_array([chunk.dictionary_encode() for chunk in self._chunks]).combine_chunks()
+        self._chunks = [cells]
+        return cells.dictionary.to_pylist(), cells.indices.to_numpy()
+
+    @property
+    def words(self) -> list[str]:
+        """The different cells, in the order of their first appearance."""
+        return self._encoded[0]
+
+    @property
+    def index(self) -> IntArray:
+        """Which of the words each row has."""
+        return self._encoded[1]
+
+    def where(self, test: Callable[[str], object]) -> BoolArray:
+        passes = np.array([bool(test(word)) for word in self.words])
+        return np.ones(len(self.index), bool) if passes.all() else passes[self.index]
+
+    def among(self, choices: Collection[str]) -> BoolArray:
+        """Which cells are one of these lower-case words, in any letter case."""
+        return self.where(lambda word: word.lower() in choices)
+
+    def has_any(self, choices: Collection[str]) -> bool:
+        return any(word.lower() in choices for word in self.words)
+
+    def is_all(self, choices: Collection[str]) -> bool:
+        return self[0].lower() in choices and all(word.lower() in choices for word in self.words)
+
+    def contains(self, pattern: str) -> bool:
+        """Whether a regular expression is found in any cell."""
+        import pyarrow.compute as pc
+
+        texts = (getattr(chunk, "dictionary", chunk) for chunk in self._chunks)
+        return any(pc.any(pc.match_substring_regex(cells, pattern)).as_py() for cells in texts)
+
+    def numbers(self, point: str = ".") -> FloatArray:
+        """Each cell as a number with the given decimal mark, or NaN where it is not one."""
+        import pyarrow as pa
+        import pyarrow.compute as pc
+
+        parts = []
+        for cells in (chunk.cast("string") for chunk in self._chunks):
+            if point != ".":
+                cells = pc.replace_substring(pc.replace_substring(cells, ".", "?"), point, ".")
+            try:
+                parts.append(cells.cast("float64"))
+            except pa.ArrowInvalid:
+                parts.append(pc.if_else(pc.match_substring_regex(cells, f"^{NUMBER}$"), cells, "nan").cast("float64"))
+        return np.concatenate([part.to_numpy() for part in parts])
 
 
 @dataclass(frozen=True)
-class Block:
-    """Some lines that are not blank."""
+class Sheet:
+    """The rows of a list, without its header and its blank lines."""
 
     name: Name
-    text: bytes
-    starts: IntArray  # Of each word, in the text.
-    lengths: IntArray
-    first_words: IntArray  # Of each line.
-    widths: IntArray
-    numbers: IntArray
+    format: ListFormat
+    columns: list[Column]
+    rows: int
+    skipped_lines: IntArray
 
-    def column(self, index: int) -> Words:
-        """One field of every line that has it."""
-        words = self.first_words[self.widths > index] + index
-        lengths = self.lengths[words]
-        size = -(-int(lengths.max(initial=1)) // 8) * 8
-        from_each_byte: Words = np.ndarray(len(self.text) - size + 1, f"S{size}", self.text, strides=1)
-        column = from_each_byte[self.starts[words]]
-        column.view(np.uint8)[:] &= _MASKS[: size + 1, :size].take(lengths, axis=0).ravel()
-        return column
+    def named_columns(self) -> dict[str, Column]:
+        """The columns that the header names, by their names in lower case."""
+        return {name.lower(): self.columns[i] for i, name in enumerate(self.format.names) if name}
 
-    def require(self, good: BoolArray, expected: str) -> None:
-        """Refuse the first line that is not good."""
+    def place(self, row: int) -> str:
+        """The `file:line` of a row."""
+        rows_above = self.skipped_lines - np.arange(1, len(self.skipped_lines) + 1)
+        return f"{self.name}:{row + 1 + np.count_nonzero(rows_above <= row)}"
+
+    def require(self, good: BoolArray, expected: str, shown: Column | None = None) -> None:
+        """Refuse the first row that is not good, quoting one of its cells or else all of them."""
         if not good.all():
-            row = good.argmin()
-            found = " ".join(self.text[self.starts[self.first_words[row]] :].partition(b"\n")[0].decode().split())
-            raise InputError(f"{self.name}:{self.numbers[row]}: expected {expected}, found '{found[:200]}'")
+            row = int(good.argmin())
+            separator = self.format.separator.strip() or " "
+            found = separator.join(column[row] for column in ([shown] if shown else self.columns)).rstrip(separator)
+            raise InputError(f"{self.place(row)}: expected {expected}, found '{found[:200]}'")
+
+    def ids(self, column: Column) -> tuple[list[str], IntArray]:
+        """The different ids in a column, and which of them each row has.
+
+        A blank within an id becomes an underscore, as it does in make_data_dir.py. Ids that differ only in how their
+        accents are encoded are one id, spelt as it first appears.
+        """
+        ids = [re.sub(r"[^\S\x00-\x1f]", "_", word) for word in column.words]
+        if not all(name and name.isprintable() for name in ids):
+            self.require(column.where(bool), "two ids")
+            self.require(
+                np.array([name.isprintable() for name in ids])[column.index], "no invisible character in an id"
+            )
+        numbers: dict[str, int] = {}
+        merged = np.array([numbers.setdefault(canonical(name), len(numbers)) for name in ids], np.int32)
+        if len(numbers) == len(ids):
+            return ids, column.index
+        return [ids[i] for i in np.unique(merged, return_index=True)[1]], merged[column.index]
 
 
-class Vocabulary:
-    """Numbers words in the order of their first appearance.
+def canonical(name: str) -> str:
+    """The form in which ids are compared. macOS stores an accent as a character of its own, and others do not."""
+    return unicodedata.normalize("NFC", name)
 
-    A table of hashes guesses the numbers of a whole column at once. Only wrong guesses go through the dictionary.
+
+def _read_csv(text: str, separator: str, width: int) -> list[Cells]:
+    """Raises `ArrowInvalid` unless every line that is not empty has `width` fields."""
+    import pyarrow as pa
+    from pyarrow import csv as arrow_csv
+
+    # The reader frees its input on another thread, which may not touch Python's memory while the program exits.
+    data = text.encode()
+    buffer = pa.allocate_buffer(len(data))
+    memoryview(buffer).cast("B")[:] = data
+    names = [str(i) for i in range(width)]
+    table = arrow_csv.read_csv(
+        pa.BufferReader(buffer),
+        arrow_csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+        arrow_csv.ParseOptions(delimiter=separator, quote_char=False, ignore_empty_lines=False),
+        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    )
+    return [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
+
+
+def _is_filled(cells: Cells) -> BoolArray:
+    import pyarrow.compute as pc
+
+    filled: BoolArray = pc.binary_length(cells).to_numpy() > 0
+    return filled
+
+
+def _pad(rows: Any, name: Name, first_number: int) -> list[Cells]:
+    """The columns of a pyarrow array of rows, which may differ in length."""
+    import pyarrow as pa
+
+    offsets = rows.offsets.to_numpy()
+    widths = np.diff(offsets)
+    if widths.max() > MAX_COLUMNS:
+        raise InputError(
+            f"{name}:{first_number + widths.argmax()}: more than {MAX_COLUMNS} fields; give a trial a line"
+        )
+    cells = pa.concat_arrays([rows.values, pa.array([""])])
+    return [cells.take(np.where(widths > i, offsets[:-1] + i, len(cells) - 1)) for i in range(max(widths.max(), 1))]
+
+
+def _split_at_blanks(text: str, name: Name, first_number: int) -> list[Cells]:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    width = text.count(" ", 0, text.find("\n")) + 1
+    if text.isascii() and width <= MAX_COLUMNS:
+        with suppress(pa.ArrowInvalid):  # Most lists have single blanks and rows of one length, which is faster.
+            columns = _read_csv(text, " ", width)
+            if all(_is_filled(cells).all() for cells in columns):
+                return columns
+    lines = pc.split_pattern(pa.array([text[:-1]]), "\n").values
+    if text.isascii():
+        return _pad(pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines)), name, first_number)
+    return _pad(pc.utf8_split_whitespace(pc.utf8_trim_whitespace(lines)), name, first_number)
+
+
+def _split_at(separator: str, text: str, name: Name, first_number: int) -> list[Cells]:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    columns = []
+    width = text.count(separator, 0, text.find("\n")) + 1
+    if '"' not in text and width <= MAX_COLUMNS:
+        with suppress(pa.ArrowInvalid):
+            columns = _read_csv(text, separator, width)
+    if not columns:  # pyarrow reads neither rows of different lengths nor a quote that follows a space.
+        rows: list[list[str]] = []
+        reader = csv.reader(text.split("\n"), delimiter=separator, skipinitialspace=True)
+        with suppress(csv.Error):
+            rows.extend(row for number, row in enumerate(reader, 1) if number == reader.line_num)
+        if len(rows) <= text.count("\n"):
+            where = f"{name}:{first_number + len(rows)}"
+            raise InputError(f"{where}: a quote is not closed on its line, or a field is far too long")
+        columns = _pad(pa.array(rows[:-1], pa.list_(pa.string())), name, first_number)
+    has_blanks = " " in text or not text.isascii() or (separator != "\t" and "\t" in text)
+    return [pc.utf8_trim_whitespace(cells) for cells in columns] if has_blanks else columns
+
+
+def _empty_cells(rows: int) -> Cells:
+    import pyarrow as pa
+
+    return pa.DictionaryArray.from_arrays(np.zeros(rows, np.int32), [""])
+
+
+def read_sheet(name: Name, content: str) -> Sheet:
+    """Read a list whose fields are separated by blanks, tabs, commas or semicolons.
+
+    Args:
+        content: What the list should hold, for the message if it is empty.
     """
-
-    def __init__(self) -> None:
-        self._codes: dict[bytes, int] = defaultdict(count().__next__)
-        self._guesses = np.zeros(1 << _SLOT_BITS, np.int32)
-        self._spellings = np.zeros(1, "S8")
-
-    def encode(self, words: Words) -> IntArray:
-        hashes = np.zeros(len(words), np.uint64)
-        for part in words.view(np.uint64).reshape(len(words), words.itemsize // 8).T[::-1]:
-            hashes = (hashes ^ hashes >> 29 ^ part) * np.uint64(0x9E3779B97F4A7C15)
-        slots = (hashes >> 64 - _SLOT_BITS).astype(np.intp)
-        codes = self._guesses[slots]
-        wrong = np.flatnonzero(self._spellings.take(codes) != words)
-        codes[wrong] = self._guesses[slots[wrong]] = [self._codes[word] for word in words[wrong].tolist()]
-        if len(self._codes) > len(self._spellings) or words.itemsize > self._spellings.itemsize:
-            room = max(2 * len(self._codes) - len(self._spellings), 0)
-            self._spellings = np.concatenate([self._spellings, np.zeros(room, words.dtype)])
-        self._spellings[codes[wrong]] = words[wrong]
-        return codes
-
-    def words(self) -> list[str]:
-        return [word.decode() for word in self._codes]
-
-
-def _number(word: bytes) -> float:
-    try:
-        return np.nan if b"_" in word else float(word)
-    except ValueError:
-        return np.nan
-
-
-def parse_numbers(words: Words) -> FloatArray:
-    """Exactly what `float` gives, or NaN. Plain decimals, the usual case, are converted all at once."""
-    characters = words.view(np.uint8).reshape(len(words), words.itemsize).T[: _EXACT_DIGITS + 2].copy()
-    digits = characters - ord("0")
-    is_digit, is_point, negative = digits < 10, characters == ord("."), characters[0] == ord("-")
-    mantissas, decimals, after_point = np.zeros(len(words)), np.zeros(len(words), np.uint8), np.zeros(len(words), bool)
-    for place in range(len(characters)):
-        mantissas *= is_digit[place] * np.uint8(9) + 1
-        mantissas += is_digit[place] * digits[place]
-        decimals += is_digit[place] & after_point
-        after_point |= is_point[place]
-    numbers: FloatArray = np.where(negative, -mantissas, mantissas) / _POWERS_OF_TEN[decimals]
-    length = is_digit.sum(axis=0, dtype=np.uint8)
-    other = (length + after_point + negative != np.strings.str_len(words)) | (length == 0) | (length > _EXACT_DIGITS)
-    numbers[other] = [_number(word) for word in words[other].tolist()]
-    return numbers
-
-
-def _plain_line(raw: bytes, where: str) -> bytes:
-    line = " ".join(decode_line(raw, where).split())
-    if not line.isprintable():
-        raise InputError(f"{where}: control or invisible character in {line[:200]!r}")
-    return line.encode()
-
-
-def _split(name: Name, text: bytes, first_number: int) -> Block:
-    text = b"".join([b" ", text, b"\n", b" " * MAX_WORD_BYTES])
-    characters = np.frombuffer(text, np.uint8)
-    blanks = np.flatnonzero(characters <= ord(" "))
-    lengths = np.diff(blanks) - 1
-    is_word = lengths > 0
-    words_so_far = is_word.cumsum()[characters[blanks[1:]] == ord("\n")]
-    widths = np.diff(words_so_far, prepend=0)
-    rows = np.flatnonzero(widths)
-    first_words = (words_so_far - widths)[rows]
-    return Block(name, text, blanks[:-1][is_word] + 1, lengths[is_word], first_words, widths[rows], first_number + rows)
-
-
-def read_blocks(name: Name) -> Iterator[Block]:
-    number = 1
-    with open_input(name) as stream:
-        while text := stream.read(BLOCK_BYTES):
-            rest = stream.readline(BLOCK_BYTES)
-            text += rest
-            if len(rest) == BLOCK_BYTES:
-                number += text.count(b"\n", 0, -1)
-                raise InputError(f"{name}:{number}: the line is too long; lines must end with LF or CRLF")
-            if b"\r" in text:
-                text = text.replace(b"\r\n", b"\n")
-            if text.translate(None, _PLAIN):
-                text = b"\n".join(_plain_line(raw, f"{name}:{n}") for n, raw in enumerate(text.split(b"\n"), number))
-            block = _split(name, text, number)
-            number += int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
-            if block.lengths.max(initial=0) > MAX_WORD_BYTES:
-                longest = np.maximum.reduceat(block.lengths, block.first_words)
-                block.require(longest <= MAX_WORD_BYTES, f"fields of at most {MAX_WORD_BYTES} bytes")
-            if len(block.numbers):
-                yield block
+    list_format = None
+    blocks: list[list[Cells]] = []
+    skipped: list[IntArray] = []
+    for number, text in read_blocks(name):
+        if list_format is None:
+            start = re.search(r"[^\s,;]", text)
+            above = text.rfind("\n", 0, start.start() if start else None) + 1
+            if start:
+                list_format = detect_format(text[above:], name, number + text.count("\n", 0, above))
+                above = text.find("\n", above) + 1 if list_format.names else above
+            skipped.append(number + np.arange(text.count("\n", 0, above)))
+            text, number = text[above:], number + len(skipped[-1])
+        if not text or list_format is None:
+            continue
+        if list_format.separator == BLANKS:
+            block = _split_at_blanks(text.replace("\t", " "), name, number)
+        else:
+            block = _split_at(list_format.separator, text, name, number)
+        filled = [_is_filled(cells) for cells in block]
+        is_row = np.logical_or.reduce(filled)
+        skipped.append(number + np.flatnonzero(~is_row))
+        if is_row.any():
+            while not filled[len(block) - 1].any():
+                block.pop()
+            block = block if is_row.all() else [cells.filter(is_row) for cells in block]
+            # Ids repeat, so each is stored once. Scores do not.
+            blocks.append([cells if is_decimal(cells[0].as_py()) else cells.dictionary_encode() for cells in block])
+    if not blocks or list_format is None:
+        raise InputError(f"{name}: no {content}")
+    width = max(len(list_format.names), *map(len, blocks))
+    columns = [
+        Column([block[i] if i < len(block) else _empty_cells(len(block[0])) for block in blocks]) for i in range(width)
+    ]
+    sheet = Sheet(name, list_format, columns, sum(len(block[0]) for block in blocks), np.concatenate(skipped))
+    for column in columns[len(list_format.names) :] if list_format.names else ():
+        sheet.require(column.among([""]), "no more fields than the header has")
+    return sheet

@@ -1,36 +1,99 @@
-"""Score lists: `model test score`, perhaps with a label after it, which is not used."""
+"""Score lists: Kaldi's `model test score`, the layouts of other toolkits, or columns under a header."""
 
 import numpy as np
 
 from sv.arrays import BoolArray, FloatArray, IntArray
 from sv.errors import InputError, examples
-from sv.io.columns import Block, Vocabulary, parse_numbers, read_blocks
+from sv.io.columns import Column, Sheet, canonical, read_sheet
+from sv.io.list_format import DECIMAL, LABELS, SIDES, is_decimal, is_number
 from sv.io.streams import Name, open_output
-from sv.io.trials import LABELS, LINES_PER_WRITE, Trials, refuse_duplicates
+from sv.io.trials import LINES_PER_WRITE, Trials, pairs_of, refuse_conflicts, repeated_rows, without_rows
 
 MAX_SCORE = 1e100  # Sums of scores this large still cannot overflow.
+_REPEAT_TOLERANCE = 1e-5  # A pair that is scored twice in single precision can differ by this much.
+# The layouts of a list without a header. A label that ends the line may be absent, and no label is used.
+_LAYOUTS = [
+    ("model", "test", "score", "label"),
+    ("score", "model", "test", "label"),
+    ("model", "test", "label", "score"),
+    ("label", "model", "test", "score"),
+    ("model", "test", "side", "score"),
+]
+_CHOICES = {"label": LABELS, "side": SIDES}
+Roles = dict[str, int]
 
 
-def _scores_of(block: Block, labels: Vocabulary) -> FloatArray:
-    block.require((block.widths == 3) | (block.widths == 4), "'model test score', separated by blanks")
-    scores = parse_numbers(block.column(2))
-    block.require(np.abs(scores) <= MAX_SCORE, "a finite score such as -1.5 in the third field")
-    if not (good := block.widths == 3).all():
-        codes = labels.encode(block.column(3))
-        good[~good] = np.array([word.lower() in LABELS for word in labels.words()])[codes]
-        block.require(good, "nothing but target or nontarget after the score")
-    return scores
+def _numbers(sheet: Sheet, column: Column) -> FloatArray:
+    """Spreadsheets that separate fields with semicolons write decimal commas."""
+    return column.numbers("," if sheet.format.separator == ";" and column.contains(",") else ".")
+
+
+def _choices(roles: Roles, role: str) -> tuple[str, ...]:
+    return (*_CHOICES[role], "") if roles[role] == 3 else _CHOICES[role]
+
+
+def _fits_first_row(sheet: Sheet, roles: Roles) -> bool:
+    cells = [column[0].lower() for column in sheet.columns] + [""] * 3
+    words_fit = all(cells[roles[role]] in _choices(roles, role) for role in roles.keys() & _CHOICES.keys())
+    return words_fit and is_number(cells[roles["score"]].replace(",", "."))
+
+
+def _fits_every_row(sheet: Sheet, roles: Roles) -> bool:
+    words_fit = all(sheet.columns[roles[role]].is_all(_choices(roles, role)) for role in roles.keys() & _CHOICES.keys())
+    return words_fit and not np.isnan(_numbers(sheet, sheet.columns[roles["score"]])).any()
+
+
+def _roles_by_content(sheet: Sheet) -> Roles:
+    """Which column is which. Ids may be numbers too, but only scores have a decimal point or a sign."""
+    width = len(sheet.columns)
+    for column in sheet.columns[4:]:
+        sheet.require(column.among([""]), "'model test score' and at most a label, or a header that names the columns")
+    layouts = [{role: i for i, role in enumerate(layout[:width])} for layout in _LAYOUTS]
+    layouts = [roles for roles in layouts if {"model", "test", "score"} <= roles.keys()]
+    if not (layouts := [roles for roles in layouts if _fits_first_row(sheet, roles)]):
+        sheet.require(np.array([False]), "'model test score', or a header that names those columns")
+    decimal = [roles for roles in layouts if sheet.columns[roles["score"]].contains(DECIMAL)]
+    layouts = decimal or layouts
+    if len(layouts) > 1:
+        layouts = [roles for roles in layouts if _fits_every_row(sheet, roles)] or layouts[:1]
+    if not decimal:  # Whole numbers are read in Kaldi's order, unless they could as well be the labels.
+        _refuse_doubtful_whole_numbers(sheet, layouts[0])
+        layouts = layouts[: 2 if [roles.get("label") for roles in layouts[:2]] == [3, 2] else 1]
+    first, *others = layouts
+    if others:
+        orders = " or ".join(f"'{' '.join(roles)}'" for roles in (first, others[0]))
+        raise InputError(f"{sheet.name}: the fields could be {orders}; add a header that names them")
+    return first
+
+
+def _refuse_doubtful_whole_numbers(sheet: Sheet, roles: Roles) -> None:
+    """`1 a b` is a VoxCeleb trial, and `a,b,0,7` may have a decimal comma."""
+    if roles["score"] == 0 and sheet.columns[0].is_all(("0", "1")):
+        raise InputError(f"{sheet.name}: these look like trials with the label first; if not, add a header")
+    if sheet.format.separator == "," and sheet.columns[3:] and all(is_number(c[0]) for c in sheet.columns[2:]):
+        raise InputError(
+            f"{sheet.place(0)}: the last two fields could be one number; write scores with a decimal point"
+        )
 
 
 def read_scores(name: Name) -> tuple[Trials, FloatArray]:
-    models, tests, labels = Vocabulary(), Vocabulary(), Vocabulary()
-    parts = [(_scores_of(b, labels), models.encode(b.column(0)), tests.encode(b.column(1))) for b in read_blocks(name)]
-    if not parts:
-        raise InputError(f"{name}: no scores")
-    scores, model_index, test_index = (np.concatenate(column) for column in zip(*parts, strict=True))
-    trials = Trials(models.words(), tests.words(), model_index, test_index)
-    refuse_duplicates(trials, name)
-    return trials, scores
+    """Read any of the layouts. A pair that is repeated with the same score is kept once."""
+    sheet = read_sheet(name, "scores")
+    roles = sheet.format.roles or _roles_by_content(sheet)
+    if "score" not in roles:
+        raise InputError(f"{name}: no column is named score or LLR; the header has {examples(sheet.format.names, 10)}")
+    scores = _numbers(sheet, sheet.columns[roles["score"]])
+    sheet.require(np.abs(scores) <= MAX_SCORE, f"a finite score such as -1.5 in field {roles['score'] + 1}")
+    if "label" in roles and not sheet.format.names:
+        labels = sheet.columns[roles["label"]]
+        sheet.require(labels.among(_choices(roles, "label")), f"target or nontarget in field {roles['label'] + 1}")
+    trials = pairs_of(sheet, roles)
+    repeats, originals = repeated_rows(trials)
+    if not len(repeats):
+        return trials, scores
+    agrees = np.isclose(scores[repeats], scores[originals], rtol=_REPEAT_TOLERANCE, atol=_REPEAT_TOLERANCE / 10)
+    refuse_conflicts(sheet, trials, repeats, ~agrees, "score")
+    return without_rows(trials, repeats), np.delete(scores, repeats)
 
 
 def write_scores(name: Name, trials: Trials, scores: FloatArray) -> None:
@@ -39,6 +102,8 @@ def write_scores(name: Name, trials: Trials, scores: FloatArray) -> None:
         raise InputError(f"{name}: {bad.sum()} scores would not be finite: {examples(trials.pairs(bad))}")
     models, tests = (np.array([key.encode() for key in ids], object) for ids in (trials.models, trials.tests))
     with open_output(name) as stream:
+        if any(map(is_decimal, trials.models)):  # Such ids could be taken for scores that come first.
+            stream.write(b"model test score\n")
         for start in range(0, len(trials), LINES_PER_WRITE):
             part = slice(start, start + LINES_PER_WRITE)
             fields = np.column_stack([models[trials.model_index[part]], tests[trials.test_index[part]], scores[part]])
@@ -46,8 +111,8 @@ def write_scores(name: Name, trials: Trials, scores: FloatArray) -> None:
 
 
 def _positions(ids: list[str], among: list[str]) -> IntArray:
-    position = {key: i for i, key in enumerate(among)}
-    return np.array([position.get(key, len(among)) for key in ids], np.int32)
+    position = {canonical(key): i for i, key in enumerate(among)}
+    return np.array([position.get(canonical(key), len(among)) for key in ids], np.int32)
 
 
 def match_scores(trials: Trials, name: Name) -> FloatArray:

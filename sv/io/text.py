@@ -1,37 +1,64 @@
 """Text lists as users save them, and the JSON that holds our metadata."""
 
+import io
 import json
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from contextlib import contextmanager
+from typing import IO, Any
 
 from sv.errors import InputError
 from sv.io.streams import Name, open_input, open_output
 
-MAX_LINE_BYTES = 1 << 26
+MAX_LINE_LENGTH = 1 << 26
+BLOCK_LENGTH = 1 << 21
+_BYTE_ORDER_MARK = "\ufeff"  # Files that were joined with cat have one at the start of each part.
 
 
-def decode_line(raw: bytes, where: str) -> str:
-    """One line of UTF-8, without a byte-order mark, line ending or surrounding blanks."""
-    try:
-        line = raw.decode().removeprefix("\ufeff").strip()
-    except UnicodeDecodeError:
-        line = "\0"
-    if "\0" in line:
-        raise InputError(f"{where}: not UTF-8 text; if this is the right file, save it as UTF-8")
-    if "\r" in line:
-        raise InputError(f"{where}: carriage return inside the line; save the file with LF or CRLF line endings")
-    return line
+@contextmanager
+def _open_text(name: Name) -> Iterator[IO[str]]:
+    """Open as UTF-8, with any kind of line ending. Other bytes are kept, so that `_check` can say where they are."""
+    with open_input(name) as stream:
+        text = io.TextIOWrapper(stream, "utf-8", "surrogateescape")
+        try:
+            yield text
+        finally:
+            text.detach()
+
+
+def _check(text: str, name: Name, first_number: int) -> None:
+    """Refuse lines that are not text, or that never end."""
+    fault = text.find("\0")
+    if not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError as error:
+            fault = error.start
+    if fault >= 0:
+        number = first_number + text.count("\n", 0, fault)
+        raise InputError(f"{name}:{number}: not UTF-8 text; if this is the right file, save it as UTF-8")
+    if len(text) - text.rfind("\n") > MAX_LINE_LENGTH:
+        number = first_number + text.count("\n")
+        raise InputError(f"{name}:{number}: the line is longer than {MAX_LINE_LENGTH:,} characters")
 
 
 def read_lines(name: Name) -> Iterator[tuple[str, str]]:
-    """Yield `file:line` and the text of each line that is not blank."""
-    with open_input(name) as stream:
-        for number, raw in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES), b""), 1):
-            where = f"{name}:{number}"
-            if len(raw) == MAX_LINE_BYTES:
-                raise InputError(f"{where}: the line is longer than {MAX_LINE_BYTES >> 20} MiB")
-            if line := decode_line(raw, where):
-                yield where, line
+    """Yield `file:line` and the text of each line that is not blank, without surrounding blanks."""
+    with _open_text(name) as stream:
+        for number, text in enumerate(iter(lambda: stream.readline(MAX_LINE_LENGTH), ""), 1):
+            _check(text, name, number)
+            if line := text.removeprefix(_BYTE_ORDER_MARK).strip():
+                yield f"{name}:{number}", line
+
+
+def read_blocks(name: Name) -> Iterator[tuple[int, str]]:
+    """Yield a long list in blocks of whole lines, each with the number of its first line."""
+    number = 1
+    with _open_text(name) as stream:
+        while text := stream.read(BLOCK_LENGTH):
+            text += stream.readline(MAX_LINE_LENGTH)
+            _check(text, name, number)
+            yield number, text.replace(_BYTE_ORDER_MARK, "") + ("" if text.endswith("\n") else "\n")
+            number += text.count("\n")
 
 
 def read_entries(name: Name, fields: int | None = None) -> Iterator[tuple[str, str, str]]:

@@ -1,18 +1,23 @@
-"""Trial lists: `model test [label [flag ...]]` as in Kaldi, or `1|0 model test` as in VoxCeleb."""
+"""Trial lists: Kaldi's `model test [label [flag ...]]`, VoxCeleb's `1|0 model test`, or columns under a header."""
 
+import logging
+import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from sv.arrays import BoolArray, IntArray
 from sv.errors import InputError, examples
-from sv.io.columns import Vocabulary, read_blocks
+from sv.io.columns import Column, Sheet, read_sheet
+from sv.io.list_format import LABEL_WORDS, LABELS, SIDES, TARGET_LABELS, is_decimal, is_number, with_side
 from sv.io.streams import Name, open_output
 
-LABELS = {"target": True, "nontarget": False, "tgt": True, "imp": False, "1": True, "0": False}
+log = logging.getLogger(__name__)
+
 NONTARGET_FLAGS = ("known", "unknown")
 MAX_FLAGS = 100
+MAX_CONDITION_VALUES = 20  # A column with more than this holds ids or measurements.
 LINES_PER_WRITE = 1 << 13
 
 
@@ -48,94 +53,159 @@ def _drop_unused(ids: list[str], index: IntArray) -> tuple[list[str], IntArray]:
     return [ids[i] for i in np.flatnonzero(used)], (used.cumsum(dtype=np.int32) - 1)[index]
 
 
-def refuse_duplicates(trials: Trials, name: Name) -> None:
+def pairs_of(sheet: Sheet, roles: dict[str, int]) -> Trials:
+    """The model and test of every row. If any test is on side B, the id of each test says which side it is."""
+    models, model_index = sheet.ids(sheet.columns[roles["model"]])
+    tests, test_index = sheet.ids(sheet.columns[roles["test"]])
+    channels = (column for name, column in sheet.named_columns().items() if name == "channel")
+    sides = sheet.columns[roles["side"]] if "side" in roles else next((c for c in channels if c.is_all(SIDES)), None)
+    if sides is not None:
+        sheet.require(sides.among(SIDES), "a or b as the side")
+        if (is_second := sides.among(SIDES[1:])).any():
+            both = [with_side(test, side) for test in tests for side in SIDES]
+            tests, test_index = _drop_unused(both, 2 * test_index + is_second)
+    return Trials(models, tests, model_index, test_index)
+
+
+def repeated_rows(trials: Trials) -> tuple[IntArray, IntArray]:
+    """The rows whose pair is on an earlier row, in order, and the first row of each of those pairs."""
     keys = trials.model_index.astype(np.int64) * len(trials.tests) + trials.test_index
+    none = keys[:0]
     if (keys[1:] > keys[:-1]).all():
-        return
-    keys = np.sort(keys.astype(np.min_scalar_type(keys.max())))
-    repeated = np.unique(keys[1:][keys[1:] == keys[:-1]]).tolist()
-    if repeated:
-        pairs = (f"'{trials.models[k // len(trials.tests)]} {trials.tests[k % len(trials.tests)]}'" for k in repeated)
-        raise InputError(f"{name}: duplicate trials; {len(repeated)} listed more than once: {examples(pairs)}")
+        return none, none
+    keys = keys.astype(np.min_scalar_type(keys.max()))
+    ordered = np.sort(keys)
+    rows = np.flatnonzero(np.isin(keys, twice)) if len(twice := ordered[1:][ordered[1:] == ordered[:-1]]) else none
+    _, first, pair = np.unique(keys[rows], return_index=True, return_inverse=True)
+    originals = rows[first][pair]
+    return rows[rows != originals], originals[rows != originals]
 
 
-@dataclass(frozen=True)
-class _Column:
-    words: list[str]
-    index: IntArray
-
-    def among(self, *choices: str) -> BoolArray:
-        return np.array([word.lower() in choices for word in self.words], bool)[self.index]
-
-
-def _read_columns(name: Name) -> tuple[list[_Column], dict[str, BoolArray], IntArray]:
-    """The first two or three columns, the flags after them, and the line number of each trial."""
-    vocabularies: list[Vocabulary] = []
-    codes: list[list[IntArray]] = []
-    numbers = []
-    flag_words = Vocabulary()
-    flag_blocks = []
-    for block in read_blocks(name):
-        block.require(block.widths > 1, "'model test [target|nontarget]', separated by blanks")
-        vocabularies = vocabularies or [Vocabulary() for _ in range(min(block.widths[0], 3))]
-        like_first = "a label" if len(vocabularies) == 3 else "no label"
-        block.require(block.widths.clip(max=3) == len(vocabularies), f"two ids and {like_first}, as on the first line")
-        block.require(block.widths <= 3 + MAX_FLAGS, f"at most {MAX_FLAGS} flags after the label")
-        codes.append([vocabulary.encode(block.column(i)) for i, vocabulary in enumerate(vocabularies)])
-        numbers.append(block.numbers)
-        flagged = np.zeros((MAX_FLAGS, len(block.widths)), bool)
-        used = 0
-        for i in range(3, block.widths.max()):
-            flags = flag_words.encode(block.column(i))
-            used = max(used, flags.max() + 1)
-            if used > MAX_FLAGS:
-                raise InputError(f"{name}: more than {MAX_FLAGS} different words follow the labels; keep only flags")
-            flagged[flags, block.widths > i] = True
-        flag_blocks.append(flagged[:used].copy())
-    if not codes:
-        raise InputError(f"{name}: no trials")
-    columns = [_Column(v.words(), np.concatenate([part[i] for part in codes])) for i, v in enumerate(vocabularies)]
-    by_word: dict[str, BoolArray] = {}
-    for i, word in enumerate(flag_words.words()):
-        flag = np.concatenate([part[i] if i < len(part) else np.zeros(part.shape[1], bool) for part in flag_blocks])
-        by_word[word.lower()] = by_word.get(word.lower(), False) | flag
-    return columns, by_word, np.concatenate(numbers)
+def refuse_conflicts(sheet: Sheet, trials: Trials, repeats: IntArray, differs: BoolArray, what: str) -> None:
+    """Refuse the first of the repeated rows that differs from its original."""
+    if differs.any():
+        row = repeats[differs.argmax()]
+        pair = f"{trials.models[trials.model_index[row]]} {trials.tests[trials.test_index[row]]}"
+        raise InputError(f"{sheet.place(row)}: duplicate trial '{pair}', with another {what}; remove the wrong line")
 
 
-def _label_comes_first(first: _Column, third: _Column, name: Name) -> bool:
-    if third.among("target", "nontarget", "tgt", "imp").any():
+def without_rows(trials: Trials, rows: IntArray) -> Trials:
+    kept = np.ones(len(trials), bool)
+    kept[rows] = False
+    return trials.select(kept)
+
+
+def _label_comes_first(sheet: Sheet) -> bool:
+    first, _, third = sheet.columns[:3]
+    if is_decimal(first[0]) and third[0].lower() not in LABELS:
+        raise InputError(f"{sheet.place(0)}: this looks like a list of scores; give the trials first")
+    if third.has_any(LABEL_WORDS) or not first.has_any(LABELS):
         return False
-    leading, trailing = first.among("0", "1"), third.among("0", "1")
-    if leading.all() and trailing.all():
-        raise InputError(f"{name}: the first or the third field could be the label; write target or nontarget third")
-    return bool(leading.sum() > trailing.sum())
+    leading, trailing = first.among(LABELS), third.among(LABELS)
+    if leading.all() and trailing.all() and not first.has_any(LABEL_WORDS):
+        raise InputError(f"{sheet.name}: the first or the third field could be the label; add a header that names them")
+    return bool(leading.sum() >= trailing.sum())
+
+
+def _roles_by_content(sheet: Sheet) -> dict[str, int]:
+    """Which column is which in a list without a header. The columns after these hold flags."""
+    columns = sheet.columns
+    sheet.require(columns[1].where(bool) if columns[1:] else np.array([False]), "'model test [target|nontarget]'")
+    if len(columns) == 2:
+        return {"model": 0, "test": 1}
+    labelled = bool(columns[2][0])
+    third, fourth = columns[2][0].lower(), columns[3][0].lower() if columns[3:] else ""
+    roles = {"model": 0, "test": 1, "label": 2}
+    if fourth in LABEL_WORDS and third not in LABEL_WORDS and is_number(third):
+        return roles | {"score": 2, "label": 3}
+    if fourth in LABELS and (is_decimal(third) or third in SIDES):
+        return roles | {"side" if third in SIDES else "score": 2, "label": 3}
+    like_first = f"two ids and {'a' if labelled else 'no'} label, as on the first line"
+    sheet.require(columns[2].where(bool) == labelled, like_first)
+    if _label_comes_first(sheet):
+        roles = {"label": 0, "model": 1, "test": 2}
+    has_scores = is_number(fourth) and columns[3].contains(r"\.") and not np.isnan(columns[3].numbers()).any()
+    return roles | {"score": 3} if has_scores else roles
+
+
+def _roles_by_name(sheet: Sheet) -> dict[str, int]:
+    """A column that says target and nontarget holds the labels, whatever its name."""
+    roles = sheet.format.roles
+    others = (
+        i for i, column in enumerate(sheet.columns) if i not in roles.values() and column[0].lower() in LABEL_WORDS
+    )
+    return roles if "label" in roles or (label := next(others, None)) is None else roles | {"label": label}
+
+
+def _listed_flags(sheet: Sheet, columns: list[Column]) -> dict[str, BoolArray]:
+    """Each word in these columns is a flag."""
+    words = dict.fromkeys(_flag(word) for column in columns for word in column.words if word)
+    if len(words) > MAX_FLAGS:
+        raise InputError(f"{sheet.name}: more than {MAX_FLAGS} different words follow the labels; keep only flags")
+    flags = {word: np.zeros(sheet.rows, bool) for word in words}
+    for column in columns:
+        for number, word in enumerate(column.words):
+            if word:
+                flags[_flag(word)] |= column.index == number
+    return flags
+
+
+def _flag(word: str) -> str:
+    return re.sub(r"\s", "_", word.lower())
+
+
+def _conditions(sheet: Sheet, roles: dict[str, int]) -> dict[str, BoolArray]:
+    """A flag such as `gender=male` for each value of each other named column that divides the trials."""
+    flags: dict[str, BoolArray] = {}
+    taken = [sheet.columns[i] for i in roles.values()]
+    for name, column in sheet.named_columns().items():
+        if column in taken:
+            continue
+        values = {_flag(word) for word in column.words}
+        if values - {""} <= set(NONTARGET_FLAGS):
+            flags |= _listed_flags(sheet, [column])
+        elif len(values) > min(MAX_CONDITION_VALUES, MAX_FLAGS - len(NONTARGET_FLAGS) - len(flags)):
+            log.info("%s: the column %s has too many values, %d, to be a condition", sheet.name, name, len(values))
+        elif len(values) > 1:
+            flags |= {f"{_flag(name)}={word}": flag for word, flag in _listed_flags(sheet, [column]).items()}
+    return flags
+
+
+def _without_repeats(sheet: Sheet, trials: Trials) -> Trials:
+    """Keep the first row of each pair. It gets the flags of all, since lists of conditions are often joined."""
+    repeats, originals = repeated_rows(trials)
+    if not len(repeats):
+        return trials
+    if trials.is_target is not None:
+        refuse_conflicts(sheet, trials, repeats, trials.is_target[repeats] != trials.is_target[originals], "label")
+    for word, flag in trials.flags.items():
+        if sheet.format.names:
+            refuse_conflicts(sheet, trials, repeats, flag[repeats] != flag[originals], word.partition("=")[0])
+        flag[originals[flag[repeats]]] = True
+    log.warning("%s: %d lines repeat an earlier trial, which counts once", sheet.name, len(repeats))
+    return without_rows(trials, repeats)
 
 
 def read_trials(name: Name) -> Trials:
-    """Read either order. Labels and flags may be in any letter case; flags come back in lower case."""
-    columns, flags, numbers = _read_columns(name)
+    """Read any of the layouts. Labels and flags may be in any letter case; flags come back in lower case."""
+    sheet = read_sheet(name, "trials")
+    roles = _roles_by_name(sheet) if sheet.format.names else _roles_by_content(sheet)
     is_target = None
-    if len(columns) == 3:
-        label_first = _label_comes_first(columns[0], columns[2], name)
-        labels = columns.pop(0 if label_first else 2)
-        valid = labels.among("0", "1") if label_first else labels.among(*LABELS)
-        if not valid.all():
-            row = valid.argmin()
-            expected = "1 or 0 in the first" if label_first else "target or nontarget in the third"
-            found = labels.words[labels.index[row]][:80]
-            raise InputError(f"{name}:{numbers[row]}: expected {expected} field, found '{found}'")
-        is_target = labels.among(*(word for word in LABELS if LABELS[word]))
-    models, tests = columns
-    trials = Trials(models.words, tests.words, models.index, tests.index, is_target, flags)
-    refuse_duplicates(trials, name)
-    return trials
+    if "label" in roles:
+        labels = sheet.columns[roles["label"]]
+        sheet.require(labels.among(LABELS), f"1 or 0, or target or nontarget, in field {roles['label'] + 1}", labels)
+        is_target = labels.among(TARGET_LABELS)
+    flags = _conditions(sheet, roles) if sheet.format.names else _listed_flags(sheet, sheet.columns[len(roles) :])
+    return _without_repeats(sheet, replace(pairs_of(sheet, roles), is_target=is_target, flags=flags))
 
 
 def read_labelled_trials(name: Name) -> tuple[Trials, BoolArray]:
     """Trials that can be evaluated, and which are targets."""
     trials = read_trials(name)
     if trials.is_target is None:
-        raise InputError(f"{name}: the trials have no labels; add target or nontarget to each line")
+        raise InputError(
+            f"{name}: the trials have no labels; add target or nontarget, in a column named label if they have a header"
+        )
     if trials.is_target.all() or not trials.is_target.any():
         absent = "nontarget" if trials.is_target[0] else "target"
         raise InputError(f"{name}: no {absent} among the {len(trials)} trials; error rates need both classes")

@@ -1,13 +1,15 @@
 import random
+import subprocess
+import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 from sv.errors import InputError
-from sv.io.columns import parse_numbers
 from sv.io.scores import join_scores, match_scores, read_scores, write_scores
-from sv.io.trials import Trials
+from sv.io.trials import Trials, read_trials
+from tests.helpers import ROOT
 
 
 def grid(models, tests):
@@ -54,8 +56,81 @@ def test_bad_line_is_named(here, line):
         read_scores("scores")
 
 
-@pytest.mark.parametrize(("text", "message"), [("\n", "no scores"), ("a b 1\na c 2\na b 1\n", "duplicate.*'a b'")])
-def test_empty_list_and_duplicate_pair_are_refused(here, text, message):
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ann u1 0.7\nann u2 -1\n",
+        "0.7 ann u1\n-1 ann u2\n",
+        "0.7 ann u1 1\n-1 ann u2 0\n",
+        "ann u1 1 0.7\nann u2 0 -1\n",
+        "ann u1 target 0.7\nann u2 nontarget -1\n",
+        "ann u1 0.7 1\nann u2 -1 0\n",
+        "1 ann u1 0.7\n0 ann u2 -1\n",
+        "ann,u1,a,0.7\nann,u2,a,-1\n",
+        "ann,u1,7E-01\r\n\r\nann,u2,-1\r\n",
+        "ann;u1;0,7\nann;u2;-1\n",
+        "modelid\tsegmentid\tside\tLLR\nann\tu1\ta\t0.7\nann\tu2\ta\t-1\n",
+        '\ufeff"Score","Test file","Note","Enrolment file"\n"+.7","u1","loud, far","ann"\n"-1","u2","","ann"\n',
+        "ann u1 0.7\nann u2 -1\nann u1 0.7000001\n",
+    ],
+)
+def test_layouts_read_alike(here, text):
+    Path("scores").write_bytes(text.encode())
+    trials, scores = read_scores("scores")
+    assert (list(trials.pairs(np.ones(len(trials), bool))), scores.tolist()) == (["ann u1", "ann u2"], [0.7, -1])
+
+
+@pytest.mark.parametrize(
+    ("text", "pair", "score"),
+    [
+        ("1001 2002 0.5", "1001 2002", 0.5),
+        ("0.5 1001 2002", "1001 2002", 0.5),
+        ("1001 2002 3", "1001 2002", 3),
+        ("1 007 0.5", "1 007", 0.5),
+        ("1e5 NA -2", "1e5 NA", -2),
+        ("1001 2002 1 0.5", "1001 2002", 0.5),
+        ("1 a 0.5 target", "1 a", 0.5),
+    ],
+)
+def test_ids_that_are_numbers_are_not_taken_for_scores(here, text, pair, score):
+    Path("scores").write_text(text)
+    trials, scores = read_scores("scores")
+    assert (f"{trials.models[0]} {trials.tests[0]}", scores[0]) == (pair, score)
+
+
+@pytest.mark.parametrize("model", ["1.5", "-3", "0", "1,5", "a,1,b", "a;1;b", "model", "a,", "#"])
+@pytest.mark.parametrize("score", [0.25, 1])
+def test_what_is_written_is_read_back_whatever_the_ids(here, model, score):
+    trials = Trials([model], ["test"], np.array([0]), np.array([0]))
+    write_scores("scores", trials, np.array([score]))
+    assert join_scores(trials, "scores").tolist() == [score]
+
+
+def test_nists_scores_meet_their_key_side_by_side_and_accents_in_either_encoding(here):
+    Path("key").write_bytes(
+        "modelid\tsegment\tside\ttargettype\n\u00e9\tx\ta\ttarget\n\u00e9\tx\tb\tnontarget".encode()
+    )
+    Path("scores").write_bytes("modelid\tsegment\tside\tllr\ne\u0301\tx\tb\t-2\n\u00e9\tx\ta\t3".encode())
+    assert join_scores(read_trials("key"), "scores").tolist() == [3, -2]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("\n", "no scores"),
+        ("a b 1\na c 2\na b 1.01\n", "scores:3: duplicate trial 'a b', with another score"),
+        ("0.5 a 1.5\n", "could be 'model test score' or 'score model test'; add a header"),
+        ("0.5 a 2002\nnan a 2003\n", "scores:2: expected a finite score"),
+        ("1 a b\n0 a c\n", "look like trials"),
+        ("a b target\n", "scores:1: expected 'model test score'"),
+        ("a b 1 0\na c 0 1\n", "could be 'model test score label' or 'model test label score'"),
+        ("a,b,0,7\na,c,1,25\n", "scores:1: the last two fields could be one number"),
+        ("model,test,score\na,b,0,7\n", "scores:2: .*no more fields than the header"),
+        ("a;b;1,200\na;c;0.5\n", "scores:2: expected a finite score"),
+        ("model,test,distance\na,b,0.5\n", "no column is named score"),
+    ],
+)
+def test_an_empty_or_ambiguous_list_is_refused_with_the_reason(here, text, message):
     Path("scores").write_text(text)
     with pytest.raises(InputError, match=message):
         read_scores("scores")
@@ -67,14 +142,13 @@ def test_nan_is_not_written(here):
     assert not Path("scores").exists()
 
 
-def test_numbers_are_exactly_pythons():
-    def expected(word):
-        try:
-            return float(word)
-        except ValueError:
-            return np.nan
-
+def test_numbers_are_exactly_pythons(here):
     rng = random.Random(0)
-    words = ["".join(rng.choices("0123456789" * 3 + "...--+e", k=rng.randint(1, 22))) for _ in range(20_000)]
-    words += [f"{rng.gauss(0, 30):.{rng.randrange(19)}f}" for _ in range(20_000)]
-    np.testing.assert_array_equal(parse_numbers(np.array(words, "S24")), [expected(word) for word in words])
+    words = [f"{rng.gauss(0, 30):{rng.choice(['', '+'])}.{rng.randrange(19)}{rng.choice('feE')}}" for _ in range(5000)]
+    Path("scores").write_text("".join(f"a b{i} {word}\n" for i, word in enumerate(words)))
+    assert read_scores("scores")[1].tolist() == [float(word) for word in words]
+
+
+def test_tools_that_read_no_list_do_not_wait_for_pyarrow():
+    code = "import sys, sv.io.scores; sys.exit('pyarrow' in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=False).returncode == 0

@@ -10,7 +10,7 @@ pytestmark = pytest.mark.usefixtures("here")
 
 
 def test_list_as_users_save_it_reads_like_a_clean_one():
-    Path("x").write_bytes("\ufeffb\tmy  file.wav \r\n\r\n  \u00e9 z\n\ufeffB y\n1_2 x\n13_1 w".encode())
+    Path("x").write_bytes("\ufeffb\tmy  file.wav \r\n\r\n  \u00e9 z\n\ufeffB y\r1_2 x\n13_1 w".encode())
     expected = [("13_1", "w"), ("1_2", "x"), ("B", "y"), ("b", "my  file.wav"), ("\u00e9", "z")]
     assert list(text.read_table("x").items()) == expected
 
@@ -21,14 +21,14 @@ def test_list_as_users_save_it_reads_like_a_clean_one():
         (b"a b\n\na c\n", "x:3: duplicate key a"),
         (b"a\n", "x:1: expected 2 fields"),
         (b"a b c\n", "x:1: expected 2 fields"),
-        (b"a b\rc d\r", "x:1: carriage return"),
+        (b"a b\rc\r", "x:2: expected 2 fields"),
         (b"a b\n\xe9 c\n", "x:2: not UTF-8"),
         ("a b\n".encode("utf-16-le"), "x:1: not UTF-8"),
         (b"a " + b"b" * 100, "x:1: the line is longer"),
     ],
 )
 def test_faulty_list_is_refused_by_line(data, message, monkeypatch):
-    monkeypatch.setattr(text, "MAX_LINE_BYTES", 100)
+    monkeypatch.setattr(text, "MAX_LINE_LENGTH", 100)
     Path("x").write_bytes(data)
     with pytest.raises(InputError, match=message):
         text.read_table("x", 2)
