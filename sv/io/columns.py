@@ -140,22 +140,28 @@ def canonical(name: str) -> str:
     return unicodedata.normalize("NFC", name)
 
 
-def _read_csv(text: str, separator: str, width: int) -> list[Cells]:
-    """Raises `ArrowInvalid` unless every line that is not empty has `width` fields."""
+def _read_even_rows(text: str, separator: str) -> list[Cells]:
+    """The columns of lines that all have the same number of fields, as most lists do. Otherwise there are none."""
     import pyarrow as pa
     from pyarrow import csv as arrow_csv
 
+    width, *others = {line.count(separator) + 1 for line in text[: text.find("\n", 4000)].split("\n")}
+    if others or width > MAX_COLUMNS:
+        return []
     # The reader frees its input on another thread, which may not touch Python's memory while the program exits.
     data = text.encode()
     buffer = pa.allocate_buffer(len(data))
     memoryview(buffer).cast("B")[:] = data
     names = [str(i) for i in range(width)]
-    table = arrow_csv.read_csv(
-        pa.BufferReader(buffer),
-        arrow_csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
-        arrow_csv.ParseOptions(delimiter=separator, quote_char=False, ignore_empty_lines=False),
-        arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
-    )
+    try:
+        table = arrow_csv.read_csv(
+            pa.BufferReader(buffer),
+            arrow_csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
+            arrow_csv.ParseOptions(delimiter=separator, quote_char=False, ignore_empty_lines=False),
+            arrow_csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        )
+    except pa.ArrowInvalid:
+        return []
     return [column.chunk(0) if column.num_chunks == 1 else column.combine_chunks() for column in table.columns]
 
 
@@ -184,12 +190,9 @@ def _split_at_blanks(text: str, name: Name, first_number: int) -> list[Cells]:
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    width = text.count(" ", 0, text.find("\n")) + 1
-    if text.isascii() and width <= MAX_COLUMNS:
-        with suppress(pa.ArrowInvalid):  # Most lists have single blanks and rows of one length, which is faster.
-            columns = _read_csv(text, " ", width)
-            if all(_is_filled(cells).all() for cells in columns):
-                return columns
+    columns = _read_even_rows(text, " ") if text.isascii() else []
+    if columns and all(_is_filled(cells).all() for cells in columns):
+        return columns
     lines = pc.split_pattern(pa.array([text[:-1]]), "\n").values
     if text.isascii():
         return _pad(pc.ascii_split_whitespace(pc.ascii_trim_whitespace(lines)), name, first_number)
@@ -200,11 +203,7 @@ def _split_at(separator: str, text: str, name: Name, first_number: int) -> list[
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    columns = []
-    width = text.count(separator, 0, text.find("\n")) + 1
-    if '"' not in text and width <= MAX_COLUMNS:
-        with suppress(pa.ArrowInvalid):
-            columns = _read_csv(text, separator, width)
+    columns = [] if '"' in text else _read_even_rows(text, separator)
     if not columns:  # pyarrow reads neither rows of different lengths nor a quote that follows a space.
         rows: list[list[str]] = []
         reader = csv.reader(text.split("\n"), delimiter=separator, skipinitialspace=True)

@@ -10,7 +10,7 @@ from sv.errors import InputError
 from sv.io.streams import Name, open_input, open_output
 
 MAX_LINE_LENGTH = 1 << 26
-BLOCK_LENGTH = 1 << 21
+BLOCK_LENGTH = 1 << 22
 _BYTE_ORDER_MARK = "\ufeff"  # Files that were joined with cat have one at the start of each part.
 
 
