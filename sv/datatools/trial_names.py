@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sv.datatools.audio_folder import AUDIO_SUFFIX, path_ids
 from sv.errors import InputError
+from sv.io.columns import canonical
 
 
 def _spellings(name: str) -> Iterator[str]:
@@ -27,9 +28,11 @@ def find_utterances(names: Iterable[str], utterances: Collection[str]) -> dict[s
     A name is an utterance id, or a path: `a/b/c.wav` finds `a-b-c`, or whatever make_data_dir.py calls that file.
     Leading folders are dropped until an id is found, so `audio/x.flac` finds `x`.
     """
+    known = {canonical(utt): utt for utt in utterances}
     name_of: dict[str, str] = {}
     for name in names:
-        utt = next((spelling for spelling in _spellings(name) if spelling in utterances), None)
+        found = (known[spelling] for spelling in _spellings(canonical(name)) if spelling in known)
+        utt = name if name in utterances else next(found, None)
         if utt is not None and name_of.setdefault(utt, name) != name:
             raise InputError(f"the trials call the utterance {utt} both {name_of[utt]} and {name}; use one spelling")
     return {name: utt for utt, name in name_of.items()}

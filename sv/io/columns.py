@@ -19,6 +19,7 @@ from sv.io.text import read_blocks
 
 Cells = Any  # A pyarrow array of strings, which may be dictionary-encoded.
 MAX_COLUMNS = 200
+_FIRST_LINE = re.compile(r"(?m)^(?!sep=.$).*[^\s,;]")  # Above it may be empty rows, and Excel's note of the separator.
 
 
 class Column:
@@ -234,7 +235,7 @@ def read_sheet(name: Name, content: str) -> Sheet:
     skipped: list[IntArray] = []
     for number, text in read_blocks(name):
         if list_format is None:
-            start = re.search(r"[^\s,;]", text)
+            start = _FIRST_LINE.search(text)
             above = text.rfind("\n", 0, start.start() if start else None) + 1
             if start:
                 list_format = detect_format(text[above:], name, number + text.count("\n", 0, above))

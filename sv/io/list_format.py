@@ -79,9 +79,13 @@ def _separator(line: str, text: str) -> str:
     return "\t" if has_paths_between_tabs and re.search(rf"(?m) (?<=\S )[^\t\n ]+{_EXTENSION}(\t|$)", text) else BLANKS
 
 
+def _plain(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.lower())
+
+
 def _candidates(names: Sequence[str]) -> dict[str, list[int]]:
     """The columns whose names best fit each role."""
-    plain = [re.sub(r"[\W_]", "", name.lower()) for name in names]
+    plain = [_plain(name) for name in names]
     found: dict[str, list[int]] = {}
     for role, patterns in _NAMES.items():
         for pattern in patterns:
@@ -94,19 +98,19 @@ def _header(line: str, below: str, where: str) -> ListFormat | None:
     """Read a line as a header, unless it could be a trial: `utt1 utt2 target` is one."""
     for separator in "\t", ";", ",", " " if '"' in line else BLANKS:
         names = _fields(line.removeprefix("#"), separator)
-        found, words = _candidates(names), {name.lower() for name in names}
+        found, words = _candidates(names), {name.lower().strip(',;" ') for name in names}
         if any(map(_is_value, words - {"target"})):
             continue
         has_values = "label" in found or "score" in found
         has_plain_ids = {"model", "test"} <= found.keys() and not names[found["model"][0]].endswith("1")
-        if "target" in words and not (has_plain_ids and separator in (";", ",")):
+        if "target" in map(_plain, names) and not (has_plain_ids and separator in (";", ",")):
             labels_below = {word.lower() for word in _fields(below, separator)} & set(LABELS)
             if not {"model", "test"} <= found.keys() or not labels_below or labels_below & set(LABEL_WORDS):
                 continue
         # Beside a label or a score, two columns of any names are the model and the test.
         unknown = [i for i, name in enumerate(names) if name and not any(i in taken for taken in found.values())]
         lacking = [role for role in ("model", "test") if role not in found]
-        if has_values and len(unknown) == len(lacking):
+        if has_values and len(unknown) == len(lacking) and "side" not in found:
             found |= {role: [i] for role, i in zip(lacking, unknown, strict=True)}
         elif lacking or not (has_values or has_plain_ids):
             continue

@@ -110,8 +110,10 @@ def _label_comes_first(sheet: Sheet) -> bool:
 def _roles_by_content(sheet: Sheet) -> dict[str, int]:
     """Which column is which in a list without a header. The columns after these hold flags."""
     columns = sheet.columns
-    sheet.require(columns[1].where(bool) if columns[1:] else np.array([False]), "'model test [target|nontarget]'")
+    has_test = columns[1].where(bool) if columns[1:] else np.array([False])
+    sheet.require(has_test, "'model test [target|nontarget]' on every line, with one kind of separator")
     if len(columns) == 2:
+        sheet.require(np.array([not columns[1].is_all(LABEL_WORDS)]), "two ids before the label")
         return {"model": 0, "test": 1}
     labelled = bool(columns[2][0])
     third, fourth = columns[2][0].lower(), columns[3][0].lower() if columns[3:] else ""

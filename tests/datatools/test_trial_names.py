@@ -34,6 +34,7 @@ def test_a_path_finds_the_utterance_that_was_made_from_it(tmp_path, spell):
         ("x.wav", ["x", "x.wav"], "x.wav"),
         ("a/a-1.wav", ["a-a-1"], "a-a-1"),
         ("a/call.2", ["a-call", "a-call.2"], "a-call.2"),
+        ("jos\u00e9/1.wav", ["jose\u0301-1"], "jose\u0301-1"),
         ("call.2", ["call"], None),
         ("id3/video/00001.wav", ["id1-video-00001"], None),
         ("/", ["x"], None),
