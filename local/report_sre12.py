@@ -10,8 +10,9 @@ See also: prepare_sre12.py, write_submission.py
 
 import io
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -22,6 +23,9 @@ from sv.evaluation.det_plot import plot_det
 from sv.evaluation.metrics import Detection
 from sv.evaluation.tables import number
 from sv.recipe.results import read_scored_sets
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Systems = Mapping[str, Detection]
 Series = dict[str, list[float]]
@@ -71,35 +75,46 @@ def add_table(paper: Paper, title: str, conditions: Mapping[str, str], results: 
     paper.add_table(title, rows, names=2)
 
 
-def relative_changes(systems: Systems, kind: str) -> list[float]:
-    """By what percentage the anti-model changes the compound EER and DCF, on `known` or `unknown` non-targets alone.
+def relative_changes(system: Detection) -> list[float]:
+    """By what percentage the EER and the DCF change from known to unknown non-targets (section 4.3.3).
 
-    NaN where there are no such trials, or the classical system makes no errors.
+    NaN where either kind of trial is absent, or there are no errors on the known ones.
     """
-    pair = [systems[system] for system in SCORE_TYPES["Compound"]]
-    if not len(getattr(pair[0], kind)):
+    if not len(system.known) or not len(system.unknown):
         return [math.nan, math.nan]
-    classical, anti = (errors(Detection(system.targets, getattr(system, kind))) for system in pair)
-    return [100 * (after / before - 1) if before else math.nan for before, after in zip(classical, anti, strict=True)]
+    known, unknown = (errors(Detection(system.targets, scores)) for scores in (system.known, system.unknown))
+    return [100 * (after / before - 1) if before else math.nan for before, after in zip(known, unknown, strict=True)]
 
 
-def plot_bars(panels: Mapping[str, Series], groups: Sequence[str], title: str) -> dict[str, bytes]:
-    """One panel for each quantity, with a bar for each series in each group."""
+def draw_bars(axes: "Axes", series: Series) -> None:
+    width = 0.8 / len(series)
+    for index, (name, values) in enumerate(series.items()):
+        bars = axes.bar(np.arange(len(values)) - 0.4 + (index + 0.5) * width, values, width, label=name)
+        axes.bar_label(bars, [f"{value:.3g}" for value in values], fontsize=6.5)
+
+
+def draw_lines(axes: "Axes", series: Series) -> None:
+    """As in the paper, the classical system is dashed and the anti-model solid."""
+    for (name, values), style in zip(series.items(), ["o--", "s-"], strict=True):
+        axes.plot(values, style, label=name)
+
+
+def plot_panels(
+    panels: Mapping[str, Series], groups: Sequence[str], title: str, draw: Callable[["Axes", Series], None]
+) -> dict[str, bytes]:
+    """One panel for each quantity, in which each series has a value for each group."""
     from matplotlib.figure import Figure
 
     figure = Figure((7.5, 1.4 + 2.4 * len(panels)), layout="constrained")
     figure.suptitle(title, fontsize=11)
     for row, (quantity, series) in enumerate(panels.items(), 1):
-        axes, width = figure.add_subplot(len(panels), 1, row), 0.8 / len(series)
-        for index, (name, values) in enumerate(series.items()):
-            places = np.arange(len(groups)) - 0.4 + (index + 0.5) * width
-            bars = axes.bar(places, np.nan_to_num(values), width, label=name if row == 1 else None)
-            axes.bar_label(bars, ["n/a" if math.isnan(value) else f"{value:.3g}" for value in values], fontsize=6.5)
+        axes = figure.add_subplot(len(panels), 1, row)
+        draw(axes, series)
         axes.axhline(0, color="#333333", linewidth=0.8)
         axes.margins(y=0.1)
         axes.set_xticks(range(len(groups)), groups)
-        axes.set_ylabel(quantity)
-    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+        axes.set(xlim=(-0.5, len(groups) - 0.5), ylabel=quantity)
+    figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False)
     streams = {kind: io.BytesIO() for kind in FORMATS}
     for kind, stream in streams.items():
         figure.savefig(stream, format=kind, dpi=160)
@@ -110,18 +125,21 @@ def add_core_figures(paper: Paper, core: Mapping[str, Systems]) -> None:
     """Figures 3 and 4, and the numbers behind Figure 4, from the systems of each named condition."""
     costs = {name: [systems[system].min_cprimary() for systems in core.values()] for system, name in SYSTEMS.items()}
     title = paper.title("Figure 3. Minimum DCF in the core task")
-    paper.add_figure("figure3", plot_bars({"Minimum DCF": costs}, list(core), title))
+    paper.add_figure("figure3", plot_panels({"Minimum DCF": costs}, list(core), title, draw_bars))
 
-    changes = {kind: [relative_changes(systems, kind) for systems in core.values()] for kind in ("known", "unknown")}
+    changes = {
+        SYSTEMS[system]: [relative_changes(systems[system]) for systems in core.values()]
+        for system in SCORE_TYPES["Compound"]
+    }
     panels = {
-        f"Change in {metric} (%)": {f"{kind} non-targets": [pair[i] for pair in changes[kind]] for kind in changes}
+        f"Change in {metric} (%)": {name: [pair[i] for pair in pairs] for name, pairs in changes.items()}
         for i, metric in enumerate(["EER", "DCF"])
     }
-    title = "Figure 4. The anti-model's change from the classical system, compound scores"
-    paper.add_figure("figure4", plot_bars(panels, list(core), paper.title(title)))
-    rows = [["Test", *(f"{metric} {kind} (%)" for kind in changes for metric in ("EER", "DCF"))]]
-    for name, known, unknown in zip(core, *changes.values(), strict=True):
-        rows.append([name, *(number(change, 1, "+") for change in known + unknown)])
+    title = "Figure 4. Relative change from known to unknown non-targets, compound scores"
+    paper.add_figure("figure4", plot_panels(panels, list(core), paper.title(title), draw_lines))
+    rows = [["", *["KL-SVM"] * 2, *["KL-SVM-anti"] * 2], ["Test", *["EER (%)", "DCF (%)"] * 2]]
+    for name, classical, anti in zip(core, *changes.values(), strict=True):
+        rows.append([name, *(number(change, 1, "+") for change in classical + anti)])
     paper.add_table(title, rows)
 
 

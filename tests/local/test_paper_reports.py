@@ -79,9 +79,25 @@ def test_sre12_tables_have_what_was_tested_beside_the_published_values(tmp_path)
     assert f"Simple 6 dB {eer(0.03):.3f} (3.680) 1.000 (0.429) {eer(0.01):.3f} (3.041) 0.995 (0.294)" in printed
     assert f"Compound 6 dB {eer(0.025):.3f} (2.439) 1.000 (0.311) {eer(0.01):.3f} (2.361) 0.995 (0.256)" in printed
     assert f"Simple Tel-noise {eer(0.03):.3f} (2.813) 1.000 (0.376) 0.000 (2.587) 0.000 (0.281)" in printed
-    assert f"Tel-noise -100.0 -100.0 {100 * (eer(0.02) / eer(0.01) - 1):+.1f} {100 * (1 / 0.995 - 1):+.1f}" in printed
+    # The classical system goes from 4 false alarms on known speakers to 1 on unknown ones. The other starts from none.
+    assert f"Tel-noise {100 * (eer(0.01) / eer(0.04) - 1):+.1f} {100 * (0.995 - 1):+.1f} - -" in printed
     figures = sorted(path.name for path in (tmp_path / "exp/results").glob("figure*"))
     assert figures == ["figure3.pdf", "figure3.png", "figure4.pdf", "figure4.png"]
+
+
+def test_figure_4_has_a_line_for_each_system_from_known_to_unknown_nontargets(tmp_path, monkeypatch):
+    errors = {"svm": (9, 9), "anti": (9, 9), "svm_compound": (4, 1), "anti_compound": (1, 2)}
+    add_test_set(tmp_path, "core", "core_enroll", errors, flag="cc1 cc2")
+    figures = []
+    monkeypatch.setattr(Figure, "savefig", lambda self, *_, **__: figures.append(self))
+    report_sre12.main(tmp_path / "data", tmp_path / "exp")
+    expected = [[eer(0.01) / eer(0.04), eer(0.02) / eer(0.01)], [0.995 / 1, 1 / 0.995]]
+    for axes, ratios in zip(figures[-1].axes, expected, strict=True):
+        drawn, names = axes.get_legend_handles_labels()
+        assert names == ["KL-SVM, compound", "KL-SVM-anti, compound"]
+        assert [line.get_linestyle() for line in drawn] == ["--", "-"]
+        for line, ratio in zip(drawn, ratios, strict=True):
+            assert line.get_ydata() == pytest.approx([100 * (ratio - 1)] * 2)
 
 
 def test_a_synthetic_run_says_so_in_every_title_and_shows_no_published_value(tmp_path, monkeypatch, capsys):
@@ -97,7 +113,7 @@ def test_a_synthetic_run_says_so_in_every_title_and_shows_no_published_value(tmp
     printed = lines(capsys.readouterr().out)
     assert [line[:11] for line in printed if "Table" in line or "Figure" in line] == ["[synthetic]"] * 3
     assert not any("(0." in line or "ublished" in line for line in printed)
-    assert "Int-clean - - +0.0 +0.0" in printed  # No change can be relative to no errors.
+    assert "Int-clean - - - -" in printed  # No change can be relative to no errors.
     assert len(drawn) == 6
     assert all(any(text.startswith("[synthetic] Figure") for text in texts) for texts in drawn)
 
