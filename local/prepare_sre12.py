@@ -9,16 +9,16 @@ Usage: prepare_sre12.py [options] <data-dir>
 See also: make_sre12_demo.py
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from corpus import sre_protocol
+from corpus import i4u, sre_protocol
 from corpus.sre12_core import Trial
 from corpus.sre_audio import Corpus, read_corpus
 from corpus.sre_lists import CORPORA, Label, Side
 from corpus.sre_protocol import SPLIT_CORPORA, Partition, utt_id, without_reissues
-from corpus.sre_speakers import merge_labels, unlinked_corpora
+from corpus.sre_speakers import corrected, merge_labels, unlinked_corpora
 from corpus.sre_tables import CORE_KEY, SRE08_MODEL_KEY, TARGET_TABLES, Tables
 from sv import cli
 from sv.errors import InputError, examples
@@ -30,7 +30,7 @@ Wavs = Mapping[Side, str]
 _OPENSLR = "the speaker_list of https://www.openslr.org/15/"
 _LABELS = {
     **dict.fromkeys(["sre04", "sre05", "sre06"], _OPENSLR),
-    "sre08": f"{SRE08_MODEL_KEY} from the test release, or a speaker_list_sre08",
+    "sre08": f"{SRE08_MODEL_KEY} from the test release, or {_OPENSLR}",
     "sre08-followup": "a speaker_list_followup with lines such as '190001 f sre08-followup abcde A'",
     "sre10": "coreext.trn and coreext.modelkey.csv, or a speaker_list_sre10",
 }
@@ -53,7 +53,8 @@ class Options(Settings):
     sre10: str = setting("", "LDC2017S06")
     sre12: str = setting("", "LDC2016E45")
     keys: str = setting("", "Folder of tables that are not on the discs")
-    seed: int = setting(0, "Seed of the DEV and EVAL split", minimum=0)
+    i4u: str = setting("", "Folder of the I4U lists, which give DEV and the speakers of SRE04 to SRE10")
+    seed: int = setting(0, "Seed of our split into DEV and EVAL", minimum=0)
 
 
 def data_dir(labels: Mapping[str, Label], wavs: Wavs) -> DataDir:
@@ -76,7 +77,8 @@ def locate(corpora: Mapping[str, Corpus], sides: Collection[Side]) -> dict[Side,
     for name, corpus in corpora.items():
         wavs |= (found := corpus.locate(sides))
         if name in _LABELS and not found:
-            raise InputError(f"--{name}: no table names the speaker of any of its files; give --keys {_LABELS[name]}")
+            advice = f"give --keys {_LABELS[name]}" + ("" if name == "sre08-followup" else ", or give --i4u")
+            raise InputError(f"--{name}: no table names the speaker of any of its files; {advice}")
     return wavs
 
 
@@ -119,6 +121,18 @@ def enrolled_trials(trials: list[Trial], enrolment: list[Label], notes: list[str
     return kept
 
 
+def origin_notes(partitions: Mapping[str, Partition], public_dev: Partition) -> Iterator[str]:
+    """Whose lists DEV and EVAL are, and how much of the public DEV has no audio here."""
+    ours = [name.upper() for name in partitions if name != "dev" or not public_dev.tests]
+    if ours:
+        yield f"the {' and '.join(ours)} lists are ours, not the paper's"
+    if public_dev.tests and (dev := partitions.get("dev")):
+        yield (
+            f"DEV follows the I4U lists, with {len(dev.enrolment)} of their {len(public_dev.enrolment)} enrolment "
+            f"sides and {len(dev.tests)} of their {len(public_dev.tests)} tests"
+        )
+
+
 def main(data: str, *, options: Options) -> None:
     roots = {name: root for name in CORPORA if (root := options.as_options()[name])}
     if not roots.keys() & {"sre04", "sre05"}:
@@ -130,21 +144,25 @@ def main(data: str, *, options: Options) -> None:
     tables = Tables(options.keys, corpora.values())
     listed = [label for label in tables.speaker_lists() if not corpora.get(label.side.corpus, Corpus("")).prepared]
     prepared = [label for corpus in corpora.values() for label in corpus.labels]
-    targets, everyone = merge_labels(tables.targets(), tables.earlier_keys(), listed + prepared)
-    wavs = locate(corpora, everyone)
-    labels = without_reissues(everyone[side] for side in wavs)
+    public, dev = i4u.read_lists(options.i4u) if options.i4u else ([], Partition())
+    keys = corrected(tables.earlier_keys(), [label for label in public if label.side.corpus != "sre12"])
+    targets, everyone = merge_labels(tables.targets(), keys, listed + prepared)
+    wavs = locate(corpora, {*everyone, *(label.side for label in dev.enrolment + dev.tests)})
+    labels = without_reissues(everyone[side] for side in wavs if side in everyone)
 
     test_sets = []
     partitions = sre_protocol.split(labels, options.seed)
+    if options.i4u:
+        partitions["dev"] = dev.within(wavs)
     for name, partition in list(partitions.items()):
         if len({label.speaker for label in partition.enrolment}) > 2:
             write_partition(partition, wavs, Path(data, name))
             test_sets.append(name)
         else:
-            notes.append(f"no {name.upper()}: too few speakers have four sides in SRE06, SRE08 and SRE10")
+            enough = "enrolment audio" if options.i4u and name == "dev" else "four sides"
+            notes.append(f"no {name.upper()}: too few speakers have {enough} in SRE06, SRE08 and SRE10")
             del partitions[name]
-    if partitions:
-        notes.append("the DEV and EVAL lists are ours, not the paper's")
+    notes += origin_notes(partitions, dev)
 
     if "sre12" in corpora:
         enrolment = without_reissues(targets[side] for side in targets.keys() & wavs.keys())

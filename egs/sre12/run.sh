@@ -15,14 +15,15 @@ sre10=  # DIR: LDC2017S06, for the same
 sre08_followup=  # DIR: LDC2011S11, for NAP
 sre12=  # DIR: LDC2016E45, for the core task
 keys=  # DIR: tables that are not on the discs, such as the speaker_list of https://www.openslr.org/15/
+i4u=  # DIR: the public I4U lists, for DEV and the speakers of SRE04 to SRE10
 noise=  # DIR: noise recordings for DEV and EVAL; without it, ventilation noise and babble are generated
-seed=0  # Seed of our DEV and EVAL split
+seed=0  # Seed of our split into DEV and EVAL
 demo=false  # Run on small synthetic corpora, written to <work>/demo
 preset=sre12
 
 check_options() {
   local given=$sre04$sre05$sre06$sre08$sre10$sre08_followup$sre12
-  [[ $demo == false || -z $given$keys ]] || die "give corpora and keys or --demo, not both"
+  [[ $demo == false || -z $given$keys$i4u ]] || die "give corpora and keys or --demo, not both"
   [[ $demo == true || -n $given ]] || die "give --sre04 and the other corpora that --help lists: they are licensed" \
     "by the LDC, https://catalog.ldc.upenn.edu. Without them, try --demo (synthetic) or egs/librispeech (real speech)"
 }
@@ -46,7 +47,7 @@ if in_stage 0 "Data directories, trials and noisy copies"; then
   for name in sre04 sre05 sre06 sre08 sre08_followup sre10 sre12 keys; do
     if $demo; then corpora+=("--$name=demo/${name/_/-}"); else corpora+=("--$name=${!name}"); fi
   done
-  local/prepare_sre12.py "${corpora[@]}" --seed="$seed" data
+  local/prepare_sre12.py "${corpora[@]}" --i4u="$i4u" --seed="$seed" data
   for name in dev eval; do
     [[ -d data/$name ]] || continue
     for snr in 15 6; do

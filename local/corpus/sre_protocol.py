@@ -1,11 +1,11 @@
-"""Which sides train, enrol and test in Sun et al., section 4.2. The DEV and EVAL lists are ours."""
+"""Which sides train, enrol and test in Sun et al., section 4.2."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from corpus.disc import drawn
-from corpus.sre_lists import Label
+from corpus.sre_lists import Label, Side
 
 SPLIT_CORPORA = ("sre06", "sre08", "sre10")
 _MAX_TESTS = 4  # From one speaker. Keeps each partition's trials, which are all pairs, to a few million.
@@ -16,6 +16,9 @@ _UNKNOWN_EVERY = 4
 class Partition:
     enrolment: list[Label] = field(default_factory=list)
     tests: list[Label] = field(default_factory=list)
+
+    def within(self, sides: Collection[Side]) -> "Partition":
+        return Partition(*([label for label in part if label.side in sides] for part in (self.enrolment, self.tests)))
 
     def trials(self) -> Iterator[str]:
         """Every model against every test of its gender."""
@@ -32,10 +35,14 @@ def utt_id(label: Label) -> str:
     return f"{label.speaker}-{label.side}"
 
 
-def without_reissues(labels: Iterable[Label]) -> list[Label]:
+def _recording(label: Label) -> tuple[str, str, str]:
     """One speaker on one side of one base name is one recording, in however many corpora it was issued."""
+    return label.speaker, label.side.name, label.side.channel
+
+
+def without_reissues(labels: Iterable[Label]) -> list[Label]:
     latest_first = sorted(labels, reverse=True)
-    return sorted({(label.speaker, label.side.name, label.side.channel): label for label in latest_first}.values())
+    return sorted({_recording(label): label for label in latest_first}.values())
 
 
 def split(labels: Collection[Label], seed: int) -> dict[str, Partition]:
@@ -65,15 +72,23 @@ def split(labels: Collection[Label], seed: int) -> dict[str, Partition]:
 
 
 def training_roles(labels: Collection[Label], partitions: dict[str, Partition]) -> dict[Label, str]:
-    """SRE04 and SRE05 stand in for each other. Nothing tested, and nothing that enrols in EVAL, has a role."""
+    """SRE04 and SRE05 stand in for each other, and lose any speaker of DEV or EVAL.
+
+    Nothing tested, and nothing that enrols in EVAL, has a role, under whichever corpus it is listed.
+    """
     present = [corpus for corpus in ("sre04", "sre05") if any(label.side.corpus == corpus for label in labels)]
     roles = {corpus: ["nap"] for corpus in (*SPLIT_CORPORA, "sre08-followup")}
     roles[present[0]] = ["ubm", "background", "nap", "znorm", "anchors"]
     roles.setdefault(present[-1], []).append("tnorm")
-    excluded = {label for partition in partitions.values() for label in partition.tests}
-    excluded.update(partitions["eval"].enrolment if "eval" in partitions else ())
+    held_out = [label for partition in partitions.values() for label in partition.tests]
+    held_out += partitions["eval"].enrolment if "eval" in partitions else []
+    sides, recordings = {label.side for label in held_out}, set(map(_recording, held_out))
+    speakers = {label.speaker for partition in partitions.values() for label in partition.enrolment + partition.tests}
     return {
         label: " ".join(roles[label.side.corpus])
         for label in labels
-        if label.side.corpus in roles and label not in excluded
+        if label.side.corpus in roles
+        and label.side not in sides
+        and _recording(label) not in recordings
+        and not (label.side.corpus in present and label.speaker in speakers)
     }

@@ -30,12 +30,18 @@ def _aliases(labels: Iterable[Label], known: Mapping[Side, Label]) -> dict[str, 
     return {speaker: counts.most_common(1)[0][0] for speaker, counts in votes.items()}
 
 
+def corrected(labels: list[Label], corrections: list[Label]) -> list[Label]:
+    """The corrections, and the labels of all other sides."""
+    sides = {label.side for label in corrections}
+    return corrections + [label for label in labels if label.side not in sides]
+
+
 def merge_labels(targets: list[Label], keys: list[Label], others: list[Label]) -> tuple[Labels, Labels]:
     """The sides that enrol SRE12's targets, and all sides. Where sources disagree, the earlier argument wins.
 
     Args:
         targets: From SRE12's tables.
-        keys: From NIST's earlier keys, which use the same speaker ids.
+        keys: From NIST's earlier keys and the I4U lists, which use the same speaker ids.
         others: From plain lists and data directories, whose ids may be older. They are linked by the sides they share.
     """
     enrolment = _unambiguous(targets)

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from corpus import sre_protocol
-from corpus.demo import write_sphere
+from corpus.demo import write_list, write_sphere
 from corpus.sre_lists import CORPORA, Label, Side
 from corpus.sre_tables import CORE_KEY
 from corpus.voices import speak
@@ -287,3 +287,78 @@ def test_data_directories_stand_in_for_discs(discs, data, tmp_path):
     assert contents(tmp_path / "data", but=["wav.scp"]) == contents(data, but=["wav.scp"])
     (tmp_path / "sre04/spk2gender").unlink()
     assert "no spk2gender" in refusal(PREPARE, *corpus_options(discs), *options, tmp_path / "data")
+
+
+def write_i4u(data, folder):
+    """Lists in I4U's layout for the demo's sides. Returns the DEV enrolment and tests, as our utterance ids."""
+    known = combine(DataDir.read(data / name) for name in SETS if name != "core")
+    words = {"m": "male", "f": "female"}
+    lists = {
+        "all_files.lst": ["fishe1/fe_03_00001A FISHE2602 male", "mix12/data/mic_int/a-b/iaaboa_sre12A M_ID_X male"]
+    }
+    enrolment, tests = set(), set()
+    for utt, speaker in known.utt2spk.items():
+        if "followup" in utt:
+            continue
+        _, corpus, name, side = utt.split("-")
+        gender = words[known.genders[speaker]]
+        name = f"data/tel_phn/taaaaa-tdzzzz/{name}_sre12" if corpus == "sre12" else name
+        paths = [
+            f"mix{corpus[3:]}/{name}{side.upper()}",
+            f"denoised/mix{corpus[3:]}/{speaker}-{name}{side.upper()}-6dB",
+        ]
+        lists["all_files.lst"] += [f"{path} MIX{speaker} {gender}" for path in paths]
+        if corpus == "sre08" and int(speaker) <= 190310:
+            enrolment.add(utt)
+            lists.setdefault(f"protocols/{gender}/dev/for_models.lst", []).extend(
+                f"{path} MIX{speaker} MIX{speaker}" for path in paths
+            )
+        elif (corpus == "sre10" and int(speaker) <= 190314) or corpus == "sre12" or utt == min(known.spk2utt["9101"]):
+            tests.add(utt)
+            lists.setdefault(f"protocols/{gender}/dev/for_probes.lst", []).extend(f"{p} MIX{speaker}" for p in paths)
+    for name, lines in lists.items():
+        write_list(folder / "package/prism" / name, lines)
+    return enrolment, tests
+
+
+def test_the_i4u_lists_give_dev_and_are_enough_for_the_speakers(discs, data, tmp_path):
+    enrolment, tests = write_i4u(data, tmp_path / "i4u")
+    out = tmp_path / "data"
+    prepare(discs, out, f"--i4u={tmp_path / 'i4u'}", without=["keys", "sre08-followup"])
+    assert DataDir.read(out / "dev_enroll").utt2spk.keys() == enrolment
+    assert DataDir.read(out / "dev").utt2spk.keys() == tests
+    kinds = {(row[1][:6], row[-1]) for row in rows(out / "dev/trials")}
+    assert {("190301", "target"), ("190301", "known"), ("190311", "unknown"), ("190401", "unknown")} <= kinds
+    assert len(rows(out / "dev/trials")) == 5 * len(tests)
+    assert contents(out / "eval") == contents(data / "eval")
+    assert not audio(out, "train") & audio(out, "dev", "eval", "eval_enroll")
+    cohort = {utt for utt in with_role(data / "train", "tnorm") if not utt.startswith("9101-")}
+    assert with_role(out / "train", "tnorm") == cohort
+    assert with_role(out / "train", "ubm") == with_role(data / "train", "ubm")
+    notes = (out / "notes").read_text()
+    assert "the EVAL lists are ours" in notes
+    assert f"20 of their 20 enrolment sides and {len(tests)} of their {len(tests)} tests" in notes
+
+    prepare(discs, out, f"--i4u={tmp_path / 'i4u'}", without=["sre12"])
+    assert f"{len(tests) - 4} of their {len(tests)} tests" in (out / "notes").read_text()
+
+
+def test_faulty_i4u_lists_are_named(discs, data, tmp_path):
+    write_i4u(data, tmp_path)
+    command = PREPARE, *corpus_options(discs), f"--i4u={tmp_path}", tmp_path / "data"
+    models, probes = (tmp_path / f"package/prism/protocols/male/dev/for_{kind}.lst" for kind in ("models", "probes"))
+    append(probes, " ".join(rows(models)[0][:2]))
+    assert "as enrolment and as a test" in refusal(*command)
+    probes.write_text("mix08/tabcd MIX190301\n")
+    assert "for_probes.lst:1: expected a corpus, a base name and a side" in refusal(*command)
+    probes.unlink()
+    assert "0 files named male/dev/for_probes.lst" in refusal(*command)
+
+
+def test_a_tested_recording_does_not_train_under_the_name_of_another_corpus():
+    tested, reissue, other = (
+        Label(Side(c, n, "a"), "1", "m") for c, n in [("sre08", "x"), ("sre06", "x"), ("sre06", "y")]
+    )
+    background = Label(Side("sre04", "z", "a"), "2", "m")
+    roles = sre_protocol.training_roles([background, reissue, other], {"dev": sre_protocol.Partition([], [tested])})
+    assert roles.keys() == {background, other}
