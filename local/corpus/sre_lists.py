@@ -14,6 +14,7 @@ from sv.io.text import read_lines
 
 CORPORA = ("sre04", "sre05", "sre06", "sre08", "sre08-followup", "sre10", "sre12")
 _SPELLINGS = {spelling: corpus for corpus in CORPORA for spelling in (corpus, corpus.replace("sre", "sre20"))}
+_FIRST_SEPARATOR = re.compile(r"[^,;\t]*([,;\t])")
 _MAP_ITEM = re.compile(r"[^:]*sp(06|08|10|12)-01(/[^:]+):\s*(\w)")
 
 
@@ -65,13 +66,18 @@ def parse_gender(word: str, where: str) -> str:
 
 
 def read_csv(path: str, columns: int, expected: str) -> Iterator[tuple[str, list[str]]]:
-    """Yield `file:line` and the fields of rows that begin with a numeric id. The first line may be a header."""
+    """Yield `file:line` and the fields of rows that begin with a numeric id. The first line may be a header.
+
+    A spreadsheet may have saved the table with semicolons or tabs in place of its commas.
+    """
     for index, (where, line) in enumerate(read_lines(Path(path))):
-        fields = list(map(str.strip, next(csv.reader([line])) if '"' in line else line.split(",")))
+        separator = match[1] if (match := _FIRST_SEPARATOR.match(line)) else ","
+        cells = next(csv.reader([line], delimiter=separator)) if '"' in line else line.split(separator)
+        fields = list(map(str.strip, cells))
         if len(fields) >= columns and fields[0].isdigit() and fields[0].isascii():
             yield where, fields
         elif any(fields) and (index or re.search(r"\d{4}|\.sph", line)):
-            raise bad_line(where, line, f"commas between {expected}")
+            raise bad_line(where, line, f"a numeric id first, and commas between {expected}")
 
 
 def read_speaker_list(path: str) -> Iterator[Label]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sv.datatools.audio_folder import AUDIO_SUFFIX, path_ids
 from sv.errors import InputError
-from sv.io.columns import canonical
+from sv.io.text import canonical
 
 
 def _spellings(name: str) -> Iterator[str]:

@@ -2,7 +2,6 @@
 
 import csv
 import re
-import unicodedata
 from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,7 +14,7 @@ from sv.arrays import BoolArray, FloatArray, IntArray
 from sv.errors import InputError
 from sv.io.list_format import BLANKS, NUMBER, ListFormat, detect_format, is_decimal
 from sv.io.streams import Name
-from sv.io.text import read_blocks
+from sv.io.text import canonical, read_blocks
 
 Cells = Any  # A pyarrow array of strings, which may be dictionary-encoded.
 MAX_COLUMNS = 200
@@ -134,11 +133,6 @@ class Sheet:
         if len(numbers) == len(ids):
             return ids, column.index
         return [ids[i] for i in np.unique(merged, return_index=True)[1]], merged[column.index]
-
-
-def canonical(name: str) -> str:
-    """The form in which ids are compared. macOS stores an accent as a character of its own, and others do not."""
-    return unicodedata.normalize("NFC", name)
 
 
 def _read_even_rows(text: str, separator: str) -> list[Cells]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from sv.errors import InputError, examples
 from sv.io.segments import Segment
 from sv.io.streams import Name
-from sv.io.text import read_lines, write_table
+from sv.io.text import read_lines, refuse_mixed_accents, write_table
 
 Table = dict[str, str]
 
@@ -67,6 +67,7 @@ def _read_table(path: Name, allow_repeats: bool, name: str = "") -> Table:
         if key in table and not allow_repeats:
             raise InputError(f"{where}: duplicate key {key}; fix_data_dir.sh removes repeated lines")
         table[key] = value
+    refuse_mixed_accents(path, table.values() if TABLES[name or Path(path).name][1] == _WORD else ())
     return dict(sorted(table.items()))
 
 

@@ -4,9 +4,10 @@ import numpy as np
 
 from sv.arrays import BoolArray, FloatArray, IntArray
 from sv.errors import InputError, examples
-from sv.io.columns import Column, Sheet, canonical, read_sheet
+from sv.io.columns import Column, Sheet, read_sheet
 from sv.io.list_format import DECIMAL, LABELS, SIDES, is_decimal, is_number
 from sv.io.streams import Name, open_output
+from sv.io.text import canonical
 from sv.io.trials import LINES_PER_WRITE, Trials, pairs_of, refuse_conflicts, repeated_rows, without_rows
 
 MAX_SCORE = 1e100  # Sums of scores this large still cannot overflow.

@@ -2,6 +2,8 @@
 
 import io
 import json
+import re
+import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import IO, Any
@@ -12,6 +14,20 @@ from sv.io.streams import Name, open_input, open_output
 MAX_LINE_LENGTH = 1 << 26
 BLOCK_LENGTH = 1 << 22
 _BYTE_ORDER_MARK = "\ufeff"  # Files that were joined with cat have one at the start of each part.
+_QUOTED_ROW = re.compile(r'"[^"]*"(\s+("[^"]*"|[^\s"]+))*')  # As a spreadsheet saves a row if told to quote all text.
+
+
+def canonical(name: str) -> str:
+    """The form in which ids are compared. macOS stores an accent as a character of its own, and others do not."""
+    return unicodedata.normalize("NFC", name)
+
+
+def refuse_mixed_accents(name: Name, words: Iterable[str]) -> None:
+    """Two spellings that look the same would make two speakers of one person."""
+    spellings: dict[str, str] = {}
+    for word in words:
+        if not word.isascii() and spellings.setdefault(canonical(word), word) != word:
+            raise InputError(f"{name}: the accents of {word[:80]} are encoded in two ways; copy one over the other")
 
 
 @contextmanager
@@ -42,11 +58,14 @@ def _check(text: str, name: Name, first_number: int) -> None:
 
 
 def read_lines(name: Name) -> Iterator[tuple[str, str]]:
-    """Yield `file:line` and the text of each line that is not blank, without surrounding blanks."""
+    """Yield `file:line` and the text of each line that is not blank, without surrounding blanks or quotes."""
     with _open_text(name) as stream:
         for number, text in enumerate(iter(lambda: stream.readline(MAX_LINE_LENGTH), ""), 1):
             _check(text, name, number)
-            if line := text.removeprefix(_BYTE_ORDER_MARK).strip():
+            line = text.removeprefix(_BYTE_ORDER_MARK).strip()
+            if _QUOTED_ROW.fullmatch(line):
+                line = line.replace('"', "").strip()
+            if line:
                 yield f"{name}:{number}", line
 
 
@@ -81,7 +100,9 @@ def read_entries(name: Name, fields: int | None = None) -> Iterator[tuple[str, s
 
 def read_table(name: Name, fields: int | None = None) -> dict[str, str]:
     """Read `key value` lines, in byte order of their keys however the file is sorted."""
-    return dict(sorted((key, value) for _, key, value in read_entries(name, fields)))
+    table = dict(sorted((key, value) for _, key, value in read_entries(name, fields)))
+    refuse_mixed_accents(name, table.values() if fields else ())
+    return table
 
 
 def write_lines(name: Name, lines: Iterable[str]) -> None:

@@ -30,6 +30,7 @@ def test_files_as_users_save_them_read_like_clean_ones(here):
     [
         ({"utt2spk": "a-1 a,a-2 a x"}, "utt2spk:2: expected <utterance> <speaker>"),
         ({"utt2spk": "a-1 a,a-1 a"}, "utt2spk:2: duplicate key a-1"),
+        ({"utt2spk": "a-1 \u00e9,a-2 e\u0301"}, "encoded in two ways"),
         ({"utt2spk": "a-1 a\ra-2"}, "utt2spk:2: expected <utterance> <speaker>"),
         ({"utt2spk": ""}, "utt2spk is empty"),
         ({"spk2gender": "a m,b w"}, "spk2gender:2: expected"),

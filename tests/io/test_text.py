@@ -19,6 +19,7 @@ def test_list_as_users_save_it_reads_like_a_clean_one():
     ("data", "message"),
     [
         (b"a b\n\na c\n", "x:3: duplicate key a"),
+        ("a \u00e9\nb e\u0301\n".encode(), "encoded in two ways"),
         (b"a\n", "x:1: expected 2 fields"),
         (b"a b c\n", "x:1: expected 2 fields"),
         (b"a b\rc\r", "x:2: expected 2 fields"),
@@ -32,6 +33,11 @@ def test_faulty_list_is_refused_by_line(data, message, monkeypatch):
     Path("x").write_bytes(data)
     with pytest.raises(InputError, match=message):
         text.read_table("x", 2)
+
+
+def test_a_row_of_quoted_cells_loses_its_quotes_and_a_command_keeps_them():
+    Path("x").write_text('"a"\t"my file.wav"\n"b"\t2\nc cat "my file.wav" |\n')
+    assert text.read_table("x") == {"a": "my file.wav", "b": "2", "c": 'cat "my file.wav" |'}
 
 
 def test_table_is_written_in_byte_order():

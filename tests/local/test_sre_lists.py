@@ -39,6 +39,13 @@ def test_sre08_tests_take_the_speaker_of_their_target_model(save):
     ]
 
 
+@pytest.mark.parametrize("separator", ";\t")
+def test_a_table_saved_by_a_spreadsheet_may_have_another_separator(save, separator):
+    lines = ["id|sex|notes", '190001|m|"a, b"', "190002|f|c, d", "||"]
+    path = save("table", *(line.replace("|", separator) for line in lines))
+    assert sre_lists.read_sre12_genders(path) == {"190001": "m", "190002": "f"}
+
+
 def test_sre10_models_that_were_not_scored_have_no_speaker(save):
     training = save("trn", "90001 m phonecall/tel/tqqqa.sph:A", "90002 m phonecall/tel/tqqqc.sph:B")
     models = save("models", "90001,190001", "90002,NOT_SCORED")
@@ -97,7 +104,7 @@ def read_map(path):
         (sre12_core.read_key, f"190001,{TEST_PATH},b,nontarget,?,N,Y,N,N,N", "sre12_trials.*b,nontarget"),
         (sre12_core.read_key, f"190001,{TEST_PATH},b,target,?,N,1,N,N,N", "Y/N flags"),
         (sre12_core.read_key, f"190001,{TEST_PATH},b,target,?,N,,N,N,N", "Y/N flags"),
-        (sre12_core.read_key, f"190001;{TEST_PATH};b;target;?;N;Y;N;N;N", "190001;"),
+        (sre12_core.read_key, f"190001|{TEST_PATH}|b|target|?|N|Y|N|N|N", "190001|"),
         (sre12_core.read_key, f"190001,{TEST_PATH},x,target,?,N,Y,N,N,N", "must be A or B"),
         (sre12_core.read_index, f"#N/A,{TEST_PATH},b", "#N/A"),
         (sre12_core.read_plain_trials, "190001 tcqqqb b nontarget", "known"),
