@@ -2,7 +2,7 @@
 """Add noise at a signal-to-noise ratio measured as FaNT does: P.56 active speech level, with G.712 weighting.
 
 The utterance id and --seed choose one of the noise recordings and a place in it. A mixture that would clip is scaled
-down. Speech and noise of a higher rate are resampled, and the output is at 8 kHz.
+down. The output is at --sample-frequency, to which speech and noise of a higher rate are resampled.
 
 Usage: add_noise.py [options] --noise=<wav-rspecifier> <wav-rspecifier> <wav-wspecifier>
  e.g.: add_noise.py --snr=6 --noise=scp:noise.scp scp:data/test/wav.scp ark,scp:noisy.ark,noisy.scp
@@ -25,6 +25,9 @@ from sv.settings import Settings, setting
 @dataclass(frozen=True)
 class Options(Settings):
     noise: str = setting("", "Rspecifier of mono noise recordings, which are held in memory; required")
+    sample_frequency: int = setting(
+        NOISE_RATE, "Sampling rate of the output, in Hz", minimum=NOISE_RATE, maximum=384000
+    )
     snr: float = setting(15.0, "Signal-to-noise ratio in dB", minimum=-100, maximum=100)
     seed: int = setting(0, "Seeds the choice of noise, together with the utterance id", minimum=0)
 
@@ -32,17 +35,17 @@ class Options(Settings):
 def main(rspecifier: str, wspecifier: str, *, options: Options, wav: WavSettings, skip: SkipSettings) -> None:
     if not options.noise:
         raise InputError("--noise is required, as in --noise=scp:noise.scp")
-    noises = []
-    for key, samples in read_noises(options.noise).items():
+    noises, rate = [], options.sample_frequency
+    for key, samples in read_noises(options.noise, rate).items():
         with located(f"{options.noise}: {key}"):
-            noises.append(Noise(samples))
+            noises.append(Noise(samples, rate))
 
     def mix(key: str, samples: FloatArray, _rate: int) -> FloatArray:
         return add_noise(samples, noises, options.snr, key, options.seed)
 
     with open_wav_writer(wspecifier) as write:
-        for key, samples in map_wavs(mix, rspecifier, wav, Skips(skip), rate=NOISE_RATE):
-            write(key, samples, NOISE_RATE)
+        for key, samples in map_wavs(mix, rspecifier, wav, Skips(skip), rate=rate):
+            write(key, samples, rate)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
-"""Decide which frames hold speech, by their energy after denoising. Writes a vector of 0 and 1 for each utterance.
+"""Decide which frames hold speech. Writes a vector of 0 and 1 for each utterance.
 
+It keeps the stretches around a voice's vowels, and in those the frames that are loud enough after denoising.
 It reads audio, not features. Give it the config file of the MFCCs, so that its frames are theirs.
 
 Usage: compute_vad.py [options] <wav-rspecifier> <vad-wspecifier>
@@ -34,7 +35,7 @@ def main(
     front_end = FrontEnd(mfcc, vad, denoise)
 
     def decide(_key: str, samples: FloatArray, rate: int) -> BoolArray:
-        return front_end.voiced(mfcc.at_rate(samples, rate))
+        return front_end.extract(mfcc.at_rate(samples, rate))[1]
 
     with open_writer(wspecifier) as write:
         for key, voiced in map_wavs(decide, rspecifier, wav, Skips(skip)):

@@ -1,6 +1,9 @@
 #!/usr/bin/env python3
 """Denoise, compute MFCCs and choose the frames that hold speech, in one pass over the audio.
 
+Only the stretches of speech are analysed, at a standard level; other frames repeat their neighbours' features.
+For the MFCCs of the audio as it is, use compute_mfcc.py.
+
 Each line of <counts-out> gives an utterance, its frames and its voiced frames, and then the reason if it is
 skipped. An utterance without speech counts as skipped, but its features and its zero decisions are written.
 

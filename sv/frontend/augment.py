@@ -1,12 +1,14 @@
 """Noisy copies of background and enrolment speech."""
 
-import zlib
 from collections.abc import Mapping
 
 import numpy as np
 
 from sv.arrays import FloatArray
-from sv.frontend.noise import Noise, add_noise, random_for
+from sv.errors import UnusableError
+from sv.frontend.noise import NOISE_RATE, Noise, add_noise, random_for
+from sv.frontend.seed import seed_of
+from sv.frontend.speech import find_speech
 
 NOISE_KINDS = ("hvac", "babble")
 _SNRS = 3, 18
@@ -16,15 +18,27 @@ class NoisyCopier:
     """Adds noise at 3 to 18 dB.
 
     Args:
-        noises: Recordings at 8 kHz, each under a name that starts with its kind.
+        noises: Recordings at `rate`, each under a name that starts with its kind.
     """
 
-    def __init__(self, noises: Mapping[str, FloatArray]) -> None:
+    def __init__(self, noises: Mapping[str, FloatArray], rate: int = NOISE_RATE) -> None:
+        self._rate = rate
         self._noises = {
-            kind: [Noise(noises[key]) for key in sorted(noises) if key.startswith(kind)] for kind in NOISE_KINDS
+            kind: [Noise(noises[key], rate) for key in sorted(noises) if key.startswith(kind)] for kind in NOISE_KINDS
         }
 
     def copy(self, samples: FloatArray, kind: str) -> FloatArray:
-        """The samples choose the noise and the SNR, so the same audio gets the same copy under any name."""
-        key = f"{kind} {zlib.crc32(np.ascontiguousarray(samples, np.float32).data)}"
-        return np.rint(add_noise(samples, self._noises[kind], random_for(key, 1).uniform(*_SNRS), key))
+        """The speech at its standard level in noise, and silence in place of the rest.
+
+        Other sounds must go before the noise can disguise them. The speech chooses the noise and the SNR, so the same
+        audio gets the same copy under any name. Raises UnusableError if there is no speech.
+        """
+        speech = find_speech(samples, self._rate)
+        if not speech.length:
+            raise UnusableError("no speech")
+        clean = speech.cut(samples)
+        key = f"{kind} {seed_of(clean)}"
+        noisy = add_noise(clean, self._noises[kind], random_for(key, 1).uniform(*_SNRS), key)
+        copy = np.zeros(len(samples), np.float32)
+        copy[speech.mask(len(samples))] = np.rint(noisy)
+        return copy

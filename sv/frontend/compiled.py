@@ -1,6 +1,7 @@
 """How recursions are compiled. Importing numba is slow, so modules that use this one are imported late."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import TypeVar, cast
 
 import numba
@@ -10,4 +11,7 @@ F = TypeVar("F", bound=Callable[..., object])
 
 def compiled(function: F) -> F:
     """Compile at the first call and keep the result on disk. Sums may be reordered, which lets loops use SIMD."""
-    return cast(F, numba.njit(cache=True, error_model="numpy", fastmath={"reassoc", "contract", "nsz"})(function))
+    dispatcher = numba.njit(error_model="numpy", fastmath={"reassoc", "contract", "nsz"})(function)
+    with suppress(RuntimeError):  # Numba found no folder that it may write to, so each process compiles anew.
+        dispatcher.enable_caching()
+    return cast(F, dispatcher)

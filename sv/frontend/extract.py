@@ -1,14 +1,20 @@
-"""All of stage 1 for one utterance: denoising, MFCCs and frame selection (Sun, Lee and Ma, section 4.1)."""
+"""All of stage 1 for one utterance: finding the speech, then denoising, MFCCs and frame selection (Sun et al., 4.1)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from sv.arrays import BoolArray, FloatArray
 from sv.errors import InputError
+from sv.frontend.background import after_background
 from sv.frontend.mfcc import MfccSettings, compute_mfcc
+from sv.frontend.speech import find_speech
 from sv.frontend.subtraction import subtracted_power
 from sv.frontend.vad import VadSettings, frame_power, select_frames
 from sv.frontend.wiener import WIENER_RATE, wiener_filter
 from sv.settings import Settings, format_value, setting
+
+_LEAD_SECONDS = 0.25  # So much background noise is played to the denoisers before the speech.
 
 
 @dataclass(frozen=True)
@@ -37,20 +43,30 @@ class FrontEnd:
         return self.mfcc.origin() | {"wiener": format_value(self.denoise.wiener)}
 
     def extract(self, samples: FloatArray) -> tuple[FloatArray, BoolArray]:
-        """Static MFCCs of all frames, (frames, cepstra), and which of them hold speech: none, if too few do."""
-        samples = self._filtered(samples)
-        return compute_mfcc(samples, self.mfcc), self._select(samples)
+        """Static MFCCs of all frames, (frames, cepstra), and which of them hold speech: none, if too few do.
 
-    def voiced(self, samples: FloatArray) -> BoolArray:
-        """The decisions of `extract` alone."""
-        return self._select(self._filtered(samples))
+        Only the stretches of speech are analysed, at a standard level. Every other frame repeats the last frame of
+        speech, or the first, so that no other sound reaches RASTA or a derivative.
+        """
+        rate, shift, count = self.mfcc.rate, self.mfcc.window_shift, self.mfcc.count_frames(len(samples))
+        voiced = np.zeros(count, bool)
+        # Stretches start where frames do, so the frames of the joined stretches are frames of the recording too.
+        speech = find_speech(samples, rate).on_grid(shift, len(samples))
+        if speech.length < max(shift, self.mfcc.window_size):
+            return compute_mfcc(samples, self.mfcc), voiced
+        lead = round(_LEAD_SECONDS * rate / shift)
+        feats, loud = self.analyse(after_background(speech.cut(samples), rate, lead * shift, speech.has_pause), lead)
+        places = np.flatnonzero(speech.mask(len(samples))[::shift])[: len(feats)]
+        voiced[places] = loud
+        return feats[(np.searchsorted(places, np.arange(count), "right") - 1).clip(min=0)], voiced
 
-    def _filtered(self, samples: FloatArray) -> FloatArray:
-        self.mfcc.count_frames(len(samples))
-        return wiener_filter(samples) if self.denoise.wiener else samples
-
-    def _select(self, samples: FloatArray) -> BoolArray:
-        frames, shift_seconds = self.mfcc.frames(samples), self.mfcc.window_shift / self.mfcc.rate
-        if self.denoise.spectral_subtraction:
-            return select_frames(subtracted_power(frames, self.mfcc.rate, shift_seconds), shift_seconds, self.vad)
-        return select_frames(frame_power(frames), shift_seconds, self.vad)
+    def analyse(self, samples: FloatArray, lead: int = 0) -> tuple[FloatArray, BoolArray]:
+        """The paper's front end, which takes any loud sound for speech. The first `lead` frames only show the noise."""
+        mfcc = replace(self.mfcc, min_duration=0)
+        if self.denoise.wiener:
+            samples = wiener_filter(samples)
+        frames, shift_seconds = mfcc.frames(samples), mfcc.window_shift / mfcc.rate
+        subtract = self.denoise.spectral_subtraction
+        powers = subtracted_power(frames, mfcc.rate, shift_seconds) if subtract else frame_power(frames)
+        feats = compute_mfcc(samples[lead * mfcc.window_shift :], mfcc)
+        return feats, select_frames(powers[lead:], shift_seconds, self.vad)

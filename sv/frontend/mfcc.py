@@ -1,6 +1,5 @@
 """MFCCs equal to those of Kaldi's compute-mfcc-feats under the same options."""
 
-import zlib
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -11,6 +10,7 @@ from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
 from sv.frontend.framing import BLOCK_FRAMES, blocks, frames_of, without_mean
 from sv.frontend.resample import resample
+from sv.frontend.seed import seed_of
 from sv.settings import Settings, setting
 
 _EPSILON = 2.0**-23  # Kaldi's floor under each logarithm.
@@ -171,7 +171,7 @@ def _transforms(settings: MfccSettings) -> list[FloatArray]:
 
 def _dithered(samples: FloatArray, settings: MfccSettings) -> FloatArray:
     """Add uniform white noise. It has the spectrum of Gaussian noise, at a fifth of the cost."""
-    random = np.random.default_rng([settings.seed, zlib.crc32(samples.data)])
+    random = np.random.default_rng([settings.seed, seed_of(samples)])
     scale = np.float32(settings.dither * 3**0.5 / 2**15)
     noisy: FloatArray = scale * random.integers(-(2**15), 2**15, len(samples), np.int16)
     noisy += samples

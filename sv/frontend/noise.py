@@ -1,4 +1,7 @@
-"""Adding noise at 8 kHz as FaNT does: the SNR compares the active speech level with the noise, both after G.712."""
+"""Adding noise as FaNT does: the SNR compares the active speech level with the noise, both after G.712.
+
+Levels are measured in the telephone band at 8 kHz, so an SNR means the same at any rate.
+"""
 
 import math
 from collections.abc import Sequence
@@ -7,6 +10,7 @@ import numpy as np
 
 from sv.arrays import BoolArray, FloatArray
 from sv.errors import UnusableError
+from sv.frontend.resample import resample
 
 NOISE_RATE = 8000
 _FULL_SCALE = 32768
@@ -31,9 +35,9 @@ def _recursive_filter(sections: Sequence[Sequence[float]], samples: FloatArray) 
     return np.asarray(sosfilt(np.array(sections, np.float32), np.asarray(samples, np.float32)))
 
 
-def g712(samples: FloatArray) -> FloatArray:
-    """The telephone-band weighting of ITU-T G.712."""
-    return _G712_GAIN * _recursive_filter(_G712_SECTIONS, samples)
+def g712(samples: FloatArray, rate: int = NOISE_RATE) -> FloatArray:
+    """The telephone-band weighting of ITU-T G.712. The result is at 8 kHz."""
+    return _G712_GAIN * _recursive_filter(_G712_SECTIONS, resample(samples, rate, NOISE_RATE))
 
 
 def _count_active(above: BoolArray) -> int:
@@ -48,7 +52,7 @@ def _energy(samples: FloatArray) -> float:
 
 
 def active_level(samples: FloatArray) -> float:
-    """The active speech level of ITU-T P.56, in dB re full scale. Raises UnusableError for silence."""
+    """The active speech level of ITU-T P.56 at 8 kHz, in dB re full scale. Raises UnusableError for silence."""
     decay = math.exp(-1 / (0.03 * NOISE_RATE))
     envelope = _recursive_filter([[1 - decay, 0, 0, 1, -decay, 0]] * 2, np.abs(samples))
     thresholds = 2.0 ** np.arange(15)
@@ -63,28 +67,29 @@ def active_level(samples: FloatArray) -> float:
 
 
 class Noise:
-    """A noise recording, weighted once however many utterances draw on it."""
+    """A noise recording at `rate`, weighted once however many utterances draw on it."""
 
-    def __init__(self, samples: FloatArray) -> None:
+    def __init__(self, samples: FloatArray, rate: int = NOISE_RATE) -> None:
         if not samples.any():
             raise UnusableError("the noise is silent")
-        self._samples, self._weighted = samples, g712(samples)
+        self.rate, self._samples, self._weighted = rate, samples, g712(samples, rate)
 
     def draw(self, length: int, random: "np.random.Generator") -> FloatArray:
         """A stretch at a random offset, scaled to a weighted level of 0 dB. A short recording is repeated."""
         start = random.integers(max(0, len(self._samples) - length), endpoint=True)
-        stretch, weighted = (
-            np.resize(part[start : start + length], length) for part in (self._samples, self._weighted)
-        )
+        stretch = np.resize(self._samples[start : start + length], length)
+        first, count = start * NOISE_RATE // self.rate, -(-length * NOISE_RATE // self.rate)
+        weighted = np.resize(self._weighted[first : first + count], count)
         if not (stretch.any() and _energy(weighted)):
             raise UnusableError("the stretch of noise drawn for it is silent; cut the gaps out of the noise")
-        return stretch * (_FULL_SCALE / math.sqrt(_energy(weighted) / length))
+        return stretch * (_FULL_SCALE / math.sqrt(_energy(weighted) / count))
 
 
 def add_noise(speech: FloatArray, noises: Sequence[Noise], snr: float, key: str, seed: int = 0) -> FloatArray:
-    """Mix in one of the noises at `snr` dB. The utterance id `key` and the seed choose the noise and its offset."""
+    """Mix one of the noises into speech of their rate at `snr` dB. `key` and the seed choose it and its offset."""
     if not speech.any():
         raise UnusableError("no active speech to measure a level from")
     random = random_for(key, seed)
-    gain = 10 ** ((active_level(g712(speech)) - snr) / 20)
-    return limit_peak(speech + gain * noises[int(random.integers(len(noises)))].draw(len(speech), random))
+    noise = noises[int(random.integers(len(noises)))]
+    gain = 10 ** ((active_level(g712(speech, noise.rate)) - snr) / 20)
+    return limit_peak(speech + gain * noise.draw(len(speech), random))

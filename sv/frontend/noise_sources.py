@@ -1,4 +1,4 @@
-"""Synthetic noise at 8 kHz, for use where no recordings are given: ventilation and babble."""
+"""Synthetic noise, for use where no recordings are given: ventilation and babble."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -37,10 +37,10 @@ class Hvac:
         stripes = 2 * random.integers(_STRIPES // 2, size=len(low)) + ("train", "test").index(use)
         return cls(*(low + (high - low) * (stripes + random.random(len(low))) / _STRIPES).tolist())
 
-    def generate(self, length: int) -> FloatArray:
+    def generate(self, length: int, rate: int = NOISE_RATE) -> FloatArray:
         """So many samples of its sound, the same for the same settings."""
         random = random_for(repr(self), 0)
-        hertz, seconds = np.fft.rfftfreq(length, 1 / NOISE_RATE), np.arange(length) / NOISE_RATE
+        hertz, seconds = np.fft.rfftfreq(length, 1 / rate), np.arange(length) / rate
         shape_db = 8 / (1 + (8 * (hertz / self.duct_hertz - 1)) ** 2)
         shape_db -= self.slope_db / 2 * np.log2(1 + (hertz / self.corner_hertz) ** 2)
         air = np.fft.irfft(np.fft.rfft(random.standard_normal(length)) * 10 ** (shape_db / 20), length)
@@ -53,7 +53,7 @@ class Hvac:
 
 
 def babble(utterances: Sequence[FloatArray], length: int, seed: int, talkers: int = 8) -> FloatArray:
-    """Several talkers at once and equally loud, each a run of utterances drawn from those given."""
+    """Several talkers at once and equally loud, each a run of utterances drawn from those given, at their rate."""
     audible = [utterance for utterance in utterances if utterance.any()]
     if not audible:
         raise InputError("babble needs at least one utterance that is not silent")

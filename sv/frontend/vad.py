@@ -1,4 +1,4 @@
-"""Frame selection by energy: within a range of the loudest part, and above an absolute floor."""
+"""Frame selection by energy, inside the stretches of speech: within a range of the loudest part, and above a floor."""
 
 from dataclasses import dataclass
 
@@ -14,7 +14,7 @@ _CLICK_SECONDS = 0.1  # So much of the loudest sound is passed over in finding t
 @dataclass(frozen=True)
 class VadSettings(Settings):
     vad_range: float = setting(30.0, "Keep frames within this many dB of the loudest, clicks aside", minimum=0)
-    vad_floor: float = setting(-60.0, "Never keep a frame below this level, in dB re full scale", maximum=0)
+    vad_floor: float = setting(-60.0, "Never keep a frame below this many dB, with the vowels at -22", maximum=0)
     vad_min_speech: float = setting(0.25, "Fewer seconds of speech than this count as none", minimum=0)
 
 

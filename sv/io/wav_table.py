@@ -124,10 +124,10 @@ def read_wavs(
                 skips.add(utt, fault)
 
 
-def read_noises(rspecifier: str) -> dict[str, FloatArray]:
-    """At 8 kHz, in the order of their keys. None may be skipped, since that would change what every utterance draws."""
+def read_noises(rspecifier: str, rate: int = NOISE_RATE) -> dict[str, FloatArray]:
+    """At `rate`, in the order of their keys. None may be skipped, as that would change what every utterance draws."""
     skips = Skips(SkipSettings())
-    noises = {key: samples for key, samples, _ in read_wavs(rspecifier, WavSettings(), skips, rate=NOISE_RATE)}
+    noises = {key: samples for key, samples, _ in read_wavs(rspecifier, WavSettings(), skips, rate=rate)}
     for key, reason in skips.reasons.items():
         raise InputError(f"{rspecifier}: {key}: {reason}")
     if not noises:

@@ -17,6 +17,7 @@ MIN_FRAMES_PER_GAUSSIAN = 20
 AMPLE_FRAMES_PER_GAUSSIAN = 200
 _MIN_VARIANCE = 1e-10
 _ITERATIONS_PER_SPLIT = 4
+_SPLIT_SHARPNESS = 8
 
 
 @dataclass(frozen=True)
@@ -38,11 +39,16 @@ class InitSettings(Settings):
 
 
 def _split_heaviest(gmm: DiagGmm, size: int) -> DiagGmm:
-    """Grow to `size`: the heaviest Gaussians part along their widest dimension, relative to the others'."""
+    """Grow to `size`: the heaviest Gaussians part, mostly along the dimensions in which they are wider than the others.
+
+    The direction is a smooth function of the variances. Picking the one widest dimension would let rounding decide
+    between near ties, and each such choice leads EM to another model.
+    """
     while gmm.size < size:
-        parents = np.argsort(-gmm.weights, kind="stable")[: size - gmm.size]
-        widest = (gmm.variances[parents] / (gmm.weights @ gmm.variances + _MIN_VARIANCE * 1e3)).argmax(axis=1)
-        step = 0.5 * np.sqrt(gmm.variances[parents]) * np.eye(gmm.dim)[widest]
+        parents = np.sort(np.argsort(-gmm.weights, kind="stable")[: size - gmm.size])
+        widths = gmm.variances[parents] / (gmm.weights @ gmm.variances + _MIN_VARIANCE * 1e3)
+        direction = (widths / widths.max(axis=1, keepdims=True)) ** _SPLIT_SHARPNESS
+        step = 0.5 * np.sqrt(gmm.variances[parents]) * direction / np.linalg.norm(direction, axis=1, keepdims=True)
         weights, means = gmm.weights.copy(), gmm.means.copy()
         weights[parents] /= 2
         means[parents] -= step
@@ -88,20 +94,32 @@ def em_step(gmm: DiagGmm, utterances: Iterable[FloatArray], settings: UpdateSett
 
 
 def sample_frames(utterances: Iterable[FloatArray], count: int, seed: int) -> tuple[FloatArray, int]:
-    """A uniform sample of at most `count` frames, in one pass and bounded memory, and the number of frames seen."""
-    rng = np.random.default_rng(seed)
-    sample = np.zeros((0, 0), np.float32)
-    seen = 0
-    for frames in utterances:
-        if not len(frames):
-            continue
-        if not seen:
-            sample = np.empty((count, frames.shape[1]), np.float32)
-        numbers = seen + np.arange(len(frames))
-        slots = np.where(numbers < count, numbers, rng.integers(numbers + 1))
-        sample[slots[slots < count]] = frames[slots < count]
-        seen += len(frames)
-    return sample[:seen], seen
+    """A uniform sample of at most `count` frames, in one pass and bounded memory, and the number of frames seen.
+
+    Every frame draws a lot, and the lowest lots win. Each utterance has its own generator, so a frame more or less in
+    one of them leaves the others' shares of the sample as they were.
+    """
+    chosen: list[FloatArray] = []
+    lots: list[FloatArray] = []
+    seen, held, limit = 0, 0, 1.0
+
+    def keep_lowest() -> float:
+        drawn = np.concatenate(lots)
+        winners = np.sort(np.argsort(drawn, kind="stable")[:count])
+        chosen[:], lots[:] = [np.concatenate(chosen, dtype=np.float32)[winners]], [drawn[winners]]
+        return float(lots[0].max())
+
+    for number, frames in enumerate(filter(len, utterances)):
+        drawn = np.random.default_rng([seed, number]).random(len(frames))
+        chosen.append(frames[drawn < limit])
+        lots.append(drawn[drawn < limit])
+        seen, held = seen + len(frames), held + len(lots[-1])
+        if held > 1.5 * count:
+            limit, held = keep_lowest(), count
+    if not seen:
+        return np.zeros((0, 0), np.float32), 0
+    keep_lowest()
+    return chosen[0], seen
 
 
 def initial_model(utterances: Iterable[FloatArray], init: InitSettings, settings: UpdateSettings) -> DiagGmm:

@@ -1,0 +1,42 @@
+"""Runs and neighbourhoods along the time axis. scipy.ndimage has these too, but would slow every tool's start."""
+
+import numpy as np
+
+from sv.arrays import BoolArray, FloatArray, IntArray
+
+
+def runs_of(mask: BoolArray) -> IntArray:
+    """The start and the end of each run of true values, (runs, 2)."""
+    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+
+
+def sum_around(values: FloatArray | BoolArray, reach: int) -> FloatArray:
+    """The sum of each value and of `reach` values on either side."""
+    return np.convolve(values, np.ones(2 * reach + 1))[reach:][: len(values)]
+
+
+def widened(mask: BoolArray, reach: int) -> BoolArray:
+    """True within `reach` places of a true value."""
+    return sum_around(mask, reach) > 0
+
+
+def long_runs(mask: BoolArray, length: int) -> BoolArray:
+    """The mask without its runs of fewer than `length` values."""
+    return lasting(mask.astype(np.float32), length) > 0
+
+
+def running(combine: np.ufunc, values: FloatArray, width: int) -> FloatArray:
+    """The minimum or maximum of each `width` consecutive rows. Each pass doubles the rows that it has combined."""
+    done = 1
+    while done < width:
+        lag = min(done, width - done)
+        values, done = combine(values[:-lag], values[lag:]), done + lag
+    return values
+
+
+def lasting(values: FloatArray, width: int) -> FloatArray:
+    """The part of values from 0 up that lasts for `width` rows or more: a morphological opening."""
+    minima = np.zeros((len(values) + width - 1, *values.shape[1:]), values.dtype)
+    if len(values) >= width:
+        minima[width - 1 : len(values)] = running(np.minimum, values, width)
+    return running(np.maximum, minima, width)

@@ -1,0 +1,120 @@
+"""What tells a voice from other sounds, measured every 16 ms in the telephone band, whatever the rate and the gain."""
+
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from sv.arrays import FloatArray
+from sv.frontend.framing import blocks, frames_of, power_spectra
+from sv.frontend.runs import lasting, running
+
+STEP_SECONDS = 0.016
+_STEPS_PER_WINDOW = 4  # A window of 64 ms resolves the harmonics of the lowest voices.
+_BINS = np.arange(5, 240)
+_HERTZ = _BINS / (STEP_SECONDS * _STEPS_PER_WINDOW)  # From 78 to 3734 Hz.
+_HARMONIC_BINS = int(np.searchsorted(_HERTZ, 2500))  # Above these, a moving pitch blurs its harmonics.
+_BAND_EDGES = 200, 450, 750, 1100, 1550, 2100, 2700, 3400
+_PITCHES = np.geomspace(420, 55, 160)
+_ENVELOPE_HERTZ = 600  # The fine spectrum is what is left after subtracting an average over this width.
+_SYLLABLE_STEPS = 37  # A syllable rises and falls within 0.6 s.
+_REPEAT_STEPS = 64
+_BLOCK_STEPS, _CONTEXT_STEPS = 1024, 2 * _SYLLABLE_STEPS + 1
+
+
+class Voicing(NamedTuple):
+    """One value for each step.
+
+    Attributes:
+        power: The mean power, as a share of full scale.
+        contrast: By how many dB, up to 40, the three liveliest of seven bands exceed what outlasts a syllable.
+        periodicity: How deep the comb of harmonics is, apart from any hum: about 0.1 for noise, and at most 1.
+        pitch: The spacing of that comb, in Hz.
+        likeness: The highest cosine of the fine spectrum with another within a second. It is 1 for a tone.
+    """
+
+    power: FloatArray
+    contrast: FloatArray
+    periodicity: FloatArray
+    pitch: FloatArray
+    likeness: FloatArray
+
+
+def step_size(rate: int) -> int:
+    """The samples in one step."""
+    return round(STEP_SECONDS * rate)
+
+
+@cache
+def _matrices() -> list[FloatArray]:
+    """From bins to bands; from bins to the fine spectrum; and from that to the depth of each pitch's comb.
+
+    The last, (pitches, 4, bins), has the cosines that measure each pitch's period, and 1/2, 1/3 and 2/3 of it.
+    """
+    bands = np.digitize(_HERTZ, _BAND_EDGES)[:, None] == np.arange(1, len(_BAND_EDGES))
+    hertz = _HERTZ[:_HARMONIC_BINS]
+    envelope = np.cos(np.pi * np.clip((hertz[:, None] - hertz) / _ENVELOPE_HERTZ, -0.5, 0.5)) ** 2
+    fine = np.eye(len(hertz)) - envelope / envelope.sum(axis=0)
+    combs = np.cos(2 * np.pi * hertz / _PITCHES[:, None, None] * np.array([1, 1 / 2, 1 / 3, 2 / 3])[:, None])
+    return [np.ascontiguousarray(part, np.float32) for part in (bands, fine, fine @ combs[:, 0].T, combs)]
+
+
+def _contrast(bands: FloatArray) -> FloatArray:
+    above = 10 * np.log10(bands / np.maximum(lasting(bands, _SYLLABLE_STEPS), 1e-4 * bands))
+    return np.asarray(np.sort(above, axis=1)[:, -3:].mean(axis=1))
+
+
+def _harmonics(magnitudes: FloatArray) -> tuple[FloatArray, FloatArray]:
+    """The periodicity and the pitch of each row."""
+    *_, to_depths, combs = _matrices()
+    rows = np.arange(len(magnitudes))
+    # A hum has harmonics too. A maximum over three steps bridges the dips that noise makes in them.
+    bridged = running(np.maximum, magnitudes[np.arange(-1, len(rows) + 1).clip(0, rows[-1])], 3)
+    passing = (magnitudes - lasting(bridged, 2 * _SYLLABLE_STEPS)).clip(min=0)
+    depths = passing @ to_depths
+    best = depths.argmax(axis=1).clip(1, len(_PITCHES) - 2)
+    before, peak, after = (depths[rows, best + side] for side in (-1, 0, 1))
+    vertex = ((after - before) / np.maximum(2 * (2 * peak - before - after), 1e-20)).clip(-1, 1)
+    # A pitch above our range shows as a comb of which only every second or third tooth is there.
+    period, half, third, two_thirds = np.vecdot(combs[best], passing[:, None]).T
+    multiple = np.where(np.minimum(third, two_thirds) > 0.6 * period, 3, np.where(half > 0.6 * period, 2, 1))
+    return peak / magnitudes.sum(axis=1), multiple * _PITCHES[best] * (_PITCHES[1] / _PITCHES[0]) ** vertex
+
+
+@cache
+def _within_reach() -> FloatArray:
+    """For a block of rows between two others: 1 for the rows in reach of each, apart from its nearest neighbours."""
+    lags = np.abs(np.arange(-_REPEAT_STEPS, 2 * _REPEAT_STEPS) - np.arange(_REPEAT_STEPS)[:, None])
+    return np.asarray((lags >= 2) & (lags <= _REPEAT_STEPS), np.float32)
+
+
+def _likeness(fine: FloatArray) -> FloatArray:
+    count, reach = len(fine), _REPEAT_STEPS
+    units = np.zeros((count + 3 * reach, fine.shape[1]), np.float32)
+    np.divide(fine, np.sqrt(np.vecdot(fine, fine))[:, None] + 1e-20, out=units[reach:][:count])
+    cosines = (units[start + reach :][:reach] @ units[start:][: 3 * reach].T for start in range(0, count, reach))
+    return np.concatenate([(block * _within_reach()).max(axis=1) for block in cosines])[:count]
+
+
+def _measure(frames: FloatArray) -> Voicing:
+    to_bands, to_fine, *_ = _matrices()
+    size = frames.shape[1]
+    window = np.hanning(size + 1)[:-1].astype(np.float32)  # This form keeps an offset out of the bins that we use.
+    window *= np.sqrt(2 / size / (window @ window)) / 32768
+    powers = power_spectra(frames, window, size)[:, _BINS[0] : _BINS[-1] + 1] + np.float32(1e-18)
+    magnitudes = np.sqrt(powers[:, :_HARMONIC_BINS])
+    return Voicing(
+        powers.sum(axis=1), _contrast(powers @ to_bands), *_harmonics(magnitudes), _likeness(magnitudes @ to_fine)
+    )
+
+
+def measure_voicing(samples: FloatArray, rate: int) -> Voicing:
+    """Measure samples on the 16-bit scale, at 8 kHz or more. Step n is centred on the n-th `step_size` samples."""
+    step = step_size(rate)
+    size, count = _STEPS_PER_WINDOW * step, -(-len(samples) // step)
+    frames, parts = frames_of(samples, first=(step - size) // 2, length=size, shift=step, count=count), []
+    for run in blocks(count, _BLOCK_STEPS):
+        first = max(0, run.start - _CONTEXT_STEPS)
+        measured = _measure(frames[first : run.stop + _CONTEXT_STEPS])
+        parts.append([values[run.start - first : run.stop - first] for values in measured])
+    return Voicing(*map(np.concatenate, zip(*parts, strict=True)))
