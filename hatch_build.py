@@ -6,7 +6,16 @@ from typing import Any
 from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 from hatchling.metadata.plugin.interface import MetadataHookInterface
 
-_SHARED = ("conf/*", "local/**/*.py", "steps/**/*.sh", "steps/**/*.py", "utils/*.*", "egs/*/run.sh", "egs/*/cmd.sh")
+_SHARED = (
+    "conf/*.*",
+    "conf/streams/*",
+    "local/**/*.py",
+    "steps/**/*.sh",
+    "steps/**/*.py",
+    "utils/*.*",
+    "egs/*/run.sh",
+    "egs/*/cmd.sh",
+)
 
 
 class Tools(MetadataHookInterface):

@@ -18,7 +18,7 @@ from sv import cli
 from sv.datatools.repair import standardised
 from sv.datatools.same_audio import shared_audio
 from sv.errors import InputError, examples
-from sv.io.datadir import combine
+from sv.io.lists.datadir import combine
 from sv.io.text import write_lines
 from sv.settings import Settings, setting
 

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 
 from sv import cli
 from sv.errors import InputError, examples
-from sv.io.scores import read_scores
+from sv.io.lists.scores import read_scores
 from sv.io.text import read_lines, write_lines
 
 

@@ -14,11 +14,14 @@ require_files "$data/wav.scp"
 cap_audio_jobs "$data"
 mkdir -p "$dir"
 
+launch "$dir/log/$kind.list.log" \
+  steps/internal/add_copies.py --kind="$kind" "$data" "$dir/$kind.list"
 launch JOB=1:"$nj" "$dir/log/$kind.JOB.log" \
-  steps/internal/make_copies.py --kind="$kind" --noise="$noise" --job="JOB/$nj" --segments="$segments" \
-  "$data" "ark,scp:$dir/$kind.JOB.ark,$dir/$kind.JOB.scp"
+  make_copies.py --kind="$kind" --noise="$noise" --band="$(band_of "$data" 8000)" --utt-list="$dir/$kind.list" \
+  --job="JOB/$nj" --segments="$segments" --max-skipped=100 "scp:$data/wav.scp" \
+  "ark,scp:$dir/$kind.JOB.ark,$dir/$kind.JOB.scp"
 merge_jobs "$dir/$kind.JOB.scp" "$dir/$kind.scp"
 launch "$dir/log/$kind.log" \
-  steps/internal/add_copies.py --kind="$kind" "$dir/$kind.scp" "$data"
+  steps/internal/add_copies.py --kind="$kind" "$data" "$dir/$kind.list" "$dir/$kind.scp"
 
 log "added $kind copies to $data"

@@ -4,7 +4,7 @@
 # Usage: steps/add_noise.sh [options] <data-dir> <noisy-data-dir>
 #  e.g.: steps/add_noise.sh --snr 6 --noise noises data/test data/test_6db
 
-snr=15.0  # Signal-to-noise ratio in dB
+snr=  # As for add_noise.py
 noise=  # Folder of noise recordings; without it, ventilation noise and babble are generated
 babble_from=data/train  # Data directory whose background speakers make the babble
 # shellcheck source=utils/step.sh
@@ -15,17 +15,19 @@ require_files "$data/wav.scp"
 [[ ! $out -ef $data ]] || die "the noisy copy needs a directory of its own"
 cap_audio_jobs "$data"
 mkdir -p "$dir"
-noise_option=()
+pass_on --snr="$snr"
+band=$(band_of "$data" 8000)
+noise_option=
 if [[ -n $noise ]]; then
   ln -sfn "$(cd "$noise" && pwd)" "$dir/recordings"  # Keeps its path off the launcher's command line.
-  noise_option=(--noise="$dir/recordings")
+  noise_option=$dir/recordings
 fi
 
 launch "$dir/log/noises.log" \
-  steps/internal/make_noises.py ${noise_option[@]+"${noise_option[@]}"} "$babble_from" "ark:$dir/noises.ark"
+  steps/internal/make_noises.py --noise="$noise_option" --band="$band" "$babble_from" "ark:$dir/noises.ark"
 launch JOB=1:"$nj" "$dir/log/add_noise.JOB.log" \
-  add_noise.py --job="JOB/$nj" --segments="$segments" --max-skipped=100 --snr="$snr" --noise="ark:$dir/noises.ark" \
-  "scp:$data/wav.scp" "ark,scp:$dir/wav.JOB.ark,$dir/wav.JOB.scp"
+  add_noise.py --job="JOB/$nj" --segments="$segments" --max-skipped=100 "${passed[@]}" --sample-frequency="$band" \
+  --noise="ark:$dir/noises.ark" "scp:$data/wav.scp" "ark,scp:$dir/wav.JOB.ark,$dir/wav.JOB.scp"
 merge_jobs "$dir/wav.JOB.scp" "$dir/wav.scp"
 launch "$dir/log/derive.log" \
   steps/internal/derive_test_set.py "$data" "$dir/wav.scp" "$out"

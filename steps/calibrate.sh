@@ -1,27 +1,37 @@
 #!/usr/bin/env bash
-# Fit calibration and fusion weights on trials among the background speakers, into <part-dir>/calibration. Each fold
-# of speakers is scored by a NAP, SVM negatives and cohorts that are trained without it.
+# Score the folds of steps/make_folds.sh with every stream, and fit the calibration and fusion weights on them.
 #
-# Usage: steps/calibrate.sh [options] <part-dir>
-#  e.g.: steps/calibrate.sh --rank 40 exp
+# Usage: steps/calibrate.sh [options] <exp> <calibration-dir>
+#  e.g.: steps/calibrate.sh exp exp/calibration
 
-num_folds=4  # Folds of the background speakers; 0 fits nothing
-rank=40  # Rank of NAP
-c=1.0  # Cost of a margin error
-norm=tz  # Score normalisation: z, t, tz or zt
+gender=all  # Whose models to use, if they are gender-dependent
 # shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
-part=$1 dir=$1/calibration
+exp=$1 dir=$2
 
-rm -rf "$dir"
-((num_folds > 0)) || exit 0
-nj=$((nj < num_folds ? nj : num_folds))
+rm -rf "$dir"/*.json "$dir/scores"
+folds=("$dir"/fold*/trials)
+streams=$(steps/internal/list_scores.py "$exp" streams)
+[[ -f ${folds[0]} && -n $streams ]] || exit 0
+nj=${#folds[@]}
+mkdir -p "$dir/scores"
+merge_jobs "$dir/foldJOB/trials" "$dir/scores/trials"
 
-launch JOB=1:"$nj" "$dir/log/folds.JOB.log" \
-  steps/internal/score_folds.py --job="JOB/$nj" --num-folds="$num_folds" --rank="$rank" --shrink --c="$c" \
-  --method="$norm" "$part"
-launch "$dir/log/fit.log" \
-  steps/internal/fit_calibrations.py "$part"
+while read -r -u 3 stream anti; do
+  launch --max-jobs-run "$requested_nj" JOB=1:"$nj" "$dir/log/$stream.JOB.log" \
+    score_fold.py --gender="$gender" "$exp" "$stream" "$dir"/foldJOB/{held_out,utt2spk,trials} \
+    "$dir/scores/$stream.JOB" ${anti:+"$dir/scores/$anti.JOB"}
+  for name in $stream $anti; do merge_jobs "$dir/scores/$name.JOB" "$dir/scores/$name"; done
+  rm "$dir"/scores/*.[0-9]*
+done 3<<< "$streams"
+
+fits=()
+while read -r -u 3 name inputs; do
+  fits+=(train_calibration.py --allow-useless "$dir/scores/trials" "$dir/$name.json")
+  for input in $inputs; do fits+=("$dir/scores/$input"); done
+  fits+=('&&')
+done 3<<< "$(steps/internal/list_scores.py "$exp" calibrations)"
+launch "$dir/log/fit.log" "${fits[@]}" true
 show_warnings "$dir/log/fit.log"
 
 log "fitted the weights in $dir"

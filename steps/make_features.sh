@@ -6,16 +6,30 @@
 #  e.g.: steps/make_features.sh --mfcc-config conf/mfcc.conf data/train exp/mfcc
 
 mfcc_config=conf/mfcc.conf  # Options of extract_features.py: MFCC, VAD and denoising
-max_skipped=5.0  # Fail if more than this percentage of the utterances is unusable
+max_skipped=  # As for extract_features.py, but over the whole directory
+subfolder=  # Keep the features of a further front end in this folder inside <data-dir>
 # shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 data=$1 dir=$2
 
 require_files "$data/utt2spk"
+pass_on --max-skipped="$max_skipped"
+summarise=(steps/internal/summarise_features.py "${passed[@]}")
+band=$(band_of "$data" 0)
 # Directories that share a base name may share <feat-dir> too.
 path=$(cd "$data" && pwd -P)
-name=$(printf %s "${path##*/}" | tr -c 'A-Za-z0-9_-' _).$(cksum <<< "$path" | cut -d ' ' -f 1)
-summarise=(steps/internal/summarise_features.py --max-skipped="$max_skipped" "$data")
+name=$(printf %s "${path##*/}" | tr -c 'A-Za-z0-9_-' _).$(cksum <<< "$path${subfolder:+/$subfolder}" | cut -d ' ' -f 1)
+if [[ -n $subfolder ]]; then
+  [[ -f $data/wav.scp ]] || die "streams with different front ends need audio, and $data has no wav.scp"
+  summarise+=(--parent="$data")
+  mkdir -p "$data/$subfolder"
+  for file in utt2spk utt2uniq wav.scp segments; do
+    rm -f "$data/$subfolder/$file"
+    [[ ! -f $data/$file ]] || cp "$data/$file" "$data/$subfolder/"
+  done
+  data=$data/$subfolder
+fi
+summarise+=("$data")
 
 if [[ -f $data/wav.scp ]]; then
   require_files "$mfcc_config"
@@ -27,7 +41,8 @@ if [[ -f $data/wav.scp ]]; then
   [[ $mfcc_config -ef $dir/$name.conf ]] || cat "$mfcc_config" > "$dir/$name.conf"
 
   launch JOB=1:"$nj" "$dir/log/$name.JOB.log" \
-    extract_features.py --config="$mfcc_config" --job="JOB/$nj" --segments="$segments" --max-skipped=100 \
+    extract_features.py --config="$mfcc_config" --band="$band" --job="JOB/$nj" --segments="$segments" \
+    --max-skipped=100 \
     "scp:$data/wav.scp" "ark,scp:$dir/$name.mfcc.JOB.ark,$dir/$name.mfcc.JOB.scp" \
     "ark,scp:$dir/$name.vad.JOB.ark,$dir/$name.vad.JOB.scp" "$dir/$name.JOB.counts"
   merge_jobs "$dir/$name.mfcc.JOB.scp" "$dir/$name.mfcc.scp"

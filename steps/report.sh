@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-# Evaluate every system on every test set. Prints the results table, and replaces <exp-dir>/results with the tables,
-# DET plots and index.html.
+# Evaluate every system on every test set. Prints the results table, and writes the tables, DET plots and index.html
+# to <exp-dir>/results. The report before it is replaced only once the new one is complete.
 #
 # Usage: steps/report.sh [options] <data-dir> <exp-dir>
 #  e.g.: steps/report.sh data exp
@@ -11,7 +11,6 @@ data=$1 exp=$2
 
 require_files "$data/test2enroll"
 [[ -d $exp/scores ]] || die "no such directory: $exp/scores"
-rm -rf "$exp/results"
 
 launch "$exp/log/report.log" steps/internal/make_report.py "$data" "$exp" "$exp/results"
 cat "$exp/results/results.txt"

@@ -4,8 +4,8 @@
 # Usage: steps/score_gmm.sh [options] <sets-dir> <ubm-dir> <gmm-dir>
 #  e.g.: steps/score_gmm.sh exp/sets exp/ubm exp/gmm
 
-relevance=16.0  # Relevance factor of MAP adaptation
-top_c=10  # Score each frame on the UBM's best C Gaussians; 0 uses all
+relevance=  # As for adapt_gmms.py
+top_c=  # As for score_gmms.py
 # shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 sets=$1 ubm=$2 dir=$3
@@ -13,14 +13,16 @@ sets=$1 ubm=$2 dir=$3
 require_files "$sets/test2enroll" "$ubm/final.dubm"
 rm -rf "$dir"
 
+pass_on --relevance="$relevance"
 for name in $(enrolment_sets "$sets"); do
   write_table "$sets/$name" "$ubm" "$dir/$name" \
-    adapt_gmms.py --relevance="$relevance" --spk2utt="$sets/$name/spk2utt" "$ubm/final.dubm"
+    adapt_gmms.py "${passed[@]}" --spk2utt="$sets/$name/spk2utt" "$ubm/final.dubm"
 done
+pass_on --top-c="$top_c"
 while read -r -u 3 name enrolment; do
   model_input "$sets/$name" "$ubm"
   launch JOB=1:"$nj" "$dir/log/$name.JOB.log" \
-    score_gmms.py --top-c="$top_c" "${input[@]}" "$ubm/final.dubm" "scp:$dir/$enrolment.scp" \
+    score_gmms.py "${passed[@]}" "${input[@]}" "$ubm/final.dubm" "scp:$dir/$enrolment.scp" \
     "scp:$sets/$name/feats.scp" "$sets/$name/trials" "$dir/$name.JOB.scores"
   merge_jobs "$dir/$name.JOB.scores" "$dir/$name.scores"
 done 3< "$sets/test2enroll"

@@ -6,13 +6,16 @@
 #  e.g.: steps/train_ubm.sh --num-gauss 256 data/train exp/ubm
 
 postprocess_config=/dev/null  # Options of postprocess_feats.py
-num_gauss=256  # Number of Gaussians, halved while the data is too small for them
-num_iters=10  # EM iterations over all frames
+num_gauss=  # As for train_ubm.py; halved while the data is too small for so many
+num_iters=  # As for train_ubm.py
 # shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 data=$1 dir=$2
 
 model_input "$data" "$dir"
+pass_on --num-gauss="$num_gauss"
+: "${num_iters:=$(python3 -c 'from sv.models.ubm import IterationSettings as s; print(s.num_iters)')}"
+[[ $num_iters =~ ^(0|[1-9][0-9]*)$ ]] || die "--num-iters must be a whole number, not '$num_iters'"
 mkdir -p "$dir"
 rm -f "$dir/final.dubm"
 [[ $postprocess_config -ef $dir/postprocess.conf ]] || cat "$postprocess_config" > "$dir/postprocess.conf"
@@ -23,7 +26,7 @@ models+=("$dir/final.dubm")
 for ((job = 1; job <= nj; job++)); do stats+=("$dir/$job.acc"); done
 
 launch "$dir/log/init.log" \
-  train_ubm.py "${input[@]}" --job=1/1 --num-gauss="$num_gauss" --shrink --num-iters=0 \
+  train_ubm.py "${input[@]}" --job=1/1 "${passed[@]}" --shrink --num-iters=0 \
   "scp:$data/feats.scp" "${models[0]}"
 show_warnings "$dir/log/init.log"
 

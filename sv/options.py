@@ -22,7 +22,7 @@ def names_a_file(field: "dataclasses.Field[Any]") -> bool:
     return field.default == "" and not field.metadata["choices"]
 
 
-def _field(name: str, fields: Fields) -> "dataclasses.Field[Any]":
+def known_field(name: str, fields: Fields) -> "dataclasses.Field[Any]":
     if name not in fields:
         from difflib import get_close_matches
 
@@ -43,7 +43,7 @@ def read_config(path: str, fields: Fields) -> dict[str, str]:
             raise InputError(f"{where}: expected --name=value, found '{line[:80]}'")
         name, value = option_name(match[1]), match[2]
         try:
-            field = _field(name, fields)
+            field = known_field(name, fields)
             if value is None and not isinstance(field.default, bool):
                 raise InputError(f"--{name} needs a value")
             options[name] = "true" if value is None else value
@@ -58,14 +58,9 @@ def read_settings(path: str, group: type[S]) -> S:
     return group.from_options(read_config(path, fields_of([group])))
 
 
-def parse_command_line(words: Sequence[str], fields: Fields) -> tuple[dict[str, str], list[str]]:
-    """Split into options and positional arguments. The command line wins over any `--config` file.
-
-    As in Kaldi, the last of a repeated option wins, so a script can override what it passes on. Two different files
-    for one option are an error, since whoever gives both expects both to be read.
-    """
-    configured: dict[str, str] = {}
-    given: dict[str, str] = {}
+def split_command_line(words: Sequence[str], fields: Fields) -> tuple[list[tuple[str, str]], list[str]]:
+    """The options in their order, each as its name and its text, and the positional arguments."""
+    options: list[tuple[str, str]] = []
     arguments: list[str] = []
     rest = list(words)
     while rest:
@@ -78,7 +73,7 @@ def parse_command_line(words: Sequence[str], fields: Fields) -> tuple[dict[str, 
             continue
         name, equals, value = word[2:].partition("=")
         name = option_name(name)
-        is_flag = name != "config" and isinstance(_field(name, fields).default, bool)
+        is_flag = name != "config" and isinstance(known_field(name, fields).default, bool)
         if not equals:
             if is_flag:
                 value = rest.pop(0) if rest[:1] in (["true"], ["false"]) else "true"
@@ -86,6 +81,20 @@ def parse_command_line(words: Sequence[str], fields: Fields) -> tuple[dict[str, 
                 value = rest.pop(0)
             else:
                 raise InputError(f"--{name} needs a value")
+        options.append((name, value))
+    return options, arguments
+
+
+def parse_command_line(words: Sequence[str], fields: Fields) -> tuple[dict[str, str], list[str]]:
+    """Split into options and positional arguments. The command line wins over any `--config` file.
+
+    As in Kaldi, the last of a repeated option wins, so a script can override what it passes on. Two different files
+    for one option are an error, since whoever gives both expects both to be read.
+    """
+    configured: dict[str, str] = {}
+    given: dict[str, str] = {}
+    options, arguments = split_command_line(words, fields)
+    for name, value in options:
         if name == "config":
             configured |= read_config(value, fields)
         elif names_a_file(fields[name]) and value and given.get(name, "") not in ("", value):

@@ -21,10 +21,22 @@ def setting(
     choices: Sequence[Value] = (),
     minimum: float = -math.inf,
     maximum: float = math.inf,
+    stage: int | None = None,
 ) -> Value:
-    """Declare a field. The type of its default is the type of the option; the bounds are inclusive."""
-    metadata = {"help": help, "choices": choices, "minimum": minimum, "maximum": maximum}
+    """Declare a field. The type of its default is the type of the option; the bounds are inclusive.
+
+    Args:
+        stage: For an option of the recipes, the first stage that it affects.
+    """
+    metadata = {"help": help, "choices": choices, "minimum": minimum, "maximum": maximum, "stage": stage}
     return dataclasses.field(default=default, metadata=metadata)
+
+
+def recipe_setting(group: type["Settings"], name: str, stage: int, help: str = "") -> Any:
+    """Declare an option of the recipes that has the default and the bounds of a tool's setting."""
+    field = next(field for field in dataclasses.fields(group) if field.name == name)
+    metadata = {**field.metadata, "help": help or field.metadata["help"], "stage": stage}
+    return dataclasses.field(default=field.default, metadata=metadata)
 
 
 def option_name(name: str) -> str:

@@ -4,6 +4,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 utils/setup.sh test
 . ./path.sh
+unset PYTHONDONTWRITEBYTECODE  # The tests start thousands of tools, which would each compile the package again.
 
 ruff check
 ruff format --check --quiet

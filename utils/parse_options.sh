@@ -3,14 +3,10 @@
 # which the command line wins. A script's opening comment is its usage text.
 # shellcheck shell=bash
 
-option_names=() option_helps=() option_files=() given_names=() given_values=() arguments=()
+option_names=() option_helps=() given_names=() given_values=() arguments=()
 
-log() { printf '%s: %s\n' "${0##*/}" "$*" >&2; }
-
-die() {
-  printf 'ERROR (%s) %s\n' "${0##*/}" "$*" >&2
-  exit 1
-}
+# shellcheck source=utils/common.sh
+. "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 # declare_options <script>...: take in the options that these files declare.
 declare_options() {
@@ -18,7 +14,7 @@ declare_options() {
   for file in "$@"; do
     while IFS= read -r line; do
       if [[ $line =~ $pattern ]]; then
-        option_names+=("${BASH_REMATCH[1]}") option_helps+=("${BASH_REMATCH[2]}") option_files+=("$file")
+        option_names+=("${BASH_REMATCH[1]}") option_helps+=("${BASH_REMATCH[2]}")
       fi
     done < "$file"
   done

@@ -73,13 +73,24 @@ model_input() {
 # write_table <data-dir> <ubm-dir> <prefix> <tool>...: run a tool from features to a table in jobs, giving <prefix>.scp.
 write_table() {
   model_input "$1" "$2"
+  rm -f "$3".{scp,[0-9]*}
   launch JOB=1:"$nj" "${3%/*}/log/${3##*/}.JOB.log" \
     "${@:4}" "${input[@]}" "scp:$1/feats.scp" "ark,scp:$3.JOB.ark,$3.JOB.scp"
   merge_jobs "$3.JOB.scp" "$3.scp"
 }
 
-test_sets() { cut -d ' ' -f 1 "$1/test2enroll"; }
-enrolment_sets() { cut -d ' ' -f 2 "$1/test2enroll" | sort -u; }
+# band_of <data-dir> <default>: the sample rate that a run brings all its audio to.
+band_of() { cat "$1/../band" 2> /dev/null || echo "$2"; }
+
+# pass_on --name=value...: set `passed` to those of these options that have a value. For the rest, the tool's default
+# holds.
+pass_on() {
+  local option
+  passed=(--verbose=0)  # Old versions of bash cannot expand an empty array.
+  for option in "$@"; do
+    [[ -z ${option#*=} ]] || passed+=("$option")
+  done
+}
 
 declare_options "$0" "$SV_ROOT/utils/step.sh"
 read_options "$@"

@@ -4,16 +4,18 @@
 # Usage: run.sh [options]
 #  e.g.: run.sh --corpus /corpora/LibriSpeech --preset svm-paper
 
+# shellcheck disable=SC2034,SC2154
 corpus=  # DIR: LibriSpeech; without it, 1.7 GB are downloaded into <work>/downloads
 noise=  # DIR: noise recordings for the tests; without it, ventilation noise and babble are generated
-preset=tuned  # tuned, svm-paper or anchor-paper
+preset=tuned  # A preset in conf/, such as tuned, wideband, svm-paper or anchor-paper
 mismatched_anchors=false  # Also score with the anchors through a simulated telephone channel
 # shellcheck source=utils/recipe.sh
 . "$(dirname "$0")/utils/recipe.sh"
 
 if in_stage 0 "Data directories, trials and noisy copies"; then
   [[ -n $corpus ]] || local/download_librispeech.py downloads
-  local/prepare_librispeech.py "${corpus:-downloads}" data
+  local/prepare_librispeech.py --sample-frequency="$sample_rate" "${corpus:-downloads}" data
+  find_band
   pairs=$(cat data/test2enroll)
   while read -r -u 3 name enrolment; do
     for snr in 15 6; do

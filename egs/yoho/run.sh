@@ -6,6 +6,7 @@
 #  e.g.: run.sh --corpus /corpora/LDC94S16 --mismatch-corpus /corpora/other/data
 #        run.sh --demo
 
+# shellcheck disable=SC2034,SC2154
 corpus=  # DIR: YOHO (LDC94S16)
 mismatch_corpus=  # DIR: Kaldi data directory for the mismatched anchors; without it, a channel is simulated
 spk2gender=  # FILE: lines such as "101 m", in place of the disc's speaker.doc

@@ -1,32 +1,32 @@
 """A user's own Kaldi data directories and trials, as the data of a work directory."""
 
-import os
-from collections.abc import Collection, Iterator
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
-import numpy as np
-
-from corpus.prepared import require_coverage
-from corpus.relative_paths import absolute_table
 from sv.cli import log
-from sv.datatools.repair import standardised
 from sv.datatools.same_audio import shared_audio
+from sv.datatools.trial_sets import TrialSet
+from sv.datatools.user_dirs import choose_source, completed, read_user_dir, settle_copies, write_copy
 from sv.errors import InputError, examples
 from sv.io.audio import ChannelSettings
-from sv.io.audio_commands import as_decoding, with_channel
-from sv.io.datadir import TABLES, DataDir, Table, invert
+from sv.io.lists.datadir import DataDir
 from sv.io.text import write_lines
-from sv.io.trials import Trials, read_trials, write_trials
+from sv.recipe.roles import RESERVED_NAMES
 from sv.settings import setting
-
-_AUDIO, _FEATURES = ["wav.scp"], ["feats.scp", "vad.scp"]
-_LABELS = ["utt2spk", "segments", "spk2gender", "utt2session", "utt2uniq", "utt2roles"]
 
 
 @dataclass(frozen=True)
 class CustomSettings(ChannelSettings):
     use_feats: bool = setting(False, "Use the directories' feats.scp and vad.scp even if they have audio")
+
+
+class TestSet(NamedTuple):
+    enroll: Path
+    test: Path
+    trials: Path
 
 
 def _check_destination(out: Path, sets: list[Path], inputs: list[Path]) -> None:
@@ -36,75 +36,6 @@ def _check_destination(out: Path, sets: list[Path], inputs: list[Path]) -> None:
                 raise InputError(f"writing {written} would change your {given}; choose another work directory")
     if not (out / "test2enroll").exists() and (others := [path for path in sets if (path / "utt2spk").exists()]):
         raise InputError(f"{others[0]} was not made by this recipe and would be lost; choose another work directory")
-
-
-def _choose_source(paths: list[Path], use_feats: bool) -> list[str]:
-    """The tables that features will come from, which must be the same for all."""
-    if absent := [str(path) for path in paths if not (path / "utt2spk").exists()]:
-        raise InputError(f"{absent[0]} has no utt2spk; make_data_dir.py makes a data directory from a folder of audio")
-    lacking = []
-    for names in [_FEATURES] if use_feats else [_AUDIO, _FEATURES]:
-        absent = [str(path / name) for path in dict.fromkeys(paths) for name in names if not (path / name).exists()]
-        if not absent:
-            return names
-        lacking += absent
-    needed = "feats.scp and vad.scp" if use_feats else "wav.scp, or else all need feats.scp and vad.scp"
-    raise InputError(f"all three directories need {needed}; missing: {', '.join(lacking)}")
-
-
-def _utterances(ids: list[str], known: Collection[str]) -> Table:
-    """The utterance that each id names, if any. VoxCeleb's lists write `a/b/c.wav` for `a-b-c`."""
-    spellings = {name: [name, os.path.splitext(name)[0].replace("/", "-"), name.replace("/", "-")] for name in ids}
-    return {name: utt for name in ids for utt in reversed(spellings[name]) if utt in known}
-
-
-def _require_all(ids: list[str], found: Table, what: str, where: str) -> None:
-    if missing := [name for name in ids if name not in found]:
-        raise InputError(f"{len(missing)} of the {len(ids)} {what} in the trials are not {where}: {examples(missing)}")
-    names: Table = {}
-    for name, utt in found.items():
-        if names.setdefault(utt, name) != name:
-            raise InputError(f"the trials call the utterance {utt} both {names[utt]} and {name}; use one spelling")
-
-
-def _enrolled_utterances(trials: Trials, enroll: DataDir, path: Path) -> Table | None:
-    """The utterance that each model is, or None if the models are speakers."""
-    spk2utt = enroll.spk2utt
-    speakers = {model: model for model in trials.models if model in spk2utt}
-    utts = _utterances(trials.models, enroll.utt2spk)
-    per_utterance = len(utts) > len(speakers)
-    if all(spk2utt.get(model) == [model] for model in trials.models):
-        # utt2spk makes each utterance its own speaker, so only the trials can show that some are one person.
-        targets = trials.test_index[:0] if trials.is_target is None else trials.test_index[trials.is_target]
-        per_utterance = len(np.unique(targets)) < len(targets) or not speakers.keys().isdisjoint(trials.tests)
-    kind = "utterances" if per_utterance else "speakers"
-    _require_all(trials.models, utts if per_utterance else speakers, "models", f"{kind} in {path / 'utt2spk'}")
-    return utts if per_utterance else None
-
-
-def _complete(data: DataDir, path: Path, source: list[str], channel: int) -> DataDir:
-    """Check that the tables cover the utterances, and make them independent of where they were found."""
-    data = data.subset(data.utt2spk)
-    for name in [name for name in ["segments", *source, "utt2roles"] if name in data.tables]:
-        require_coverage(data, path, name)
-    for name in source:
-        data.tables[name] = absolute_table(path / name, data.tables[name])
-    if "utt2session" in data.tables or (source == _FEATURES and "segments" in data.tables):
-        data.tables["utt2session"] = data.sessions
-    if source == _AUDIO and channel >= 0:
-        _choose_channel(data, channel)
-    return data
-
-
-def _choose_channel(data: DataDir, channel: int) -> None:
-    """Apply to whatever has chosen no channel itself."""
-    wavs, segments = data.tables["wav.scp"], data.tables.get("segments", {})
-    undecided = {key for key, value in wavs.items() if not (decoding := as_decoding(value)) or decoding.channel < 0}
-    for utt in data.utt2spk:
-        if data.recording(utt) in undecided and not segments:
-            wavs[utt] = with_channel(wavs[utt], channel)
-        elif data.recording(utt) in undecided and len(segments[utt].split()) == 3:
-            segments[utt] += f" {channel}"
 
 
 def _refuse_training_on_tests(train: DataDir, test: DataDir) -> None:
@@ -124,48 +55,6 @@ def _refuse_own_impostors(train: DataDir, enroll: DataDir) -> None:
         )
 
 
-def _check_enrolled_tests(
-    enroll: DataDir, test: DataDir, trials: Trials, models: Table | None, tests: Table
-) -> Iterator[str]:
-    """Refuse a test that its model was enrolled on, and remark on any that other models were."""
-    rows = {models[model] if models else model: row for row, model in enumerate(trials.models)}
-    columns = {tests[name]: column for column, name in enumerate(trials.tests)}
-    shared = {(utt if models else enroll.utt2spk[utt], other) for utt, other in shared_audio(enroll, test)}
-    keys = [rows[model] * len(columns) + columns[utt] for model, utt in shared if model in rows]
-    if (tried := np.isin(trials.model_index.astype(np.int64) * len(columns) + trials.test_index, keys)).any():
-        raise InputError(
-            f"in {tried.sum()} trials the test audio is part of the model's enrolment: {examples(trials.pairs(tried))}"
-            "; remove those trials, or enrol on other utterances (utils/subset_data_dir.sh --utt-list)"
-        )
-    if shared and not models:
-        yield (
-            f"{len({utt for _, utt in shared})} test utterances are enrolled for speakers that they are not tried "
-            "against, which flatters the anti-model and compound systems"
-        )
-
-
-def _settle_copies(data: DataDir) -> None:
-    """Put each copy in its original's session. Where the original is absent, its first copy stands for it."""
-    if "utt2uniq" not in data.tables:
-        return
-    groups = {utt: data.tables["utt2uniq"].get(utt, utt) for utt in data.utt2spk}
-    heads = {group: group if group in utts else utts[0] for group, utts in invert(groups).items()}
-    originals, sessions = {utt: heads[group] for utt, group in groups.items()}, data.sessions
-    data.tables |= {"utt2uniq": originals, "utt2session": {utt: sessions[originals[utt]] for utt in originals}}
-
-
-def _renamed(data: DataDir, utts: Table) -> DataDir:
-    """Call utterances what the trials call them, so that the scores can be joined to the user's own list."""
-    names = {utt: name for name, utt in utts.items()}
-    kinds = ["utterance"] if "segments" in data.tables else ["utterance", "recording"]
-    return DataDir(
-        {
-            name: {names[key]: value for key, value in table.items()} if TABLES[name][0] in kinds else table
-            for name, table in data.tables.items()
-        }
-    )
-
-
 def _settle_genders(sets: list[DataDir], paths: list[Path]) -> None:
     """Genders are used only if every speaker has one."""
     known = ["spk2gender" in data.tables and not data.uncovered("spk2gender") for data in sets]
@@ -175,44 +64,53 @@ def _settle_genders(sets: list[DataDir], paths: list[Path]) -> None:
             data.tables.pop("spk2gender", None)
 
 
-def prepare(paths: list[Path], trials_file: str, out: Path, settings: CustomSettings) -> None:
-    """Write `out` from the training, enrolment and test directories in `paths`, which are only read."""
-    destinations = [out / name for name in ("train", "enroll", "test")]
-    _check_destination(out, destinations, [*paths, Path(trials_file)])
-    source = _choose_source(paths, settings.use_feats)
-    train, enroll, test = (DataDir.read(path, names=_LABELS + source) for path in paths)
-    trials = read_trials(trials_file)
+def _test_set_names(test_sets: Sequence[TestSet]) -> list[str]:
+    """A single test set is `test`. Several are named after their directories, or else after their trial lists."""
+    if len(test_sets) == 1:
+        return ["test"]
+    for paths in [given.test for given in test_sets], [given.trials for given in test_sets]:
+        names = [re.sub(r"[^A-Za-z0-9]+", "_", path.absolute().name).strip("_") for path in paths]
+        is_usable = all(name and name not in RESERVED_NAMES and not name.endswith("enroll") for name in names)
+        if is_usable and len(set(names)) == len(names):
+            return names
+    return [f"test{number}" for number in range(1, len(test_sets) + 1)]
 
-    tests = _utterances(trials.tests, test.utt2spk)
-    _require_all(trials.tests, tests, "tests", f"utterances in {paths[2] / 'utt2spk'}")
-    models = _enrolled_utterances(trials, enroll, paths[1])
-    chosen = [train, enroll.subset(models.values()) if models else enroll, test.subset(tests.values())]
-    train, enroll, test = (_complete(*pair, source, settings.channel) for pair in zip(chosen, paths, strict=True))
-    _refuse_training_on_tests(train, test)
-    _refuse_own_impostors(train, enroll)
-    notes = list(_check_enrolled_tests(enroll, test, trials, models, tests))
-    if familiar := train.spk2utt.keys() & test.spk2utt.keys():
-        notes.append(f"{len(familiar)} test speakers are also training speakers, which can flatter every system")
-    for data in train, enroll:
-        _settle_copies(data)
-    for data in enroll, test:
-        data.tables.pop("utt2uniq", None)  # The trials may name a copy, so there it is an utterance like any other.
-    sets = [train, _renamed(enroll, models) if models else enroll, _renamed(test, tests)]
-    _settle_genders(sets, paths)
 
+def prepare(train_dir: Path, test_sets: Sequence[TestSet], out: Path, settings: CustomSettings) -> None:
+    """Write `out` from the training directory and the test sets, which are only read."""
+    names = _test_set_names(test_sets)
+    written = ["train", "enroll", *names, *(f"{name}_enroll" for name in names)]
+    _check_destination(out, [out / name for name in written], [train_dir, *(p for given in test_sets for p in given)])
+    paths = [train_dir, *(path for given in test_sets for path in given[:2])]
+    source = choose_source(paths, settings.use_feats)
+    train = completed(read_user_dir(train_dir, source), train_dir, source, settings.channel)
+    trial_sets = [
+        TrialSet.read(given.enroll, given.test, str(given.trials), source, settings.channel) for given in test_sets
+    ]
+
+    notes = []
+    for name, trial_set in zip(names, trial_sets, strict=True):
+        _refuse_training_on_tests(train, trial_set.test)
+        _refuse_own_impostors(train, trial_set.enroll)
+        remarks = list(trial_set.notes)
+        if familiar := train.spk2utt.keys() & trial_set.test.spk2utt.keys():
+            remarks.append(f"{len(familiar)} test speakers are also training speakers, which can flatter every system")
+        notes += [f"{name}: {remark}" if len(names) > 1 else remark for remark in remarks]
+    settle_copies(train)
+    _settle_genders([train, *(data for each in trial_sets for data in (each.enroll, each.test))], paths)
+
+    # Test sets share one enrolment set if they have the same speakers as their models.
+    is_shared = len({given.enroll.resolve() for given in test_sets}) == 1 and not any(s.models for s in trial_sets)
+    enroll_names = ["enroll" if is_shared or len(names) == 1 else f"{name}_enroll" for name in names]
     out.mkdir(parents=True, exist_ok=True)
-    write_lines(out / "test2enroll", ["test enroll"])
+    write_lines(out / "test2enroll", map(" ".join, zip(names, enroll_names, strict=True)))
     write_lines(out / "notes", notes)
     for note in notes:
         log.warning("%s", note)
-    for data, destination in zip(sets, destinations, strict=True):
-        if source == _FEATURES:
-            data.tables.pop("segments", None)  # Its recordings live on as sessions.
-        standardised(data).write(destination)
-        log.info(
-            "%s: %d utterances of %d speakers, from %s", destination, len(data.utt2spk), len(data.spk2utt), source[0]
-        )
-    write_trials(out / "test/trials", trials)
-    (out / "enroll/per_utterance").unlink(missing_ok=True)
-    if models:
-        (out / "enroll/per_utterance").touch()
+    write_copy(train, out / "train")
+    log.info(
+        "%s: %d utterances of %d speakers, from %s", out / "train", len(train.utt2spk), len(train.spk2utt), source[0]
+    )
+    for name, enroll_name, given, trial_set in zip(names, enroll_names, test_sets, trial_sets, strict=True):
+        trial_set.write(out / enroll_name, out / name)
+        log.info("%s: the %d trials of %s", out / name, len(trial_set.trials), given.trials)

@@ -9,7 +9,7 @@ from pathlib import Path
 from corpus.download import download, unpack
 from sv.errors import InputError, examples
 from sv.io.audio import wav_scp_value
-from sv.io.datadir import DataDir
+from sv.io.lists.datadir import DataDir
 from sv.io.text import read_lines
 
 BACKGROUND_SUBSETS = ("test-other", "dev-other", "train-clean-5", "train-clean-100")
@@ -30,17 +30,21 @@ def fetch(subset: str, mirror: str, folder: Path) -> None:
     root, scratch = folder / "LibriSpeech", folder / "partial"
     if (root / subset).is_dir():
         return
-    shutil.rmtree(scratch, ignore_errors=True)
-    scratch.mkdir(parents=True)
+    shutil.rmtree(scratch / "LibriSpeech", ignore_errors=True)
+    scratch.mkdir(parents=True, exist_ok=True)
     resource, md5 = ARCHIVES[subset]
-    download(f"{mirror}/{resource}/{subset}.tar.gz", md5, scratch / "archive.tar.gz")
-    unpack(scratch / "archive.tar.gz", scratch)
+    archive = scratch / f"{subset}.tar.gz"
+    download(f"{mirror.rstrip('/')}/{resource}/{archive.name}", md5, archive)
+    unpack(archive, scratch)
     root.mkdir(exist_ok=True)
     for table in (scratch / "LibriSpeech").glob("*.TXT"):
         if not (root / table.name).exists():
             table.replace(root / table.name)
     (scratch / "LibriSpeech" / subset).replace(root / subset)
-    shutil.rmtree(scratch)
+    shutil.rmtree(scratch / "LibriSpeech")
+    archive.unlink()
+    if not any(scratch.iterdir()):  # It may hold the start of another subset.
+        scratch.rmdir()
 
 
 def find_root(corpus: Path) -> Path:
@@ -82,8 +86,8 @@ def chapter(utt: str) -> str:
     return utt.rpartition("-")[0]
 
 
-def read_subsets(subsets: list[Path], seconds: float, genders: dict[str, str]) -> DataDir:
-    wav = {path.stem: wav_scp_value(path, rate=8000) for path in chapter_openings(subsets, seconds)}
+def read_subsets(subsets: list[Path], seconds: float, genders: dict[str, str], rate: int | None) -> DataDir:
+    wav = {path.stem: wav_scp_value(path, rate=rate) for path in chapter_openings(subsets, seconds)}
     if not wav:
         raise InputError(f"found no <speaker>/<chapter>/*.flac in {examples(subsets)}")
     utt2spk = {utt: utt.partition("-")[0] for utt in wav}

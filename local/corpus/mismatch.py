@@ -8,8 +8,8 @@ from corpus.disc import drawn
 from corpus.prepared import read_prepared
 from sv.errors import InputError, UnusableError
 from sv.io.audio import read_audio
-from sv.io.datadir import DataDir
-from sv.io.segments import Segment
+from sv.io.lists.datadir import DataDir
+from sv.io.lists.segments import Segment
 
 ANCHOR_SECONDS = 60  # About one YOHO session.
 _PREFIX = "mismatch-"  # Its speaker 101 is not YOHO's.

@@ -2,17 +2,10 @@
 
 from pathlib import Path
 
-from corpus.relative_paths import absolute_table
-from sv.errors import InputError, examples
-from sv.io.datadir import DataDir
-
-
-def require_coverage(data: DataDir, path: Path, table: str) -> None:
-    if lost := data.uncovered(table):
-        raise InputError(
-            f"{path / table} has nothing for {len(lost)} utterances: {examples(lost)}; "
-            "add them, or drop them with utils/fix_data_dir.sh"
-        )
+from sv.datatools.relative_paths import absolute_table
+from sv.datatools.user_dirs import require_coverage
+from sv.errors import InputError
+from sv.io.lists.datadir import DataDir
 
 
 def read_prepared(path: Path, required: list[str]) -> DataDir:

@@ -13,8 +13,8 @@ from corpus.sre_lists import Label, Side, base_name, is_summed_or_excerpt
 from sv.cli import log
 from sv.errors import InputError, UnusableError, examples
 from sv.io.audio import wav_scp_value
-from sv.io.audio_commands import recognise
-from sv.io.sphere import read_sphere_header
+from sv.io.audio.commands import recognise
+from sv.io.audio.sphere import read_sphere_header
 
 RATE = 8000
 _TWO_CHANNEL = ("sre05", "sre06")  # Their only files of one channel are summed, and no folder sets those apart.

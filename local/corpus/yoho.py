@@ -10,7 +10,7 @@ from corpus.disc import GENDERS, drawn, list_files
 from sv.cli import log
 from sv.errors import InputError, examples
 from sv.io.audio import wav_scp_value
-from sv.io.datadir import DataDir, Table
+from sv.io.lists.datadir import DataDir, Table
 from sv.io.streams import open_input
 
 SPEAKERS = {"m": 108, "f": 30}

@@ -6,16 +6,24 @@ Usage: collect_gmm_scores.py <data> <exp>
 
 from pathlib import Path
 
+import numpy as np
+
 from sv import cli
-from sv.io.score_matrix import ScoreMatrix
-from sv.recipe.layout import read_parts, write_systems
-from sv.recipe.sets import read_pairs
+from sv.io.lists.score_matrix import write_scored
+from sv.io.lists.scores import match_scores
+from sv.io.lists.trials import read_trials
+from sv.recipe.sets import read_pairs, read_parts
+from sv.system.baseline import BASELINE
 
 
 def main(data: str, exp: str) -> None:
     for test_set in read_pairs(Path(data)):
-        files = [part.folder / "gmm" / f"{test_set}.scores" for part in read_parts(Path(exp)) if test_set in part.pairs]
-        write_systems(Path(data), Path(exp), test_set, [{"gmm": ScoreMatrix.read(path)} for path in files])
+        if files := [
+            path for part in read_parts(Path(exp)) if (path := part / BASELINE / f"{test_set}.scores").exists()
+        ]:
+            trials = read_trials(Path(data, test_set, "trials"))
+            (folder := Path(exp, "scores", test_set)).mkdir(parents=True, exist_ok=True)
+            write_scored(folder / BASELINE, trials, np.fmax.reduce([match_scores(trials, path) for path in files]))
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import shutil
 from pathlib import Path
 
 from sv import cli
-from sv.io.datadir import DataDir
+from sv.io.lists.datadir import DataDir
 from sv.io.text import read_table
 from sv.recipe.copies import with_audio
 

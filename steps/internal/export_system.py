@@ -1,20 +1,37 @@
 #!/usr/bin/env python3
-"""Gather the models of a finished run into a new folder, or say why they cannot make a system.
+"""Make <exp>/system from the models of a finished run, or say why they cannot make one.
 
-Usage: export_system.py <data> <exp> <system-dir>
+Usage: export_system.py <data> <exp>
 """
 
+import shutil
 from pathlib import Path
 
 from sv import cli
-from sv.daily.export import export_system, obstacle
+from sv.recipe.systems import replace_system
+from sv.system.export import export_system
+from sv.system.files import NOISES, Files
+from sv.system.system import TrainedModels
 
 
-def main(data: str, exp: str, system_dir: str) -> None:
-    if reason := obstacle(Path(data), Path(exp)):
+def obstacle(run: TrainedModels, data: Path) -> str | None:
+    if not (data / "train/wav.scp").exists():
+        return "the run had features and no audio, so its front end is unknown"
+    if run.scores not in run.outputs or not run.outputs[run.scores].calibration:
+        return "the run's scores are not calibrated"
+    return None
+
+
+def main(data_dir: str, exp_dir: str) -> None:
+    data, exp = Path(data_dir), Path(exp_dir)
+    run, new = TrainedModels(Files(exp)), exp / "system.new"
+    for unfinished in new, *exp.glob(".system.*.incomplete"):
+        shutil.rmtree(unfinished, ignore_errors=True)
+    if reason := obstacle(run, data):
         cli.log.warning("No system to enrol and verify with: %s", reason)
     else:
-        export_system(Path(data), Path(exp), Path(system_dir))
+        export_system(run, data / NOISES, new)
+    replace_system(exp / "system", None if reason else new)
 
 
 if __name__ == "__main__":

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sv import cli
-from sv.frontend.noise import NOISE_RATE
-from sv.io.datadir import DataDir
-from sv.io.wav_table import open_wav_writer
+from sv.frontend.band import TELEPHONE_RATE
+from sv.io.audio.wav_table import open_wav_writer
+from sv.io.lists.datadir import DataDir
 from sv.recipe.copies import generate_noises, recorded_noises
 from sv.settings import Settings, setting
 
@@ -18,19 +18,20 @@ from sv.settings import Settings, setting
 @dataclass(frozen=True)
 class Options(Settings):
     noise: str = setting("", "Folder of noise recordings")
+    band: int = setting(TELEPHONE_RATE, "Their sample rate", minimum=1000)
     training: bool = setting(False, "Generate the noises for training, which share nothing with those for tests")
 
 
 def main(background: str, wspecifier: str, *, options: Options) -> None:
     if options.noise:
-        noises = recorded_noises(Path(options.noise))
+        noises = recorded_noises(Path(options.noise), options.band)
     elif options.training:
-        noises = generate_noises(DataDir.read(background), "train", 12)
+        noises = generate_noises(DataDir.read(background), "train", 12, options.band)
     else:
-        noises = generate_noises(DataDir.read(background), "test", 3)
+        noises = generate_noises(DataDir.read(background), "test", 3, options.band)
     with open_wav_writer(wspecifier) as write:
         for key, samples in noises:
-            write(key, samples, NOISE_RATE)
+            write(key, samples, options.band)
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ See also: compute_metrics.py, plot_det.py
 
 import platform
 import re
+from contextlib import ExitStack
 from importlib.metadata import version
 from pathlib import Path
 
@@ -15,21 +16,27 @@ from sv import __version__, cli
 from sv.evaluation.page import Run, render_page
 from sv.evaluation.summary import Summary, summarise
 from sv.evaluation.tables import claims_tsv, results_tsv, terminal_table
-from sv.io.gmm_file import read_gmm
-from sv.io.models import read_nap
+from sv.io.kaldi.gmm_file import read_gmm
+from sv.io.kaldi.models import read_nap
 from sv.io.streams import open_output
 from sv.io.text import read_table
 from sv.progress import progress
-from sv.recipe.results import optional_lines, read_label, read_scored_sets, read_skipped
+from sv.recipe.results import optional_lines, read_label, read_scored_sets, read_skipped, report_files
+from sv.recipe.sets import read_parts
 
 LIBRARIES = "numpy", "scipy", "scikit-learn", "numba", "kaldiio", "soundfile", "matplotlib"
 
 
 def model_sizes(exp: Path) -> dict[str, str]:
     """The sizes that were used, which small data puts below the settings."""
-    sizes = {f"Gaussians in {p.parent.relative_to(exp)}": read_gmm(p).size for p in exp.glob("**/ubm/final.dubm")}
-    sizes |= {f"anchors in {p.parent.relative_to(exp)}": len(read_table(p)) for p in exp.glob("**/anchors.scp")}
-    sizes |= {f"rank of {p.parent.relative_to(exp)}": len(read_nap(str(p))) for p in exp.glob("**/nap/final.mat")}
+    sizes: dict[str, int] = {}
+    for part in read_parts(exp) if (exp / "parts").exists() else ():
+        for home in (part, *part.glob("streams/*")):
+            sizes |= {
+                f"Gaussians in {p.parent.relative_to(exp)}": read_gmm(p).size for p in home.glob("ubm/final.dubm")
+            }
+            sizes |= {f"anchors in {p.parent.relative_to(exp)}": len(read_table(p)) for p in home.glob("*/anchors.scp")}
+            sizes |= {f"rank of {p.parent.relative_to(exp)}": len(read_nap(p)) for p in home.glob("nap/final.mat")}
     return {name: str(size) for name, size in sorted(sizes.items())}
 
 
@@ -72,10 +79,16 @@ def main(data_dir: str, exp_dir: str, results_dir: str) -> None:
         "claims.tsv": claims_tsv(summaries, run.label),
         "index.html": render_page(summaries, run),
     }
+    files = plot_files(summaries) | {name: text.encode() for name, text in texts.items()}
     results.mkdir(parents=True, exist_ok=True)
-    for name, content in (plot_files(summaries) | {name: text.encode() for name, text in texts.items()}).items():
-        with open_output(results / name) as stream:
+    with ExitStack() as outputs:  # No file gets its name until all are written.
+        for name, content in files.items():
+            stream = outputs.enter_context(open_output(results / name))
             stream.write(content)
+            stream.flush()
+    for path in report_files(results):
+        if path.name.startswith("det_") and path.name not in files:
+            path.unlink()
 
 
 if __name__ == "__main__":

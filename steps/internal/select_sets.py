@@ -4,20 +4,14 @@
 Usage: select_sets.py [options] <data> <exp>
 """
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from sv import cli
 from sv.recipe.sets import select_sets
-from sv.settings import Settings, setting
+from sv.recipe.settings import DataSettings
 
 
-@dataclass(frozen=True)
-class Options(Settings):
-    gender_dependent: bool = setting(False, "Give each gender its own models")
-
-
-def main(data: str, exp: str, *, options: Options) -> None:
+def main(data: str, exp: str, *, options: DataSettings) -> None:
     select_sets(Path(data), Path(exp), options.gender_dependent)
 
 

@@ -11,16 +11,26 @@ See also: extract_features.py
 
 from collections.abc import Iterator
 from contextlib import nullcontext
+from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from sv import cli
+from sv.datatools.losses import report_losses
 from sv.errors import InputError, examples
-from sv.io.tables import open_lookup, read_arrays
+from sv.io.kaldi.tables import open_lookup, read_arrays
 from sv.io.text import read_table, write_table
 from sv.progress import SkipSettings, progress
+from sv.recipe.copies import unmade_copies
+from sv.recipe.results import read_skipped
+from sv.settings import setting
+
+
+@dataclass(frozen=True)
+class Options(SkipSettings):
+    parent: str = setting("", "The directory that <data-dir> holds further features of, and that shares its losses")
 
 
 class Count(NamedTuple):
@@ -50,7 +60,7 @@ def existing(data: Path) -> Iterator[tuple[str, Count]]:
             yield utt, Count(len(feats), int(np.count_nonzero(decisions)), "" if decisions.any() else "no speech")
 
 
-def main(data_dir: str, prefix: str = "", *, skip: SkipSettings) -> None:
+def main(data_dir: str, prefix: str = "", *, options: Options) -> None:
     data = Path(data_dir)
     utts = read_table(data / "utt2spk", 2)
     found = dict(extracted(prefix) if prefix else existing(data))
@@ -61,17 +71,16 @@ def main(data_dir: str, prefix: str = "", *, skip: SkipSettings) -> None:
             "fix_data_dir.sh removes them"
         )
     counts = {utt: found.get(utt, Count(0, 0, f"not in {source}")) for utt in utts}
-    skipped = {utt: count.reason for utt, count in counts.items() if count.reason}
+    reasons = {utt: count.reason for utt, count in counts.items() if count.reason}
     originals = read_table(data / "utt2uniq", 2) if (data / "utt2uniq").exists() else {}
-    copies = {copy: utt for copy, utt in originals.items() if copy != utt and utt in utts}
-    lost, total = {utt: skipped[utt] for utt in skipped if utt not in copies}, len(utts.keys() - copies.keys())
-    skipped |= {copy: f"a copy of {utt}" for copy, utt in copies.items() if utt in lost and copy in utts}
-    if lost:
-        first = examples(f"{utt} ({reason})" for utt, reason in lost.items())
-        loss = f"{len(lost)} of {total} utterances in {data} are unusable"
-        if 100 * len(lost) > skip.max_skipped * total:
-            raise InputError(f"{loss}, more than --max-skipped={skip.max_skipped:g} percent: {first}")
-        cli.log.warning("%s, and are listed in %s: %s", loss, data / "skipped", first)
+    copies = {copy: utt for copy, utt in originals.items() if copy != utt and utt in utts and copy in utts}
+    whole = Path(options.parent or data)
+    unmade = unmade_copies(whole)
+    reasons |= dict.fromkeys(unmade, "no noise could be added") | (read_skipped(whole) if options.parent else {})
+    skipped = report_losses(whole, utts, copies | unmade, reasons, options)
+    skipped = {utt: reason for utt, reason in skipped.items() if utt in utts}
+    if options.parent:  # An utterance is used by every stream or by none.
+        write_table(whole / "skipped", skipped)
 
     tables = {
         "utt2num_frames": {utt: str(count.frames) for utt, count in counts.items() if count.frames},

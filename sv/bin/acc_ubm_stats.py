@@ -9,14 +9,14 @@ See also: update_ubm.py, train_ubm.py
 """
 
 from sv import cli
-from sv.io.features import Features, FeatureSettings
+from sv.io.kaldi.features import FeatureReader, FeatureSettings
+from sv.io.kaldi.stats_file import write_stats
 from sv.io.overwrite import StatsOut
-from sv.io.stats_file import write_stats
 from sv.models.gmm import Accumulator
 
 
 def main(model: str, feats: str, stats_out: StatsOut, *, source: FeatureSettings) -> None:
-    features = Features(feats, source, model)
+    features = FeatureReader(feats, source, model)
     accumulator = Accumulator(features.ubm)
     for _, frames in features.utterances():
         accumulator.add(frames)

@@ -8,23 +8,18 @@ Usage: adapt_gmms.py [options] <ubm> <feats-rspecifier> <means-wspecifier>
 See also: compute_anchor_vectors.py, score_gmms.py, compute_supervectors.py
 """
 
-from functools import reduce
-
-import numpy as np
-
 from sv import cli
-from sv.io.features import Features, PoolSettings
+from sv.io.kaldi.features import FeatureReader, PoolSettings
+from sv.io.kaldi.tables import open_writer
 from sv.io.overwrite import ArraysOut
-from sv.io.tables import open_writer
-from sv.models.gmm import Accumulator, MapSettings, adapt_means
+from sv.models.gmm import MapSettings, adapt_to
 
 
 def main(ubm: str, feats: str, means_out: ArraysOut, *, settings: MapSettings, source: PoolSettings) -> None:
-    features = Features(feats, source, ubm)
+    features = FeatureReader(feats, source, ubm)
     with open_writer(means_out, origin=features.origin) as write:
         for key, utterances in features.pools(source.spk2utt):
-            stats = reduce(Accumulator.add, utterances, Accumulator(features.ubm)).stats()
-            write(key, adapt_means(features.ubm, stats, settings).astype(np.float32))
+            write(key, adapt_to(features.ubm, utterances, settings))
 
 
 if __name__ == "__main__":

@@ -7,9 +7,9 @@ See also: train_calibration.py, compound_llr.py
 """
 
 from sv import cli
-from sv.io.models import read_calibration
+from sv.io.kaldi.models import read_calibration
+from sv.io.lists.scores import join_scores, read_scores, write_scores
 from sv.io.overwrite import MappedScoresOut
-from sv.io.scores import join_scores, read_scores, write_scores
 
 
 def main(calibration_in: str, scores_out: MappedScoresOut, first: str, *others: str) -> None:

@@ -8,10 +8,10 @@ See also: train_nap.py
 
 from sv import cli
 from sv.errors import nonempty
-from sv.io.models import nap_dim, read_nap
+from sv.io.kaldi.models import nap_dim, read_nap
+from sv.io.kaldi.tables import open_writer, read_arrays
 from sv.io.origin import projected_origin
 from sv.io.overwrite import ProjectedArraysOut
-from sv.io.tables import open_writer, read_arrays
 from sv.models.nap import project
 
 

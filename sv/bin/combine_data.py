@@ -13,7 +13,7 @@ from pathlib import Path
 from sv import cli
 from sv.datatools.repair import save
 from sv.errors import InputError
-from sv.io.datadir import DataDir, combine
+from sv.io.lists.datadir import DataDir, combine
 from sv.io.text import read_table
 
 

@@ -15,10 +15,10 @@ import numpy as np
 
 from sv import cli
 from sv.errors import InputError, examples
-from sv.io.datadir import read_genders
+from sv.io.lists.datadir import read_genders
+from sv.io.lists.score_matrix import ScoreMatrix
+from sv.io.lists.scores import read_scores, write_scores
 from sv.io.overwrite import MappedScoresOut
-from sv.io.score_matrix import ScoreMatrix
-from sv.io.scores import read_scores, write_scores
 from sv.scoring.compound import CompoundSettings, compound_llr
 from sv.settings import setting
 

@@ -12,12 +12,12 @@ from dataclasses import dataclass
 
 from sv import cli
 from sv.errors import InputError
-from sv.io.features import Features, PoolSettings
-from sv.io.models import read_means
-from sv.io.objects import read_matrix
+from sv.io.kaldi.features import FeatureReader, PoolSettings
+from sv.io.kaldi.models import read_means
+from sv.io.kaldi.objects import read_matrix
+from sv.io.kaldi.tables import open_writer
 from sv.io.origin import agree_in_projection, digest, origin_of
 from sv.io.overwrite import ArraysOut
-from sv.io.tables import open_writer
 from sv.models.anchors import AdaptedModels, LikelihoodSettings
 from sv.models.whitening import apply_affine
 from sv.settings import Settings, setting
@@ -38,7 +38,7 @@ def main(
     options: Options,
     source: PoolSettings,
 ) -> None:
-    features = Features(feats, source, ubm)
+    features = FeatureReader(feats, source, ubm)
     means = read_means(anchors, features.ubm)
     own = features.origin | {"anchors": digest(means), "transform": "none"} | settings.as_options()
     origin = agree_in_projection(

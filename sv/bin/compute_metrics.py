@@ -18,8 +18,8 @@ import numpy as np
 from sv import cli
 from sv.errors import InputError
 from sv.evaluation.metrics import P_KNOWN, Detection, effective_prior
-from sv.io.scores import join_scores, match_scores
-from sv.io.trials import known_nontargets, read_labelled_trials
+from sv.io.lists.scores import join_scores, match_scores
+from sv.io.lists.trials import known_nontargets, read_labelled_trials
 from sv.settings import Settings, setting
 
 

@@ -15,13 +15,13 @@ from sv import cli
 from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
 from sv.frontend.mfcc import MfccSettings, compute_mfcc
-from sv.io.entries import open_entry_writer
+from sv.io.audio.wav_map import map_wavs
+from sv.io.audio.wav_table import WavSettings, wiener_origin
+from sv.io.kaldi.entries import open_entry_writer
+from sv.io.kaldi.specifiers import parse_rspecifier
+from sv.io.kaldi.tables import open_writer
 from sv.io.overwrite import ArraysOut, DurationsOut
-from sv.io.specifiers import parse_rspecifier
-from sv.io.tables import open_writer
 from sv.io.text import read_table
-from sv.io.wav_map import map_wavs
-from sv.io.wav_table import WavSettings, wiener_origin
 from sv.progress import Skips, SkipSettings
 from sv.settings import Settings, setting
 

@@ -11,9 +11,9 @@ from dataclasses import dataclass
 
 from sv import cli
 from sv.errors import nonempty
+from sv.io.kaldi.tables import open_writer, read_arrays
 from sv.io.origin import origin_of
 from sv.io.overwrite import CopiedArraysOut
-from sv.io.tables import open_writer, read_arrays
 from sv.progress import progress
 from sv.settings import Settings, setting
 

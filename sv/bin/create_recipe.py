@@ -10,7 +10,7 @@ Usage: create_recipe.py <recipe> <folder>
 from pathlib import Path
 
 from sv import cli
-from sv.daily.working_copy import create_recipe
+from sv.recipe.working_copy import create_recipe
 
 
 def main(recipe: str, folder: str) -> None:

@@ -11,9 +11,9 @@ See also: extract_features.py, add_noise.py
 from sv import cli
 from sv.arrays import FloatArray
 from sv.frontend.wiener import WIENER_RATE, wiener_filter
+from sv.io.audio.wav_map import map_wavs
+from sv.io.audio.wav_table import WavSettings, open_wav_writer
 from sv.io.overwrite import DenoisedAudioOut
-from sv.io.wav_map import map_wavs
-from sv.io.wav_table import WavSettings, open_wav_writer
 from sv.progress import Skips, SkipSettings
 
 

@@ -1,6 +1,9 @@
 #!/usr/bin/env python3
 """Denoise, compute MFCCs and choose the frames that hold speech, in one pass over the audio.
 
+Only the stretches of speech are analysed, at a standard level; other frames repeat their neighbours' features.
+For the MFCCs of the audio as it is, use compute_mfcc.py.
+
 Each line of <counts-out> gives an utterance, its frames and its voiced frames, and then the reason if it is
 skipped. An utterance without speech counts as skipped, but its features and its zero decisions are written.
 
@@ -14,15 +17,17 @@ import numpy as np
 from sv import cli
 from sv.arrays import BoolArray, FloatArray
 from sv.errors import InputError
+from sv.frontend.band import BandSettings, to_band
 from sv.frontend.extract import DenoiseSettings, FrontEnd
 from sv.frontend.mfcc import MfccSettings
+from sv.frontend.resample import resample
 from sv.frontend.vad import VadSettings
+from sv.io.audio.wav_map import map_wavs
+from sv.io.audio.wav_table import WavSettings, wiener_origin
+from sv.io.kaldi.specifiers import parse_wspecifier
+from sv.io.kaldi.tables import open_writer
 from sv.io.overwrite import ArraysOut, CountsOut
-from sv.io.specifiers import parse_wspecifier
-from sv.io.tables import open_writer
 from sv.io.text import write_table
-from sv.io.wav_map import map_wavs
-from sv.io.wav_table import WavSettings, wiener_origin
 from sv.progress import Skips, SkipSettings
 
 
@@ -35,6 +40,7 @@ def main(
     denoise: DenoiseSettings,
     vad: VadSettings,
     mfcc: MfccSettings,
+    narrow: BandSettings,
     wav: WavSettings,
     skip: SkipSettings,
 ) -> None:
@@ -44,7 +50,10 @@ def main(
         raise InputError(f"the features and the decisions cannot both go to '{archive}'")
 
     def extract(_key: str, samples: FloatArray, rate: int) -> tuple[FloatArray, BoolArray]:
-        return front_end.extract(mfcc.at_rate(samples, rate))
+        if narrow.band in (0, mfcc.rate):
+            return front_end.extract(mfcc.at_rate(samples, rate))
+        in_band = to_band(samples, rate, narrow.band, mfcc.allow_upsample)
+        return front_end.extract(resample(in_band, narrow.band, mfcc.rate))
 
     origin = front_end.origin() | wiener_origin(rspecifier, wav, denoise.wiener)
     with (

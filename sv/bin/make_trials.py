@@ -11,9 +11,9 @@ See also: make_data_dir.py, compute_metrics.py
 
 from sv import cli
 from sv.datatools.pairing import PairingSettings, all_trials
-from sv.io.datadir import DataDir
+from sv.io.lists.datadir import DataDir
+from sv.io.lists.trials import write_trials
 from sv.io.overwrite import TrialsOut
-from sv.io.trials import write_trials
 
 
 def main(enroll_dir: str, test_dir: str, trials_out: TrialsOut, *, settings: PairingSettings) -> None:

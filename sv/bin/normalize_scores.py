@@ -16,9 +16,9 @@ import numpy as np
 
 from sv import cli
 from sv.errors import InputError, examples
+from sv.io.lists.score_matrix import ScoreMatrix
+from sv.io.lists.scores import read_scores, write_scores
 from sv.io.overwrite import MappedScoresOut
-from sv.io.score_matrix import ScoreMatrix
-from sv.io.scores import read_scores, write_scores
 from sv.io.text import read_table
 from sv.scoring.norm import NormSettings, Scores, normalise
 from sv.settings import setting

@@ -15,9 +15,9 @@ from sv import cli
 from sv.errors import InputError
 from sv.evaluation.det_plot import plot_det
 from sv.evaluation.metrics import Detection
-from sv.io.scores import join_scores
+from sv.io.lists.scores import join_scores
+from sv.io.lists.trials import read_labelled_trials
 from sv.io.streams import open_output
-from sv.io.trials import read_labelled_trials
 from sv.settings import Settings, setting
 
 

@@ -2,6 +2,7 @@
 """Turn static features into the input of the models: RASTA, deltas, frame selection, then mean and variance.
 
 RASTA and deltas see every frame; the mean and variance are those of the selected frames of each utterance.
+With --cmn-window they are those of a sliding window over all frames, as in Kaldi's apply-cmvn-sliding.
 
 Usage: postprocess_feats.py [options] <feats-rspecifier> <feats-wspecifier>
  e.g.: postprocess_feats.py --vad=scp:data/train/vad.scp scp:data/train/feats.scp ark:-
@@ -12,9 +13,9 @@ from dataclasses import dataclass
 
 from sv import cli
 from sv.frontend.postprocess import PostprocessSettings
-from sv.io.features import Features, FeatureSettings
+from sv.io.kaldi.features import FeatureReader, FeatureSettings
+from sv.io.kaldi.tables import open_writer
 from sv.io.overwrite import PostprocessedArraysOut
-from sv.io.tables import open_writer
 from sv.progress import SkipSettings
 from sv.settings import setting
 
@@ -27,7 +28,9 @@ class Options(SkipSettings):
 def main(
     rspecifier: str, wspecifier: PostprocessedArraysOut, *, settings: PostprocessSettings, options: Options
 ) -> None:
-    features = Features(rspecifier, FeatureSettings(max_skipped=options.max_skipped, vad=options.vad), steps=settings)
+    features = FeatureReader(
+        rspecifier, FeatureSettings(max_skipped=options.max_skipped, vad=options.vad), steps=settings
+    )
     with open_writer(wspecifier, origin=features.origin) as write:
         for key, frames in features.utterances():
             write(key, frames)

@@ -14,13 +14,13 @@ import numpy as np
 
 from sv import cli
 from sv.errors import InputError
+from sv.io.kaldi.tables import read_vectors
+from sv.io.lists.score_matrix import score_trials
+from sv.io.lists.scores import write_scores
+from sv.io.lists.trials import read_trials
 from sv.io.origin import vector_origin
 from sv.io.overwrite import ScoresOut
-from sv.io.score_matrix import score_trials
-from sv.io.scores import write_scores
-from sv.io.tables import read_vectors
-from sv.io.trials import read_trials
-from sv.models.anchors import MetricSettings, anchor_scores
+from sv.models.distances import MetricSettings, anchor_scores
 
 
 def main(enroll: str, test: str, trials_in: str, scores_out: ScoresOut, *, settings: MetricSettings) -> None:

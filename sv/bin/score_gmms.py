@@ -8,16 +8,15 @@ Usage: score_gmms.py [options] <ubm> <means-rspecifier> <feats-rspecifier> <tria
 See also: adapt_gmms.py
 """
 
-import numpy as np
-
 from sv import cli
-from sv.io.features import Features, FeatureSettings
-from sv.io.models import read_means
+from sv.io.kaldi.features import FeatureReader, FeatureSettings
+from sv.io.kaldi.models import open_means
+from sv.io.lists.score_matrix import write_scored
+from sv.io.lists.trials import read_trials
 from sv.io.origin import agree, origin_of
 from sv.io.overwrite import ScoresOut
-from sv.io.scores import write_scores
-from sv.io.trials import read_trials
-from sv.models.anchors import AdaptedModels, LikelihoodSettings
+from sv.models.anchors import LikelihoodSettings
+from sv.system.baseline import baseline_scores
 
 
 def main(
@@ -30,17 +29,12 @@ def main(
     settings: LikelihoodSettings,
     source: FeatureSettings,
 ) -> None:
-    features = Features(feats, source, ubm)
+    features = FeatureReader(feats, source, ubm)
     agree((means, origin_of(means)), (ubm, features.origin))
     trials = read_trials(trials_in)
-    models = AdaptedModels(features.ubm, read_means(means, features.ubm, trials.models), settings)
-    order = np.argsort(trials.test_index, kind="stable")
-    trials_of = dict(zip(trials.tests, np.split(order, np.bincount(trials.test_index).cumsum()[:-1]), strict=True))
-    scores, scored = np.zeros(len(trials)), np.zeros(len(trials), bool)
-    for key, frames in features.utterances(trials.tests):
-        own = trials_of[key]
-        scores[own], scored[own] = models.characterise(frames, trials.model_index[own]), True
-    write_scores(out, trials.select(scored), scores[scored])
+    with open_means(means, features.ubm) as adapted:
+        scores = baseline_scores(features.ubm, adapted, features.utterances(trials.tests), trials, settings)
+    write_scored(out, trials, scores)
 
 
 if __name__ == "__main__":

@@ -10,12 +10,12 @@ from dataclasses import dataclass
 
 from sv import cli
 from sv.errors import InputError
+from sv.io.kaldi.tables import read_vectors
+from sv.io.lists.score_matrix import all_pairs, score_trials
+from sv.io.lists.scores import write_scores
+from sv.io.lists.trials import read_trials
 from sv.io.origin import check_svm_origin
 from sv.io.overwrite import ScoresOut
-from sv.io.score_matrix import all_pairs, score_trials
-from sv.io.scores import write_scores
-from sv.io.tables import read_vectors
-from sv.io.trials import read_trials
 from sv.models.svm import svm_scores
 from sv.settings import Settings, setting
 

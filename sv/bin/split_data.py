@@ -13,7 +13,7 @@ from pathlib import Path
 from sv import cli
 from sv.datatools.divide import SplitSettings, parse_count, split
 from sv.datatools.repair import save
-from sv.io.datadir import DataDir
+from sv.io.lists.datadir import DataDir
 
 
 def main(data_dir: str, n: str, *, settings: SplitSettings) -> None:

@@ -14,7 +14,7 @@ from sv import cli
 from sv.datatools.divide import SubsetSettings, choose, choose_listed, parse_count
 from sv.datatools.repair import save
 from sv.errors import InputError
-from sv.io.datadir import DataDir
+from sv.io.lists.datadir import DataDir
 
 
 def main(data_dir: str, count_or_out: str, data_out: str = "", *, settings: SubsetSettings) -> None:

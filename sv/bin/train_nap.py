@@ -9,10 +9,10 @@ See also: apply_nap.py, train_svms.py
 """
 
 from sv import cli
-from sv.io.objects import write_matrix
+from sv.io.kaldi.objects import write_matrix
+from sv.io.kaldi.tables import read_vectors
 from sv.io.origin import origin_of
 from sv.io.overwrite import MatrixOut
-from sv.io.tables import read_vectors
 from sv.io.text import read_table
 from sv.models.nap import NapSettings, train_nap
 

@@ -17,10 +17,10 @@ import numpy as np
 
 from sv import cli
 from sv.errors import InputError, examples
-from sv.io.models import nap_dim, read_nap
+from sv.io.kaldi.models import nap_dim, read_nap
+from sv.io.kaldi.tables import open_writer, read_vectors
 from sv.io.origin import projected_origin
 from sv.io.overwrite import ArraysOut
-from sv.io.tables import open_writer, read_vectors
 from sv.io.text import read_table
 from sv.models.nap import project
 from sv.models.svm import SvmSettings, SvmTrainer, check_count, targets_of
@@ -54,15 +54,18 @@ def main(
     check_count(len(speakers) + (0 if is_cohort else len(models)))
 
     background = project(read_vectors(background_in, list(speakers), nap_dim(nap))[1], nap)
-    enrolment = background if is_cohort else project(read_vectors(enroll_in, list(models), background.shape[1])[1], nap)
-    trainer = SvmTrainer(background, list(speakers.values()), enrolment, settings)
+    enrolment = None if is_cohort else project(read_vectors(enroll_in, list(models), background.shape[1])[1], nap)
+    trainer = SvmTrainer(background, list(speakers.values()), settings)
     targets = targets_of(list(models.values()), speaker_of)
+    if enrolment is None:  # Every other speaker is a negative already, so the anti-models are the same.
+        kinds = [trainer.train_cohort(list(targets.values()))] * 2
+    else:
+        kinds = trainer.train(enrolment, list(targets.values()), anti=bool(anti_out))
     with ExitStack() as outputs:
-        for wspecifier, anti in (svms_out, False), (anti_out, True):
-            if wspecifier:
-                write = outputs.enter_context(open_writer(wspecifier, origin=origin))
-                for model, svm in zip(targets, trainer.train(list(targets.values()), anti=anti), strict=True):
-                    write(model, svm)
+        for wspecifier, svms in zip(filter(None, [svms_out, anti_out]), kinds, strict=False):
+            write = outputs.enter_context(open_writer(wspecifier, origin=origin))
+            for model, svm in zip(targets, svms, strict=True):
+                write(model, svm)
     cli.log.info("Trained SVMs for %d models against %d background vectors", len(targets), len(speakers))
 
 

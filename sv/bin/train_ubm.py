@@ -10,22 +10,15 @@ See also: acc_ubm_stats.py, update_ubm.py, steps/train_ubm.sh
 
 import tempfile
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
 from sv import cli
 from sv.arrays import FloatArray
-from sv.io.features import Features, FeatureSettings
-from sv.io.gmm_file import write_gmm
+from sv.io.kaldi.features import FeatureReader, FeatureSettings
+from sv.io.kaldi.gmm_file import write_gmm
 from sv.io.overwrite import GmmOut
-from sv.models.ubm import InitSettings, UpdateSettings, em_step, initial_model
-from sv.settings import Settings, setting
-
-
-@dataclass(frozen=True)
-class Options(Settings):
-    num_iters: int = setting(10, "EM iterations over all the frames", minimum=0, maximum=1000)
+from sv.models.ubm import InitSettings, IterationSettings, UpdateSettings, em_step, initial_model
 
 
 def main(
@@ -33,11 +26,11 @@ def main(
     model_out: GmmOut,
     *,
     init: InitSettings,
-    options: Options,
+    options: IterationSettings,
     update: UpdateSettings,
     source: FeatureSettings,
 ) -> None:
-    features = Features(feats, source)
+    features = FeatureReader(feats, source)
     with tempfile.TemporaryFile() as spool:
 
         def first_pass() -> Iterator[FloatArray]:

@@ -11,10 +11,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sv import cli
-from sv.io.objects import write_matrix
+from sv.io.kaldi.objects import write_matrix
+from sv.io.kaldi.tables import read_vectors
 from sv.io.origin import origin_of
 from sv.io.overwrite import MatrixOut
-from sv.io.tables import read_vectors
 from sv.io.text import read_table
 from sv.models.whitening import train_whitening
 from sv.settings import Settings, setting

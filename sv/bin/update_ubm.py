@@ -8,10 +8,10 @@ See also: acc_ubm_stats.py
 
 from sv import cli
 from sv.errors import InputError
-from sv.io.gmm_file import write_gmm
+from sv.io.kaldi.gmm_file import write_gmm
+from sv.io.kaldi.stats_file import read_stats
 from sv.io.origin import common_origin
 from sv.io.overwrite import GmmOut
-from sv.io.stats_file import read_stats
 from sv.models.ubm import UpdateSettings, update
 
 

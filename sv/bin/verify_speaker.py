@@ -17,10 +17,7 @@ from sv.daily import DecisionSettings, Store, System, verify
 def main(system_dir: str, store: str, name: str, audio: str, *, settings: DecisionSettings) -> int:
     system = System(system_dir)
     verdict = verify(system, Store(store), name, audio, settings)
-    print("decision", "accept" if verdict.accepted else "reject")
-    print(f"llr {verdict.llr:.4f}\nthreshold {verdict.threshold:.4f}\np_target {verdict.p_target:g}")
-    print("system", system.scores)
-    print("reason", verdict.reason)
+    print(verdict.report(system.scores))
     return 0 if verdict.accepted else 1
 
 

@@ -1,14 +1,17 @@
 """Enrol, verify, identify and search with the system that a recipe leaves. See docs/daily-use.md."""
 
+from sv.daily.adaptation import AdaptSettings, adapt
 from sv.daily.decision import DecisionSettings
 from sv.daily.index import Index, build_index
 from sv.daily.ranking import Hit, SearchSettings, search
-from sv.daily.speakers import EnrollSettings, Identification, Verdict, enroll, identify, verify
+from sv.daily.speakers import EnrollSettings, Identification, Verdict, compare, enroll, identify, verify
 from sv.daily.store import Speaker, Store
-from sv.daily.system import AudioSettings, System
 from sv.errors import InputError
+from sv.system.speech import AudioSettings
+from sv.system.system import System
 
 __all__ = [
+    "AdaptSettings",
     "AudioSettings",
     "DecisionSettings",
     "EnrollSettings",
@@ -21,7 +24,9 @@ __all__ = [
     "Store",
     "System",
     "Verdict",
+    "adapt",
     "build_index",
+    "compare",
     "enroll",
     "identify",
     "search",

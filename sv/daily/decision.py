@@ -6,13 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from sv.arrays import FloatArray
-from sv.daily.parts import Part
 from sv.daily.store import Transaction
-from sv.daily.system import AudioSettings, System
 from sv.errors import InputError
 from sv.evaluation.metrics import bayes_threshold
 from sv.scoring.threshold import Threshold, default_threshold
 from sv.settings import format_value, setting
+from sv.system.part import Part
+from sv.system.speech import AudioSettings
+from sv.system.system import System
 
 # These bound the work of a decision, however large the store is.
 SAMPLE_SPEAKERS, SAMPLE_RECORDINGS = 40, 5
@@ -33,7 +34,7 @@ class DecisionSettings(AudioSettings):
 
 
 def pooled(recordings: Sequence[Sequence[FloatArray]]) -> list[FloatArray]:
-    """For each stream, the mean of the recordings' supervectors without their noisy copies.
+    """For each stream, the mean of the recordings' vectors without their noisy copies.
 
     It stands for a long test, on which impostors score highest.
     """
@@ -61,6 +62,5 @@ def choose_threshold(
         if candidates and settings.p_target > 0.5 / candidates:
             return Threshold(bayes_threshold(0.5 / candidates), f"{reason}, but a stranger keeps half of the prior")
         return Threshold(bayes_threshold(settings.p_target), reason)
-    adapted = getattr(system, "adapted", False)
-    scores = _scores_on_each_other(*enrolled) if enrolled and not adapted else None
-    return default_threshold(scores, max(candidates, 1), adapted=adapted)
+    scores = _scores_on_each_other(*enrolled) if enrolled and not system.adapted else None
+    return default_threshold(scores, max(candidates, 1), adapted=system.adapted)

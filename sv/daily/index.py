@@ -7,23 +7,26 @@ from pathlib import Path
 import numpy as np
 
 from sv.arrays import FloatArray
-from sv.daily.folders import new_folder
-from sv.daily.parts import Features
 from sv.daily.sources import Source, SourceReader, find_sources
-from sv.daily.system import AudioSettings, System
 from sv.errors import InputError, UnusableError
+from sv.io.folders import new_folder
 from sv.io.streams import Name, open_output
 from sv.io.text import read_json, write_json
-from sv.models.anchors import unit_length
+from sv.models.distances import unit_length
 from sv.progress import Skips, SkipSettings, progress
+from sv.system.speech import AudioSettings, Speech
+from sv.system.system import System
 
 _KIND = "sv-index", 1
 _BLOCK_VALUES = 1 << 17  # Stays in the processor's cache between its two uses.
 
 
-def search_vector(system: System, features: Features) -> FloatArray:
+def search_vector(system: System, speech: Speech) -> FloatArray:
     """The product of two is the cosine of their anchor vectors, averaged over the genders' anchors."""
-    vectors = [unit_length(part.anchor_vector(features)[None]) for part in system.parts.values()]
+    streams = [part.search_stream for part in system.parts.values()]
+    if not all(streams):
+        raise InputError("the system has no stream to search with; train it with an anchor stream in --streams")
+    vectors = [unit_length(stream.extractor.vector(speech)[None]) for stream in streams if stream]
     return unit_length(np.hstack(vectors)).ravel()
 
 
@@ -37,7 +40,7 @@ def write_index(system: System, folder: Path, entries: Iterable[tuple[Source, Fl
                 count += 1
         if not count:
             raise InputError("found no usable recording to index")
-        write_json(out / "index.json", *_KIND, {"system": system.id, "recordings": count})
+        write_json(out / "index.json", *_KIND, {"system": system.binding("index"), "recordings": count})
 
 
 def build_index(
@@ -50,7 +53,7 @@ def build_index(
     def entries() -> Iterator[tuple[Source, FloatArray]]:
         for source in progress(sources, "recordings", len(sources)):
             try:
-                yield source, search_vector(system, system.analyse(*reader.read(source), settings.min_speech).features)
+                yield source, search_vector(system, system.analyse(*reader.read(source), settings.min_speech))
             except UnusableError as error:
                 skips.add(source.key, error)
 

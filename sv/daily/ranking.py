@@ -7,12 +7,13 @@ import numpy as np
 from sv.arrays import FloatArray
 from sv.daily.index import Index, search_vector
 from sv.daily.sources import Source, SourceReader
-from sv.daily.system import GenderSettings, Speech, System
 from sv.errors import InputError
-from sv.io.objects import located
+from sv.io.kaldi.objects import located
 from sv.io.streams import Name
 from sv.progress import progress
 from sv.settings import setting
+from sv.system.speech import GenderSettings, Speech
+from sv.system.system import System
 
 
 @dataclass(frozen=True)
@@ -34,23 +35,23 @@ def _rescore(
     system: System, query: Speech, wanted: FloatArray, gender: str, nearest: list[tuple[Source, float]]
 ) -> list[float]:
     """Enrol the query as a nameless speaker, and verify each recording against it."""
-    part, reader, tests = system.part_for(gender, [query.features]), SourceReader(), []
+    part, reader, tests = system.part_for(gender, [query]), SourceReader(), []
     for source, similarity in progress(nearest, "recordings", len(nearest)):
         with located(f"cannot rescore {source.key}"):
-            features = system.analyse(*reader.read(source), 0).features
-            if abs(search_vector(system, features) @ wanted - similarity) > 1e-3:
+            speech = system.analyse(*reader.read(source), 0)
+            if abs(search_vector(system, speech) @ wanted - similarity) > 1e-3:
                 raise InputError("its audio has changed since it was indexed; index the recordings again")
-            tests.append(part.supervectors([features]))
-    model = part.train("", [part.supervectors(system.for_enrolment(query))])
+            tests.append(part.vectors([speech]))
+    model = part.train("", [part.vectors(system.for_enrolment(query))])
     llrs = part.llrs({"": model}, [np.vstack(own) for own in zip(*tests, strict=True)])
     return [float(llr) for llr in llrs[0]]
 
 
 def search(system: System, index: Index, file: Name, settings: SearchSettings = SearchSettings()) -> list[Hit]:
     """The indexed recordings that sound most like the speaker of a file, the best first."""
-    system.check_owns(index.folder, index.system_id)
+    system.check_owns("index", index.folder, index.system_id)
     query = system.listen(file, settings)
-    wanted = search_vector(system, query.features)
+    wanted = search_vector(system, query)
     nearest = index.nearest(wanted, max(settings.top, settings.rescore))
     if not settings.rescore:
         return [Hit(source.key, similarity) for source, similarity in nearest]

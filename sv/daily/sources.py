@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,8 +10,8 @@ from sv.arrays import FloatArray
 from sv.datatools.audio_folder import AUDIO_SUFFIX, files_under
 from sv.errors import InputError, examples
 from sv.io.audio import read_audio
-from sv.io.audio_commands import as_decoding
-from sv.io.segments import Segment
+from sv.io.audio.commands import as_decoding
+from sv.io.lists.segments import Segment
 from sv.io.streams import Name, is_input_command
 from sv.io.text import read_entries, read_table
 
@@ -53,18 +53,26 @@ def _from_anywhere(value: str) -> str:
     return decoding._replace(source=Path(decoding.source).absolute()).command() if decoding else value
 
 
+def listed_sources(wavs: Mapping[str, str], segments: Mapping[str, str] | None, channel: int) -> Iterator[Source]:
+    """The recordings of a wav.scp, or their segments."""
+    if segments is None:
+        yield from (Source(key, "", value, channel) for key, value in wavs.items())
+    for key, text in (segments or {}).items():
+        segment = Segment.parse(text)
+        chosen = channel if segment.channel < 0 else segment.channel
+        yield Source(key, "", wavs[segment.recording], chosen, segment.start, segment.end)
+
+
 def _listed(scp: Path, channel: int) -> Iterator[Source]:
     wavs = {key: _from_anywhere(value) for key, value in read_table(scp).items()}
-    segments = scp.with_name("segments")
-    if scp.name != "wav.scp" or not segments.exists():
-        yield from (Source(key, "", value, channel) for key, value in wavs.items())
-        return
-    for where, key, text in read_entries(segments):
-        segment = Segment.parse(text, where)
-        if segment.recording not in wavs:
-            raise InputError(f"{where}: the recording {segment.recording} is not in {scp}")
-        own = channel if segment.channel < 0 else segment.channel
-        yield Source(key, "", wavs[segment.recording], own, segment.start, segment.end)
+    if scp.name != "wav.scp" or not scp.with_name("segments").exists():
+        return listed_sources(wavs, None, channel)
+    segments = {}
+    for where, key, text in read_entries(scp.with_name("segments")):
+        if (recording := Segment.parse(text, where).recording) not in wavs:
+            raise InputError(f"{where}: the recording {recording} is not in {scp}")
+        segments[key] = text
+    return listed_sources(wavs, segments, channel)
 
 
 def _found(name: Name, channel: int) -> Iterator[Source]:

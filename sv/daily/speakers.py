@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 
 from sv.daily.decision import DecisionSettings, choose_threshold
-from sv.daily.parts import Features
 from sv.daily.store import Speaker, Store, normal_name
-from sv.daily.system import GenderSettings, System, check_speech
 from sv.errors import InputError
 from sv.io.origin import digest
 from sv.io.streams import Name
 from sv.progress import progress
 from sv.scoring.compound import CompoundSettings, compound_llr
 from sv.settings import setting
+from sv.system.speech import GenderSettings, Speech, check_speech
+from sv.system.system import System
 
 log = logging.getLogger(__name__)
 
@@ -49,6 +49,13 @@ class Verdict:
         """The prior whose Bayes threshold this is."""
         return float(np.exp(-np.logaddexp(0, self.threshold)))
 
+    def report(self, score_name: str) -> str:
+        """The `name value` lines that the tools print."""
+        return (
+            f"decision {'accept' if self.accepted else 'reject'}\nllr {self.llr:.4f}\nthreshold {self.threshold:.4f}\n"
+            f"p_target {self.p_target:g}\nsystem {score_name}\nreason {self.reason}"
+        )
+
     def __bool__(self) -> bool:
         return self.accepted
 
@@ -74,9 +81,9 @@ class Identification:
 def enroll(
     system: System, store: Store, name: str, files: Name | Iterable[Name], settings: EnrollSettings = EnrollSettings()
 ) -> Speaker:
-    """Train a speaker's classical SVM, with each file as one utterance. If any file is unusable, nothing changes."""
+    """Enrol a speaker, with each file as one utterance. If any file is unusable, nothing changes."""
     name, files = normal_name(name), [files] if isinstance(files, str | Path) else list(files)
-    heard: dict[str, tuple[float, list[Features]]] = {}
+    heard: dict[str, tuple[float, list[Speech]]] = {}
     for file in progress(files, "files", len(files)):
         speech = system.listen(file, replace(settings, min_speech=0))
         heard[digest(speech.samples)] = speech.seconds, system.for_enrolment(speech)
@@ -94,7 +101,7 @@ def enroll(
         recordings = dict(stored.recordings(name)) if settings.extend else {}
         if repeats := len(files) - len(heard.keys() - recordings.keys()):
             log.warning("The same audio counts once, so %d of the %d files add nothing", repeats, len(files))
-        recordings |= {key: (seconds, part.supervectors(utterances)) for key, (seconds, utterances) in heard.items()}
+        recordings |= {key: (seconds, part.vectors(utterances)) for key, (seconds, utterances) in heard.items()}
         model = part.train(name, [recordings[key][1] for key in sorted(recordings)])
         stored.put(name, part.gender, model, recordings)
     return Speaker(name, part.gender, len(recordings), sum(seconds for seconds, _ in recordings.values()))
@@ -108,8 +115,21 @@ def verify(
     with store.transaction(system) as stored:
         part, model = system.parts[stored.require(name)], stored.model(name)
         threshold = choose_threshold(system, settings, (stored, part))
-    llrs = part.llrs({name: model}, part.supervectors([system.listen(file, settings).features]))
+    llrs = part.llrs({name: model}, part.vectors([system.listen(file, settings)]))
     return Verdict(llrs.item(), threshold.value, threshold.reason)
+
+
+def compare(system: System, first: Name, second: Name, settings: DecisionSettings = DecisionSettings()) -> Verdict:
+    """Decide whether two files are of one speaker. Each enrols in turn, so their order does not matter."""
+    both = [system.listen(file, settings) for file in (first, second)]
+    part = system.likeliest_part(both)
+    recordings = [part.vectors(system.for_enrolment(speech)) for speech in both]
+    llrs = [
+        part.llrs({"": part.train("", [enrolment])}, [vectors[:1] for vectors in test]).item()
+        for enrolment, test in (recordings, recordings[::-1])
+    ]
+    threshold = choose_threshold(system, settings)
+    return Verdict(sum(llrs) / 2, threshold.value, threshold.reason)
 
 
 def identify(
@@ -122,8 +142,8 @@ def identify(
         thresholds = {part: choose_threshold(system, settings, (stored, part), len(names)) for part in groups}
     if not groups:
         raise InputError(f"{store.folder} holds no speakers; enroll_speaker.py adds one")
-    features = system.listen(file, settings).features
-    simple = np.vstack([part.llrs(models, part.supervectors([features])) for part, models in groups.items()])
+    speech = system.listen(file, settings)
+    simple = np.vstack([part.llrs(models, part.vectors([speech])) for part, models in groups.items()])
     llrs = zip(names, compound_llr(simple, CompoundSettings())[:, 0].tolist(), strict=True)
     ranked = dict(sorted(llrs, key=lambda entry: -entry[1]))
     threshold = next(thresholds[part] for part, models in groups.items() if next(iter(ranked)) in models)

@@ -13,11 +13,11 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sv.arrays import FloatArray
-from sv.daily.parts import Model
-from sv.daily.system import System
 from sv.errors import InputError
-from sv.io.objects import encode, read_object
+from sv.io.kaldi.objects import encode, read_object
 from sv.io.streams import Name
+from sv.system.part import Model
+from sv.system.system import System
 
 _FILE, _VERSION = "speakers.sqlite", 1
 _WAIT_SECONDS = 3600  # A writer holds the lock while it trains.
@@ -161,9 +161,9 @@ class Store:
                 raise InputError(f"{self.folder} holds no speakers; enroll_speaker.py adds one")
             for statement in _SCHEMA:
                 db.execute(statement)
-            db.execute("INSERT INTO system VALUES (?)", [system.id])
+            db.execute("INSERT INTO system VALUES (?)", [system.binding("store")])
         if system:
-            system.check_owns(self.folder, db.execute("SELECT max(id) FROM system").fetchone()[0])
+            system.check_owns("store", self.folder, db.execute("SELECT max(id) FROM system").fetchone()[0])
             if any(gender not in system.parts for (gender,) in db.execute("SELECT gender FROM speakers")):
                 raise sqlite3.DatabaseError("a gender is not one of the system's")
 

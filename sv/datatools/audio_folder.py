@@ -8,12 +8,14 @@ from pathlib import Path
 from sv.datatools.validate import speaker_disorder
 from sv.errors import InputError, examples
 from sv.io.audio import DecodeSettings, wav_scp_value
-from sv.io.datadir import DataDir, Table
+from sv.io.lists.datadir import DataDir, Table
 
 log = logging.getLogger(__name__)
 
 AUDIO_SUFFIX = re.compile(
-    r"\.(3gp|aac|aif[cf]?|amr|au|flac|m4a|mka|mp[34]|og[ag]|opus|sph|wav|webm|wma)", re.IGNORECASE
+    r"\.(3g[2ap]|3gpp|aac|e?ac3|aif[cf]?|amr|ape|asf|au|avi|awb|bwf|caf|flac|flv|m2?ts|m4[abrv]|mk[av]|mov|mp[234ag]"
+    r"|mpeg|mpga|og[agv]|opus|rf64|snd|sph|spx|ts|vob|w64|wave?|web[am]|wm[av]|wv)",
+    re.IGNORECASE,
 )
 
 
@@ -25,7 +27,7 @@ def files_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
             yield from files_under(path, (*above, real)) if path.is_dir() else [path]
 
 
-def _ids(relative: Path) -> tuple[str, str, str]:
+def path_ids(relative: Path) -> tuple[str, str, str]:
     """Speaker, session and utterance. A name that starts with the ids of its folders does not repeat them."""
     names = [re.sub(r"\s", "_", name) for name in relative.with_suffix("").parts]
     ids = names[:1]
@@ -48,7 +50,7 @@ def from_folder(folder: Path, settings: DecodeSettings) -> DataDir:
             continue
         if len(relative.parts) == 1:
             raise InputError(f"{path} is in no speaker's folder; the layout is {folder}/<speaker>/.../<audio>")
-        speaker, session, utt = _ids(relative)
+        speaker, session, utt = path_ids(relative)
         if homes.setdefault(speaker, relative.parts[0]) != relative.parts[0]:
             raise InputError(f"'{homes[speaker]}' and '{relative.parts[0]}' would both be {speaker}; rename one")
         if paths.setdefault(utt, path) != path:
@@ -62,7 +64,8 @@ def from_folder(folder: Path, settings: DecodeSettings) -> DataDir:
         first, second = (homes[utt2spk[utt]] for utt in pair)
         raise InputError(f"Kaldi's sort order cannot keep '{first}' and '{second}' apart; rename one of these folders")
     channel = None if settings.channel < 0 else settings.channel
-    wavs = {utt: wav_scp_value(path, channel, rate=settings.sample_frequency or None) for utt, path in paths.items()}
+    rate = settings.sample_frequency or None
+    wavs = {utt: wav_scp_value(path, channel, rate=rate, track=settings.track) for utt, path in paths.items()}
     data = DataDir({"utt2spk": utt2spk, "wav.scp": wavs})
     if sessions != data.sessions:
         data.tables["utt2session"] = sessions

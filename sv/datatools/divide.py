@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 from sv.errors import InputError, examples
-from sv.io.datadir import DataDir
-from sv.io.segments import Segment
+from sv.io.lists.datadir import DataDir
+from sv.io.lists.segments import Segment
 from sv.io.text import read_lines
 from sv.settings import Settings, setting
 

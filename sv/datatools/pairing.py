@@ -8,8 +8,8 @@ import numpy as np
 from sv.arrays import BoolArray
 from sv.datatools.same_audio import shared_audio
 from sv.errors import InputError
-from sv.io.datadir import DataDir, invert
-from sv.io.trials import Trials
+from sv.io.lists.datadir import DataDir, invert
+from sv.io.lists.trials import Trials
 from sv.settings import Settings, setting
 
 log = logging.getLogger(__name__)

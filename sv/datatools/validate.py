@@ -8,8 +8,8 @@ from itertools import pairwise
 from pathlib import Path
 
 from sv.errors import InputError, examples
-from sv.io.datadir import TABLES, DataDir, Table, invert, read_rows
-from sv.io.segments import Segment
+from sv.io.lists.datadir import TABLES, DataDir, Table, invert, read_rows
+from sv.io.lists.segments import Segment
 from sv.io.text import read_entries
 from sv.settings import Settings, setting
 

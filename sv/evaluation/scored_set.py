@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sv.arrays import BoolArray, FloatArray, IntArray
 from sv.evaluation.metrics import Detection
-from sv.io.trials import Trials
+from sv.io.lists.trials import Trials
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ from typing import IO
 from sv.arrays import FloatArray
 from sv.errors import InputError
 from sv.io.jobs import JobSettings
-from sv.io.specifiers import is_specifier, parse_rspecifier
+from sv.io.kaldi.specifiers import is_specifier, parse_rspecifier
 from sv.io.streams import Name, is_output_file, split_offset, split_range
 from sv.io.text import read_entries, read_json, write_json
 
@@ -146,3 +146,9 @@ def check_svm_origin(svms: Name, vectors: Name) -> None:
     if "nap" in scored and trained.get("nap", "").startswith(f"{scored['nap']}+"):
         del scored["nap"]
     agree((str(svms), trained), (str(vectors), scored))
+
+
+def postprocessed_origin(origin: Origin, postprocessing: str) -> Origin:
+    """The origin of features after this post-processing."""
+    steps = [step for step in (origin.get("postprocess", "none"), postprocessing) if step != "none"]
+    return origin | {"postprocess": "+".join(steps) or "none"}

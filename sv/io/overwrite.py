@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import Annotated
 
 from sv.errors import InputError
+from sv.io.kaldi.specifiers import is_specifier, parse_rspecifier, parse_wspecifier
 from sv.io.origin import fingerprint, origin_of, scp_files
-from sv.io.specifiers import is_specifier, parse_rspecifier, parse_wspecifier
 from sv.io.streams import is_output_file, split_offset
 
 _HEAD_BYTES = 8192
@@ -32,7 +32,7 @@ _STARTS = {
     "UBM statistics": rb"\0B<GMMACCS>",
     "a calibration": rb'\{\s*"format": "sv-calibration"',
     # A list whose third fields are all 0 or 1 holds the labels of trials.
-    "a score list": rb"(\S+\s+\S+\s+[01]\s*\n)*\S+[ \t]+\S+[ \t]+(?![01]\s*\n)" + _NUMBER + rb"\s",
+    "a score list": rb"sv-scores |(\S+\s+\S+\s+[01]\s*\n)*\S+[ \t]+\S+[ \t]+(?![01]\s*\n)" + _NUMBER + rb"\s",
     "a trial list": rb"\S+ \S+ (non)?target\s",
     "a list of frame counts": rb"\S+ \d+ \d+\s",
 }

@@ -1,8 +1,10 @@
 """A process that outlives its launcher just long enough to end the jobs, even after `kill -9`."""
 
 import os
+import select
+import signal
 import subprocess
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 
@@ -20,3 +22,36 @@ def guard(cleanup: str) -> Iterator["subprocess.Popen[bytes]"]:
         process.stdout.readline()  # The traps are set.
         yield process
         process.kill()
+
+
+def _pass_on_suspension(group: int) -> None:
+    """Let Ctrl-Z and `fg` reach the jobs."""
+
+    def suspend(*_: object) -> None:
+        os.killpg(group, signal.SIGTSTP)
+        os.kill(os.getpid(), signal.SIGSTOP)
+        os.killpg(group, signal.SIGCONT)
+
+    signal.signal(signal.SIGTSTP, suspend)
+
+
+@contextmanager
+def process_group(seconds_to_clean_up: float) -> Iterator[Callable[..., "subprocess.Popen[bytes]"]]:
+    """Yield a function that starts commands. They and their children are ended if the block fails, or we are killed."""
+    all_gone, held_by_members = os.pipe()
+    with guard("kill -KILL 0") as leader:
+
+        def start(
+            command: list[str], pass_fds: Sequence[int] = (), env: Mapping[str, str] | None = None
+        ) -> "subprocess.Popen[bytes]":
+            fds = [held_by_members, *pass_fds]
+            return subprocess.Popen(command, pass_fds=fds, env=env, preexec_fn=lambda: os.setpgid(0, leader.pid))
+
+        _pass_on_suspension(leader.pid)
+        try:
+            yield start
+        except BaseException:
+            os.killpg(leader.pid, signal.SIGTERM)  # Tools remove their partial files. The guard kills what stays.
+            os.close(held_by_members)
+            select.select([all_gone], [], [], seconds_to_clean_up)
+            raise

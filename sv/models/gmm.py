@@ -1,8 +1,8 @@
 """Diagonal Gaussian mixtures: likelihoods, Baum-Welch statistics and MAP adaptation."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 
 import numpy as np
 
@@ -144,3 +144,8 @@ class MapSettings(Settings):
 def adapt_means(ubm: DiagGmm, stats: Stats, settings: MapSettings) -> FloatArray:
     """MAP estimate of the means, (Gaussians, dim). Weights and variances stay the UBM's."""
     return np.asarray((stats.sums + settings.relevance * ubm.means) / (stats.occupancies + settings.relevance)[:, None])
+
+
+def adapt_to(ubm: DiagGmm, utterances: Iterable[FloatArray], settings: MapSettings) -> FloatArray:
+    """The means adapted to the frames of several utterances taken together, in float32."""
+    return adapt_means(ubm, reduce(Accumulator.add, utterances, Accumulator(ubm)).stats(), settings).astype(np.float32)

@@ -3,7 +3,7 @@
 A trained SVM is one vector: its weights, then its bias.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -72,76 +72,82 @@ def _solve(kernel: FloatArray, positives: IntArray, negatives: BoolArray, c: flo
 
 
 class SvmTrainer:
-    """Trains any number of SVMs on one kernel matrix, since their problems differ only in labels.
+    """Trains any number of SVMs against one background, whose kernel matrix is computed once.
 
     The kernel is centred and scaled on the background alone, so a classical SVM does not depend on who else enrols.
 
     Args:
-        background: (recordings, dim). Centred in place, as are the enrolment vectors.
+        background: (recordings, dim). Centred in place.
         speakers: Who speaks in each background recording. A target's own are never among its negatives.
-        enrolment: (recordings, dim), or the background array itself for a cohort drawn from it.
     """
 
-    def __init__(
-        self, background: FloatArray, speakers: Sequence[str], enrolment: FloatArray, settings: SvmSettings
-    ) -> None:
-        self._parts = [background] if enrolment is background else [background, enrolment]
-        size = sum(map(len, self._parts))
-        check_count(size)
-        self._c = settings.c
-        self._speakers = np.array(speakers)
-        self._first = size - len(enrolment)
+    def __init__(self, background: FloatArray, speakers: Sequence[str], settings: SvmSettings) -> None:
+        check_count(len(background))
+        self._c, self._speakers = settings.c, list(speakers)
         self._centre = background.mean(axis=0, dtype=np.float64).astype(np.float32)
-        for part in self._parts:
-            part -= self._centre
-        self._kernel = np.zeros((size, size), np.float32)
-        count = len(background)
-        self._kernel[:count, :count] = background @ background.T
-        self._scale = float(np.diagonal(self._kernel)[:count].mean(dtype=np.float64))
+        background -= self._centre
+        self._background = background
+        self._kernel = background @ background.T
+        self._scale = float(np.diagonal(self._kernel).mean(dtype=np.float64))
         if not self._scale > 0:
             raise InputError("the SVM background needs at least two different vectors")
-        if self._first:
-            self._kernel[count:, :count] = enrolment @ background.T
-            self._kernel[:count, count:] = self._kernel[count:, :count].T
-        self._kernel[:count] /= self._scale
-        self._kernel[count:, :count] /= self._scale
+        self._kernel /= self._scale
 
-    def _fill_enrolment_kernel(self, targets: Sequence[Target], anti: bool) -> None:
-        enrolment, kernel = self._parts[-1], self._kernel[self._first :, self._first :]
+    def _kernel_with(self, enrolment: FloatArray, targets: Sequence[Target], anti: bool) -> FloatArray:
+        """The kernel of the background followed by the enrolment. Classical SVMs need only each target's own block."""
+        count, size = len(self._background), len(self._background) + len(enrolment)
+        check_count(size)
+        if len(self._kernel) < size:
+            self._kernel = np.pad(self._kernel[:count, :count], (0, size - count))
+        kernel = self._kernel[:size, :size]
+        np.divide(enrolment @ self._background.T, self._scale, out=kernel[count:, :count])
+        kernel[:count, count:] = kernel[count:, :count].T
         if anti:
-            np.divide(enrolment @ enrolment.T, self._scale, out=kernel)
-            return
-        for target in targets:
-            own = enrolment[target.rows]
-            kernel[np.ix_(target.rows, target.rows)] = own @ own.T / self._scale
+            np.divide(enrolment @ enrolment.T, self._scale, out=kernel[count:, count:])
+        for target in () if anti else targets:
+            vectors = enrolment[target.rows]
+            kernel[count:, count:][np.ix_(target.rows, target.rows)] = vectors @ vectors.T / self._scale
+        return kernel
 
-    def _problems(self, targets: Sequence[Target], anti: bool) -> Iterable[tuple[IntArray, BoolArray]]:
-        """For each target, its positives and negatives: eq. 3, or with `anti` eq. 5."""
-        owners = np.full(len(self._kernel), "", object)
-        for target in targets if anti else ():
-            owners[self._first + np.asarray(target.rows)] = target.speaker
-        owners[: len(self._speakers)] = self._speakers
-        names, codes = np.unique(owners.astype(str), return_inverse=True)
-        for target in targets:
-            negatives = ((names != target.speaker) & (names != ""))[codes]
+    def _solve_all(
+        self, kernel: FloatArray, owners: Sequence[str], targets: Sequence[Target], enrolment: FloatArray | None
+    ) -> FloatArray:
+        """Each SVM collapsed to its weights and bias (eq. 4). The negatives are the rows that others own."""
+        count = len(self._background)
+        names, codes = np.unique(owners, return_inverse=True)
+        multipliers, biases = np.zeros((len(targets), len(kernel)), np.float32), np.zeros(len(targets))
+        for index, target in enumerate(targets):
+            negatives = (names != target.speaker)[codes]
             if not negatives.any():
                 raise InputError(f"the SVM background has no speaker other than {target.speaker}")
-            yield self._first + np.asarray(target.rows), negatives
-
-    def train(self, targets: Sequence[Target], *, anti: bool = False) -> FloatArray:
-        """(targets, dim + 1): each SVM collapsed to its weights and bias (eq. 4)."""
-        if self._first:
-            self._fill_enrolment_kernel(targets, anti)
-        multipliers = np.zeros((len(targets), len(self._kernel)), np.float32)
-        biases = np.zeros(len(targets))
-        for index, problem in enumerate(self._problems(targets, anti)):
-            multipliers[index], biases[index] = _solve(self._kernel, *problem, self._c)
+            positives = np.asarray(target.rows) + (0 if enrolment is None else count)
+            multipliers[index], biases[index] = _solve(kernel, positives, negatives, self._c)
         multipliers /= self._scale
-        weights = multipliers[:, self._first :] @ self._parts[-1]
-        if self._first:
-            weights += multipliers[:, : self._first] @ self._parts[0]
+        weights = multipliers[:, :count] @ self._background
+        if enrolment is not None:
+            weights += multipliers[:, count:] @ enrolment
         biases -= np.einsum("md,d->m", weights, self._centre, dtype=np.float64)
         return np.column_stack([weights, biases.astype(np.float32)])
+
+    def train(self, enrolment: FloatArray, targets: Sequence[Target], *, anti: bool = False) -> list[FloatArray]:
+        """The classical SVMs (eq. 3) and then, if asked, the anti-model SVMs (eq. 5). Each is (targets, dim + 1).
+
+        Args:
+            enrolment: (recordings, dim). Centred in place.
+        """
+        enrolment -= self._centre
+        kernel = self._kernel_with(enrolment, targets, anti)
+        svms = [self._solve_all(kernel, self._speakers, targets, enrolment)]
+        if anti:
+            speaker_of = {row: target.speaker for target in targets for row in target.rows}
+            owners = self._speakers + [speaker_of[row] for row in range(len(enrolment))]
+            svms.append(self._solve_all(kernel, owners, targets, enrolment))
+        return svms
+
+    def train_cohort(self, targets: Sequence[Target]) -> FloatArray:
+        """Classical SVMs whose targets' rows are in the background itself."""
+        count = len(self._background)
+        return self._solve_all(self._kernel[:count, :count], self._speakers, targets, None)
 
 
 def svm_scores(svms: FloatArray, vectors: FloatArray) -> FloatArray:

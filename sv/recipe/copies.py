@@ -1,7 +1,8 @@
 """Noises for a recipe, and data directories of altered copies of its audio."""
 
 import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -10,18 +11,19 @@ from sv.arrays import FloatArray
 from sv.datatools.audio_folder import AUDIO_SUFFIX, files_under
 from sv.errors import InputError, UnusableError
 from sv.frontend.augment import NOISE_KINDS
-from sv.frontend.noise import NOISE_RATE
+from sv.frontend.band import TELEPHONE_RATE, to_band
 from sv.frontend.noise_sources import Hvac, babble
 from sv.frontend.resample import downsample
 from sv.io.audio import read_audio
-from sv.io.datadir import DataDir, combine
-from sv.io.segments import Segment
-from sv.recipe.sets import DEFAULT_ROLES, SVM_ROLES
+from sv.io.lists.datadir import DataDir, combine
+from sv.io.lists.segments import Segment
+from sv.io.text import read_lines, read_table
+from sv.recipe.roles import BACKEND_ROLES, roles_of
 from sv.settings import Settings, setting
 
 Use = Literal["train", "test"]
 
-_SAMPLES = 20 * NOISE_RATE
+_SECONDS = 20
 _BABBLE_SPEAKERS = 60
 _TALKERS = (6, 10, 20)
 
@@ -29,10 +31,6 @@ _TALKERS = (6, 10, 20)
 @dataclass(frozen=True)
 class KindSettings(Settings):
     kind: str = setting("hvac", "What alters the copies", choices=(*NOISE_KINDS, "telephone"))
-
-
-def roles_of(data: DataDir) -> dict[str, str]:
-    return data.tables.get("utt2roles", dict.fromkeys(data.utt2spk, " ".join(DEFAULT_ROLES)))
 
 
 def babble_utterances(data: DataDir, use: Use) -> list[str]:
@@ -44,32 +42,32 @@ def babble_utterances(data: DataDir, use: Use) -> list[str]:
     return [speakers[speaker] for speaker in shuffled[use == "test" :: 2][:_BABBLE_SPEAKERS]]
 
 
-def _speech(data: DataDir, utts: list[str]) -> Iterator[FloatArray]:
+def openings(data: DataDir, utts: Iterable[str]) -> Iterator[tuple[FloatArray, int]]:
+    """The start of each of these utterances that can be read, and its rate. Stage 1 names and counts the others."""
     for utt in utts:
         segment = Segment.parse(data.tables["segments"][utt]) if "segments" in data.tables else Segment(utt)
-        try:
+        with suppress(UnusableError):
             samples, rate = read_audio(data.tables["wav.scp"].get(segment.recording, ""), channel=segment.channel)
-            yield downsample(segment.cut(samples, rate)[: 2 * rate * _SAMPLES // NOISE_RATE], rate, NOISE_RATE).copy()
-        except UnusableError:
-            continue  # Stage 1 names and counts it.
+            yield segment.cut(samples, rate)[: 2 * _SECONDS * rate].copy(), rate
 
 
-def generate_noises(data: DataDir, use: Use, count: int) -> Iterator[tuple[str, FloatArray]]:
+def generate_noises(data: DataDir, use: Use, count: int, band: int) -> Iterator[tuple[str, FloatArray]]:
     """So many of each kind: synthetic ventilation noise, and babble from the background speakers of `data`."""
-    speech = list(_speech(data, babble_utterances(data, use)))
+    heard = openings(data, babble_utterances(data, use))
+    speech = [downsample(samples, rate, band) for samples, rate in heard if rate >= band]
     for number in range(count):
-        yield f"hvac-{number:02}", Hvac.draw(use, number).generate(_SAMPLES)
-        yield f"babble-{number:02}", babble(speech, _SAMPLES, number, _TALKERS[number % len(_TALKERS)])
+        yield f"hvac-{number:02}", Hvac.draw(use, number).generate(_SECONDS * band, band)
+        yield f"babble-{number:02}", babble(speech, _SECONDS * band, number, _TALKERS[number % len(_TALKERS)])
 
 
-def recorded_noises(folder: Path) -> Iterator[tuple[str, FloatArray]]:
+def recorded_noises(folder: Path, band: int) -> Iterator[tuple[str, FloatArray]]:
     """The first channel of every audio file under a folder, named by its place there."""
     paths = [path for path in files_under(folder) if AUDIO_SUFFIX.fullmatch(path.suffix)]
     if not paths:
         raise InputError(f"--noise: {folder} holds no audio file")
     for number, path in enumerate(paths):
         samples, rate = read_audio(path, channel=0)
-        yield f"{number:06}-{'_'.join(path.stem.split())}", downsample(samples, rate, NOISE_RATE)
+        yield f"{number:06}-{'_'.join(path.stem.split())}", to_band(samples, rate, band, rate >= TELEPHONE_RATE)
 
 
 def with_audio(data: DataDir, wav: Mapping[str, str]) -> DataDir:
@@ -84,7 +82,7 @@ def copy_roles(data: DataDir, kind: str) -> dict[str, str]:
     roles = {utt: listed.split() for utt, listed in roles_of(data).items() if copies.get(utt, utt) == utt}
     if kind == "telephone":
         return {utt: "ubm mismatched" for utt in roles if "anchors" in roles[utt]}
-    kept = {utt: " ".join(role for role in roles[utt] if role in SVM_ROLES) for utt in roles}
+    kept = {utt: " ".join(role for role in roles[utt] if role in BACKEND_ROLES) for utt in roles}
     return {utt: listed for utt, listed in kept.items() if listed}
 
 
@@ -110,3 +108,12 @@ def add_copies(data: DataDir, wav: Mapping[str, str], kind: str) -> DataDir:
             ids[utt]: f"{ids[utt]} 0 {-1 if s.end < 0 else round(s.end - s.start, 4)}" for utt, s in segments.items()
         }
     return combine([DataDir(data.tables | {"utt2roles": roles_of(data)}), DataDir(copies)])
+
+
+def unmade_copies(data: Path) -> dict[str, str]:
+    """The original of each copy that steps/add_copies.sh was to make in this directory, and could not."""
+    unmade: dict[str, str] = {}
+    for listed in data.glob("audio/*.list"):
+        made = read_table(listed.with_suffix(".scp"))
+        unmade |= {f"{utt}-{listed.stem}": utt for _, utt in read_lines(listed) if utt not in made}
+    return unmade

@@ -7,13 +7,29 @@ from pathlib import Path
 import numpy as np
 
 from sv.arrays import BoolArray, FloatArray, IntArray
+from sv.datatools.trial_sets import PER_UTTERANCE
 from sv.errors import InputError
 from sv.evaluation.scored_set import ScoredSet
 from sv.evaluation.systems import in_order
-from sv.io.datadir import invert
-from sv.io.scores import match_scores, refuse_missing
+from sv.io.lists.datadir import invert
+from sv.io.lists.scores import match_scores, refuse_missing
+from sv.io.lists.trials import NONTARGET_FLAGS, Trials, known_nontargets, read_trials
 from sv.io.text import read_entries, read_lines, read_table
-from sv.io.trials import NONTARGET_FLAGS, Trials, known_nontargets, read_trials
+
+_REPORT_FILES = (
+    "results.t[xs][tv]",
+    "claims.tsv",
+    "index.html",
+    "det_*",
+    "paper_tables.txt",
+    "figure[0-9]*",
+    "submission.csv",
+)
+
+
+def report_files(folder: Path) -> list[Path]:
+    """What stage 8 writes in its folder. Anything else there is the user's."""
+    return [path for pattern in _REPORT_FILES for path in folder.glob(pattern) if path.is_file()]
 
 
 def optional_lines(path: Path) -> list[str]:
@@ -46,7 +62,7 @@ def read_scored_set(data: Path, exp: Path, name: str, enroll: str) -> ScoredSet:
     """Join one test set's trials to the scores of all its systems."""
     trials = read_trials(data / name / "trials")
     enrolled, tested = read_table(data / enroll / "utt2spk", 2), read_table(data / name / "utt2spk", 2)
-    per_utterance = (data / enroll / "per_utterance").exists()
+    per_utterance = (data / enroll / PER_UTTERANCE).exists()
 
     model2utts = {utt: [utt] for utt in enrolled} if per_utterance else invert(enrolled)
     lost_utts, lost_tests = read_skipped(data / enroll).keys(), read_skipped(data / name)

@@ -4,32 +4,41 @@ A part is `exp`, or `exp/f` and `exp/m` with gender-dependent models. Its `sets/
 and set. In an enrolment set there, the speakers are the models.
 """
 
-import logging
+import glob
+import posixpath
 import shutil
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 import numpy as np
 
+from sv.datatools.trial_sets import models_of
 from sv.errors import InputError, examples
 from sv.frontend.augment import NOISE_KINDS
-from sv.io.datadir import DataDir
-from sv.io.score_matrix import check_size
-from sv.io.text import read_entries, write_lines, write_table
-from sv.io.trials import read_trials, write_trials
+from sv.io.lists.datadir import DataDir
+from sv.io.lists.trials import read_trials, write_trials
+from sv.io.text import read_entries, read_lines, write_lines, write_table
+from sv.recipe.roles import BACKEND_ROLES, ROLES, check_roles, of_gender, roles_of
+from sv.system.backends import BACKENDS
+from sv.system.extractors import EXTRACTORS
+from sv.system.files import Files
 
-log = logging.getLogger(__name__)
-
-SVM_ROLES = ("background", "nap", "tnorm", "znorm")
-DEFAULT_ROLES = ("ubm", "anchors", *SVM_ROLES)
-ROLES = (*DEFAULT_ROLES, "mismatched")
-MIN_SPEAKERS = 4
-_KEPT = ("utt2spk", "feats.scp", "vad.scp", "utt2num_voiced", "spk2gender", "utt2uniq", "utt2roles")
+_FEATURES = ("feats.scp", "vad.scp", "utt2num_voiced")
+_KEPT = ("utt2spk", *_FEATURES, "spk2gender", "utt2uniq", "utt2roles")
+_COMPONENTS = {
+    *("sets", "ubm", "gmm", "calibration", "anchors_mismatched"),
+    *(kind.folder_name for kind in EXTRACTORS.values()),
+    *(name for kind in BACKENDS.values() for name in (kind.folder_name, kind.projection_folder_name) if name),
+}
 
 
 def read_pairs(folder: Path) -> dict[str, str]:
     """The enrolment set of each test set, in the order listed."""
     return {test: enroll for _, test, enroll in read_entries(folder / "test2enroll", 2)}
+
+
+def read_parts(exp: Path) -> list[Path]:
+    return [exp / name for _, name in read_lines(exp / "parts")]
 
 
 def _usable(path: Path) -> DataDir:
@@ -43,82 +52,84 @@ def _usable(path: Path) -> DataDir:
     return DataDir(tables | {"utt2session": data.sessions}).subset(usable)
 
 
-def _of_gender(data: DataDir, gender: str, path: Path) -> DataDir:
-    if gender == ".":
-        return data
-    if not (genders := data.genders):
-        raise InputError(f"gender-dependent models need {path / 'spk2gender'}")
-    return data.subset(utt for utt, speaker in data.utt2spk.items() if genders[speaker] == gender)
-
-
-def _write_roles(train: DataDir, sets: Path) -> None:
-    table = train.tables.pop("utt2roles", None)
-    roles = {utt: DEFAULT_ROLES if table is None else table.get(utt, "").split() for utt in train.utt2spk}
-    if unknown := {role for listed in roles.values() for role in listed} - set(ROLES):
-        raise InputError(f"utt2roles: unknown role {examples(sorted(unknown))}; the roles are {', '.join(ROLES)}")
+def _role_sets(train: DataDir, path: Path) -> dict[str, DataDir]:
+    """The directory of each role that has utterances, and `train` for all that the back ends take."""
+    check_roles(train, path)
+    roles = roles_of(train)
+    train.tables.pop("utt2roles", None)
 
     def having(wanted: Iterable[str]) -> DataDir:
-        return train.subset(utt for utt, listed in roles.items() if not set(wanted).isdisjoint(listed))
+        return train.subset(utt for utt in train.utt2spk if not set(wanted).isdisjoint(roles.get(utt, "").split()))
 
-    for role in ROLES:
-        data = having([role])
-        count = len(data.spk2utt)
-        if count < MIN_SPEAKERS and (count or role != "mismatched"):
-            raise InputError(
-                f"the training data is too small: {sets / role} would have {count} speakers with usable speech, "
-                f"and needs at least {MIN_SPEAKERS}"
-            )
-        if count:
-            data.write(sets / role)
-    having(SVM_ROLES).write(sets / "train")
+    return {role: data for role in ROLES if (data := having([role])).utt2spk} | {"train": having(BACKEND_ROLES)}
 
 
-def _write_enrolment(data: DataDir, per_utterance: bool, path: Path) -> None:
-    if not per_utterance:
-        data.write(path)
-        return
-    models = {utt: data.tables.get("utt2uniq", {}).get(utt, utt) for utt in data.utt2spk}
-    speakers = {model: data.utt2spk[utt] for utt, model in models.items()}
-    tables = data.tables | {"utt2spk": models}
-    if genders := data.genders:
-        tables["spk2gender"] = {model: genders[speaker] for model, speaker in speakers.items()}
-    DataDir(tables).write(path)
-    write_table(path / "model2spk", speakers)
+def _by_model(data: DataDir, path: Path) -> tuple[DataDir, dict[str, str]]:
+    """An enrolment set whose speakers are its models, and their real speakers if they are single utterances."""
+    utt2model, model2spk = models_of(data, path)
+    tables = data.tables | {"utt2spk": utt2model}
+    if model2spk and (genders := data.genders):
+        tables["spk2gender"] = {model: genders[speaker] for model, speaker in model2spk.items()}
+    return DataDir(tables), model2spk
 
 
-def _write_tests(data: Path, gender: str, sets: Path) -> dict[str, str]:
+def _write_set(data: DataDir, source: Path, part: Path, name: str, subfolders: Iterable[str]) -> None:
+    """Write a directory once for each front end, with that front end's features."""
+    data.write(part / "sets" / name)
+    for subfolder in subfolders:
+        features = DataDir.read(source / subfolder, names=["utt2spk", *_FEATURES]).tables
+        DataDir(data.tables | {table: features[table] for table in _FEATURES}).write(part / subfolder / "sets" / name)
+
+
+def _write_tests(data: Path, gender: str, part: Path, subfolders: list[str]) -> dict[str, str]:
     """A trial goes with its model's gender. Returns the test sets that have any, with their enrolment sets."""
     pairs = {}
     for test_set, enroll_set in read_pairs(data).items():
-        if reserved := {test_set, enroll_set} & {*ROLES, "train", "test2enroll"}:
-            raise InputError(f"{data / 'test2enroll'}: the name {reserved.pop()} is reserved; rename that set")
-        enrolment = _of_gender(_usable(data / enroll_set), gender, data / enroll_set)
-        per_utterance = (data / enroll_set / "per_utterance").exists()
-        models = enrolment.utt2spk if per_utterance else enrolment.spk2utt
-        tests, trials = _usable(data / test_set), read_trials(data / test_set / "trials")
+        enrolment, model2spk = _by_model(
+            of_gender(_usable(data / enroll_set), gender, data / enroll_set), data / enroll_set
+        )
+        models, tests, trials = enrolment.spk2utt, _usable(data / test_set), read_trials(data / test_set / "trials")
         scorable = np.array([model in models for model in trials.models])[trials.model_index]
         scorable &= np.array([test in tests.utt2spk for test in trials.tests])[trials.test_index]
         if scorable.any():
             trials = trials.select(scorable)
-            check_size(len(models), len(trials.tests), data / test_set)
-            _write_enrolment(enrolment, per_utterance, sets / enroll_set)
-            tests.subset(trials.tests).write(sets / test_set)
-            write_trials(sets / test_set / "trials", trials)
+            _write_set(enrolment, data / enroll_set, part, enroll_set, subfolders)
+            _write_set(tests.subset(trials.tests), data / test_set, part, test_set, subfolders)
+            for home in "", *subfolders:
+                write_trials(part / home / "sets" / test_set / "trials", trials)
+            if model2spk:
+                write_table(part / "sets" / enroll_set / "model2spk", model2spk)
             pairs[test_set] = enroll_set
     return pairs
 
 
+def _clear(part: Path, in_use: Collection[str]) -> None:
+    """Remove a part's sets with their vectors and models, and the folders of components that are not in use."""
+    listed = read_pairs(part / "sets") if (part / "sets/test2enroll").exists() else {}
+    for folder in (
+        folder for name in _COMPONENTS for pattern in (name, f"streams/*/{name}") for folder in part.glob(pattern)
+    ):
+        if folder.name == "sets" or folder.relative_to(part).as_posix() not in in_use:
+            shutil.rmtree(folder)
+        for table in [file for name in {*listed, *listed.values()} for file in folder.glob(f"{glob.escape(name)}.*")]:
+            table.unlink()
+
+
 def select_sets(data: Path, exp: Path, gender_dependent: bool) -> None:
     """Write the sets of every part that has trials, and list those parts in `exp/parts`."""
-    for folder in (exp / "sets", exp / "f", exp / "m", *exp.glob("stream_*")):
-        shutil.rmtree(folder, ignore_errors=True)
+    streams = Files(exp).description.streams
+    subfolders = sorted({posixpath.dirname(stream.folders["features"]) for stream in streams} - {""})
+    in_use = {"calibration", *(folder for stream in streams for folder in stream.folders.values())}
     train = _usable(data / "train")
     parts, scored = [], set[str]()
-    for gender in ("f", "m") if gender_dependent else (".",):
-        sets = exp / gender / "sets"
-        if pairs := _write_tests(data, gender, sets):
-            _write_roles(_of_gender(train, gender, data / "train"), sets)
-            write_lines(sets / "test2enroll", map(" ".join, pairs.items()))
+    for gender in ".", "f", "m":
+        part, is_wanted = exp / gender, (gender != ".") == gender_dependent
+        _clear(part, in_use if is_wanted else ())
+        if is_wanted and (pairs := _write_tests(data, gender, part, subfolders)):
+            for role, utterances in _role_sets(of_gender(train, gender, data / "train"), part / "sets").items():
+                _write_set(utterances, data / "train", part, role, subfolders)
+            for home in "", *subfolders:
+                write_lines(part / home / "sets/test2enroll", map(" ".join, pairs.items()))
             parts.append(gender)
             scored |= pairs.keys()
     if lost := read_pairs(data).keys() - scored:

@@ -1,144 +1,217 @@
-"""What each finished stage was run with, so that a later stage can refuse outputs that have gone stale."""
+"""What each stage and each piece of training was done with, so that a run can refuse what is stale and reuse the rest.
 
-import hashlib
-import os
-import shlex
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+Paths are relative to the current directory, which is the work directory.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from sv import __version__
 from sv.errors import InputError
-from sv.io.datadir import TABLES
-from sv.io.streams import is_input_command, split_offset, split_range
-from sv.io.text import read_entries, read_json, write_json
+from sv.io.text import read_json, write_json
+from sv.recipe import digests
+from sv.recipe.roles import ROLES
 
+State = dict[str, dict[str, str]]
 _KIND = "sv-stage", 1
-_ABSENT = "absent"
-_ORIGINALS = Path("exp", "stages", "originals")  # The audio that stage 0 read, if it made copies.
-_NEEDS = {0: (), 1: (0,), 2: (1,), 3: (2,), 4: (2,), 5: (4,), 6: (5,), 7: (3, 6), 8: (7,)}
-# Files in the work directory that a user may edit or replace, under the first stage that reads them.
-_INPUTS = {
-    1: ["data/*/wav.scp", "data/*/segments"],
-    2: ["data/test2enroll", "data/*/utt2*", "data/*/spk2gender", "data/*/trials", "data/*/*.scp", "data/*/skipped"],
-    3: ["exp/**/ubm/final.dubm", "exp/**/ubm/postprocess.conf"],
-    4: ["exp/**/ubm/final.dubm", "exp/**/ubm/postprocess.conf"],
-    6: ["exp/**/nap/final.mat"],
-}
+_FOLDER = Path("exp", "stages")
+_ORIGINALS = _FOLDER / "originals"  # The audio that stage 0 read, if it made copies.
 
 
 @dataclass(frozen=True)
-class Setting:
-    """A recipe's option, and the first stage that it affects. One that names files counts by what they hold."""
+class Job:
+    """A stage, or the piece of one that depends only on the training data.
+
+    Attributes:
+        needs: The jobs that it builds on.
+        reads: Files that a user may edit or replace, which count by their content. `{ubm}` is the folder of each
+            UBM, and likewise for the other components of the streams.
+        writes: Its results, which count by their size and date.
+        is_replaceable: Whether a user may put their own in the place of its results.
+    """
 
     stage: int
-    name: str
-    value: str
-    path: str
+    needs: tuple[str, ...] = ()
+    reads: tuple[str, ...] = ()
+    writes: tuple[str, ...] = ()
+    title: str = ""
+    is_replaceable: bool = False
 
 
-def _hash(parts: Iterable[bytes]) -> str:
-    state, empty = hashlib.sha256(), True
-    for part in parts:
-        state.update(hashlib.sha256(part).digest())
-        empty = False
-    return _ABSENT if empty else state.hexdigest()[:16]
+_UBMS = ("{ubm}/final.dubm", "{ubm}/postprocess.conf")
+_PROJECTIONS = ("{projection}/final.mat",)
+_LISTS = ("wav.scp", "segments", "utt2spk", "utt2roles", "utt2session", "utt2uniq", "spk2gender")
+JOBS = {
+    "0": Job(0),
+    "1": Job(1, ("0",), ("data/*/wav.scp", "data/*/segments")),
+    "2": Job(
+        2,
+        ("1",),
+        ("data/test2enroll", *(f"data/*/{name}" for name in ("utt2*", "spk2gender", "trials", "*.scp", "skipped"))),
+    ),
+    "3": Job(3, ("2",), _UBMS),
+    "4": Job(4, ("2",), _UBMS),
+    "5": Job(5, ("4",)),
+    "6": Job(6, ("5",), _PROJECTIONS),
+    "7": Job(7, ("3", "6")),
+    "8": Job(8, ("7",)),
+    "copies": Job(
+        0,
+        reads=("data/band",),
+        writes=("data/noises.ark", "data/train/audio/*.ark", *(f"data/train/{name}" for name in _LISTS)),
+        title="data/train",
+        is_replaceable=True,
+    ),
+    "features": Job(
+        1,
+        ("copies",),
+        ("data/train/wav.scp", "data/train/segments", "data/train/utt2spk"),
+        ("data/train/**/feats.scp", "data/train/**/vad.scp", "data/train/skipped", "exp/mfcc/train.*.ark"),
+        "the features of data/train",
+        is_replaceable=True,
+    ),
+    "ubms": Job(
+        2,
+        ("features",),
+        (
+            "exp/parts",
+            *(f"{{features}}/{role}/{name}" for role in ROLES for name in ("utt2spk", "feats.scp", "vad.scp")),
+        ),
+        _UBMS,
+        "the UBMs",
+        is_replaceable=True,
+    ),
+    "baseline": Job(2, reads=_UBMS),
+    "anchors": Job(3, ("ubms",), _UBMS, ("{anchors}/anchors.*", "{anchors}/whitening.mat"), "the anchor models"),
+    "vectors": Job(4, ("ubms",), _UBMS, ("{vectors}/train.*", "{vectors}/final.*"), "the training vectors"),
+    "projections": Job(5, ("vectors",), (), _PROJECTIONS, "the projections", is_replaceable=True),
+    "backends": Job(
+        6, ("vectors",), _PROJECTIONS, ("{backend}/tnorm.*", "{backend}/*.mat"), "the back ends and cohorts"
+    ),
+    "calibration": Job(
+        7, ("vectors", "backends"), ("{part}/calibration/fold*/*",), ("{part}/calibration/*.json",), "the calibration"
+    ),
+}
 
 
-def _sizes_and_dates(paths: Iterable[str]) -> Iterator[bytes]:
-    for path in paths:
-        with suppress(OSError, ValueError):
-            if os.path.isfile(path):
-                status = os.stat(path)
-                yield os.fsencode(f"{path} {status.st_size} {status.st_mtime_ns}")
+def _path(name: str) -> Path:
+    return _FOLDER / f"{name}.json"
 
 
-def _tree(folder: Path) -> Iterator[str]:
-    """The files of a corpus. Work directories inside it, and hidden files, are not part of it."""
-    for root, folders, files in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        if os.path.isdir(os.path.join(root, "exp", "stages")):
-            folders[:] = [name for name in folders if name not in ("data", "exp", "demo")]
-        else:
-            yield from (os.path.join(root, name) for name in sorted(files) if not name.startswith("."))
+class Stamps:
+    """Records and compares the state of jobs.
 
+    Args:
+        settings: Gives the options that affect a stage, and what the streams ask of it.
+        named: What each of stage 0's options names, which counts by what it holds.
+        folders: Gives the folders that a pattern's `{name}` stands for.
+    """
 
-def _contents(path: Path) -> Iterator[bytes]:
-    if path.is_file():
-        yield path.read_bytes()
-    elif (path / "utt2spk").is_file():
-        yield from (name.encode() + (path / name).read_bytes() for name in TABLES if (path / name).is_file())
-    else:
-        yield from _sizes_and_dates(_tree(path))
+    def __init__(
+        self,
+        settings: Callable[[Job], State],
+        named: Mapping[str, list[Path]],
+        folders: Callable[[str], list[str]],
+    ) -> None:
+        self._settings, self._named, self._folders = settings, named, folders
+        self._started: dict[str, State] = {}
 
+    def _files(self, patterns: tuple[str, ...], data: str = "data") -> Iterator[tuple[str, Path]]:
+        for pattern in patterns:
+            head, _, rest = pattern.partition("/")
+            for folder in self._folders(head[1:-1]) if head.startswith("{") else [head]:
+                actual = Path(data if folder == "data" else folder)
+                yield from ((f"{folder}/{path.relative_to(actual)}", path) for path in sorted(actual.glob(rest)))
 
-def _files_named(scp: Path) -> Iterator[str]:
-    for _, _, value in read_entries(scp):
-        if is_input_command(value):
-            with suppress(ValueError):
-                words = shlex.split(value) if set("'\"\\") & set(value) else value.split()
-                base = words[1] if words[0] == "cd" and len(words) > 1 else ""
-                yield from filter(os.path.isabs, (os.path.join(base, word) for word in words))
-        else:
-            yield split_offset(split_range(value)[0])[0]
+    def _audio(self, name: str) -> dict[str, str]:
+        """The audio that a job reads, or the features if there is none."""
+        if name == "0":
+            originals = _ORIGINALS.read_text(errors="surrogateescape").split("\0") if _ORIGINALS.exists() else []
+            named = {f"what --{option} names": digests.of_inputs(paths) for option, paths in self._named.items()}
+            return named | {"audio that noisy or filtered copies come from": digests.of_dates(originals)}
+        inputs = {"data/train": digests.of_lists(Path("data/train"))} if name == "copies" else {}
+        for data in {"1": digests.data_dirs(), "copies": [Path("data/train")], "features": [Path("data/train")]}.get(
+            name, []
+        ):
+            originals, copies = digests.sources(data)
+            inputs[f"a file that {data} lists"] = digests.of_dates(originals)
+            inputs[f"a copy that {data} lists"] = digests.of_dates(copies if name != "copies" else [])
+        return inputs
 
+    def _inputs(self, name: str) -> State:
+        job = JOBS[name]
+        inputs = {label: digests.of_inputs([path]) for label, path in self._files(job.reads)} | self._audio(name)
+        inputs |= {f"the output of stage {JOBS[need].stage}": digests.of_inputs([_path(need)]) for need in job.needs}
+        return self._settings(job) | {"inputs": inputs, "place": {"release": __version__, "folder": str(Path.cwd())}}
 
-def _sources() -> Iterator[tuple[Path, list[str], list[str]]]:
-    """Each data directory with the audio, or without any the features, that it names: originals, then our copies."""
-    inside = os.path.join(os.path.abspath("data"), "")
-    for data in sorted(table.parent for table in Path("data").glob("*/utt2spk")):
-        names = ["wav.scp"] if (data / "wav.scp").exists() else ["feats.scp", "vad.scp"]
-        files = dict.fromkeys(file for name in names if (data / name).exists() for file in _files_named(data / name))
-        yield data, [f for f in files if not f.startswith(inside)], [f for f in files if f.startswith(inside)]
+    def _outputs(self, name: str, data: str = "data") -> dict[str, str]:
+        return {label: digests.of_date(path) for label, path in self._files(JOBS[name].writes, data)}
 
+    def forget(self, *names: str) -> None:
+        for name in names:
+            _path(name).unlink(missing_ok=True)
 
-def _path(stage: int) -> Path:
-    return Path("exp", "stages", f"{stage}.json")
+    def start(self, name: str, *, afresh: bool, data: str = "data") -> bool:
+        """Whether a piece of training must be done. If so, `finish` records it.
 
+        Args:
+            data: Where the data of the earlier run is.
+        """
+        state = self._inputs(name)
+        before = read_json(_path(name), *_KIND) if _path(name).exists() else {}
+        if not afresh and all(
+            before.get(key) == value for key, value in (state | {"outputs": self._outputs(name, data)}).items()
+        ):
+            return False
+        if name != "copies":  # That stamp describes the earlier data, which a failure brings back.
+            self.forget(name)
+        self._started[name] = state
+        return True
 
-def _state(stage: int, settings: Iterable[Setting]) -> dict[str, dict[str, str]]:
-    """Relative to the current directory, which is the work directory."""
-    own = [setting for setting in settings if setting.stage == stage]
-    inputs = {str(path): _hash(_contents(path)) for pattern in _INPUTS.get(stage, ()) for path in Path().glob(pattern)}
-    inputs |= {f"what --{s.name} names": _hash(_contents(Path(s.path))) for s in own if s.path}
-    if stage == 0 and _ORIGINALS.exists():
-        originals = map(os.fsdecode, _ORIGINALS.read_bytes().split(b"\0"))
-        inputs["audio that noisy or filtered copies come from"] = _hash(_sizes_and_dates(originals))
-    for data, files, copies in _sources() if stage == 1 else ():
-        inputs[f"a file that {data} lists"] = _hash(_sizes_and_dates(files))
-        inputs[f"a copy that {data} lists"] = _hash(_sizes_and_dates(copies))
-    inputs |= {f"the output of stage {need}": _hash(_contents(_path(need))) for need in _NEEDS[stage]}
-    return {"settings": {s.name: s.value for s in own}, "inputs": dict(sorted(inputs.items()))}
+    def finish(self, stage: int) -> None:
+        for name, state in self._started.items():
+            write_json(_path(name), *_KIND, state | {"outputs": self._outputs(name)})
+        self._started.clear()
+        if stage == 0:
+            sources = list(map(digests.sources, digests.data_dirs()))
+            originals = [file for files, _ in sources for file in files] if any(copies for _, copies in sources) else []
+            _ORIGINALS.write_text("\0".join(originals), errors="surrogateescape")
+        write_json(_path(str(stage)), *_KIND, self._inputs(str(stage)))
 
+    def _change(self, stage: int) -> str | None:
+        if not _path(str(stage)).exists():
+            return f"stage {stage} has not finished"
+        before = read_json(_path(str(stage)), *_KIND)
+        if (place := before.get("place", {})).get("release") != __version__:
+            return f"stage {stage} ran with another release of the toolkit"
+        if place["folder"] != str(Path.cwd()):
+            return f"the work directory was moved or copied from {place['folder']}, which its scp files still name"
+        now = self._inputs(str(stage))
+        for name, value in now["options"].items():
+            if before["options"].get(name, value) != value:
+                return f"stage {stage} ran with --{name} '{before['options'][name]}', not '{value}'"
+        for name, value in now["streams"].items():
+            if before["streams"].get(name) != value:
+                return f"stage {stage} did not run with the present settings for {name}"
+        if stage in (1, 7) and (dropped := before["streams"].keys() - now["streams"].keys()):
+            return f"stage {stage} also made {min(dropped)}"
+        for name in sorted({*before["inputs"], *now["inputs"]}):
+            # A corpus that is no longer mounted does not make what was computed from it wrong.
+            if now["inputs"].get(name) not in (before["inputs"].get(name), digests.ABSENT):
+                return f"{name} has changed since stage {stage} ran"
+        for name, job in JOBS.items():
+            if job.stage == stage and job.writes and not job.is_replaceable and _path(name).exists():
+                recorded = read_json(_path(name), *_KIND)["outputs"]
+                for file, _ in sorted(recorded.items() ^ self._outputs(name).items()):
+                    return f"{file} has changed since stage {stage} ran"
+        return None
 
-def record(stage: int, settings: Iterable[Setting]) -> None:
-    if stage == 0:
-        sources = list(_sources())
-        copied = any(copies for _, _, copies in sources)
-        files = [file for _, originals, _ in sources for file in originals if copied]
-        _ORIGINALS.write_bytes(b"\0".join(map(os.fsencode, files)))
-    write_json(_path(stage), *_KIND, _state(stage, settings))
-
-
-def _change(stage: int, settings: Iterable[Setting]) -> str | None:
-    if not _path(stage).exists():
-        return f"stage {stage} has not finished"
-    before, now = read_json(_path(stage), *_KIND), _state(stage, settings)
-    for name, value in now["settings"].items():
-        if before["settings"].get(name, value) != value:
-            return f"stage {stage} ran with --{name} '{before['settings'][name]}', not '{value}'"
-    for name in sorted({*before["inputs"], *now["inputs"]}):
-        # A corpus that is no longer mounted does not make what was computed from it wrong.
-        if now["inputs"].get(name) not in (before["inputs"].get(name), _ABSENT):
-            return f"{name} has changed since stage {stage} ran"
-    return None
-
-
-def check(first: int, last: int, settings: Iterable[Setting]) -> None:
-    """Refuse to run these stages unless every earlier one that they build on is finished and up to date."""
-    needed = set(range(first, last + 1))
-    for stage in range(last, -1, -1):
-        needed.update(_NEEDS[stage] if stage in needed else ())
-    for stage in sorted(needed - set(range(first, last + 1))):
-        if change := _change(stage, settings):
-            raise InputError(f"{change}; rerun with --stage {stage}")
+    def check(self, first: int, last: int) -> None:
+        """Refuse to run these stages unless every earlier one that they build on is finished and up to date."""
+        needed = set(range(first, last + 1))
+        for stage in range(last, -1, -1):
+            needed.update(map(int, JOBS[str(stage)].needs if stage in needed else ()))
+        for stage in sorted(needed - set(range(first, last + 1))):
+            if change := self._change(stage):
+                raise InputError(f"{change}; rerun with --stage {stage}")

@@ -8,6 +8,8 @@ import numpy as np
 from sv.arrays import BoolArray, FloatArray
 from sv.errors import InputError
 
+_MAX_ITERATIONS = 100
+
 
 @dataclass(frozen=True)
 class Calibration:
@@ -26,22 +28,42 @@ class Calibration:
         return llrs
 
 
+def _regression(inputs: FloatArray, is_target: BoolArray, balance: FloatArray) -> FloatArray:
+    """The weights and then the offset of L2-penalised logistic regression, by Newton's method.
+
+    This is scikit-learn's `LogisticRegression`, whose import alone would take several times as long as the fit.
+    """
+    inputs = np.column_stack([inputs, np.ones(len(inputs))])
+    parameters, penalty = np.zeros(inputs.shape[1]), np.append(np.ones(inputs.shape[1] - 1), 0)
+    for _ in range(_MAX_ITERATIONS):
+        posteriors = (1 + np.tanh(inputs @ parameters / 2)) / 2
+        gradient = (balance * (posteriors - is_target)) @ inputs + penalty * parameters
+        hessian = (balance * posteriors * (1 - posteriors) * inputs.T) @ inputs + np.diag(penalty)
+        parameters -= (step := np.linalg.solve(hessian, gradient))
+        if np.abs(step).max() < 1e-10:
+            break
+    return parameters
+
+
 def train_calibration(scores: Sequence[FloatArray], is_target: BoolArray) -> Calibration:
     """Minimise Cllr. A mild penalty on the weights keeps them finite when the trials have no errors.
+
+    No weight is negative, so a system that does not help gets a weight of 0. If none helps, every LLR is 0.
 
     Args:
         scores: For each system, its score on each trial.
     """
-    from sklearn.linear_model import LogisticRegression
-
     inputs = np.column_stack(scores).astype(np.float64)
     counts = np.array([(~is_target).sum(), is_target.sum()])
     if not counts.all():
         raise InputError("calibration needs both target and non-target trials")
-    if not (inputs[is_target].mean(axis=0) > inputs[~is_target].mean(axis=0)).all():
-        raise InputError("targets do not score above non-targets on average, so the scores cannot be calibrated")
-    mean, deviation = inputs.mean(axis=0), inputs.std(axis=0)
-    balance = (counts.min() / counts)[is_target.astype(int)]
-    fit = LogisticRegression(solver="newton-cholesky", tol=1e-10).fit((inputs - mean) / deviation, is_target, balance)
-    weights = fit.coef_[0] / deviation
-    return Calibration(tuple(weights.tolist()), float(fit.intercept_[0] - weights @ mean))
+    helps = (inputs[is_target].mean(axis=0) > inputs[~is_target].mean(axis=0)) & (np.ptp(inputs, axis=0) > 0)
+    balance, weights = (counts.min() / counts)[is_target.astype(int)], np.zeros(len(scores))
+    while helps.any():
+        mean, deviation = inputs[:, helps].mean(axis=0), inputs[:, helps].std(axis=0)
+        fit = _regression((inputs[:, helps] - mean) / deviation, is_target, balance)
+        if fit[:-1].min() > 0:
+            weights[helps] = fit[:-1] / deviation
+            return Calibration(tuple(weights.tolist()), float(fit[-1] - weights[helps] @ mean))
+        helps[np.flatnonzero(helps)[fit[:-1].argmin()]] = False
+    return Calibration(tuple(weights.tolist()), 0.0)

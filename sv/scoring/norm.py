@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -9,12 +10,13 @@ from sv.arrays import BoolArray, FloatArray
 from sv.errors import InputError
 from sv.settings import Settings, setting
 
+METHODS = ("z", "t", "tz", "zt")
 _MIN_DEVIATION = 1e-6
 
 
 @dataclass(frozen=True)
 class NormSettings(Settings):
-    method: str = setting("tz", "The letters give the order of application", choices=("z", "t", "tz", "zt"))
+    method: str = setting("tz", "The letters give the order of application", choices=METHODS)
 
 
 @dataclass(frozen=True)
@@ -28,7 +30,8 @@ class Scores:
     def impostors(self) -> BoolArray:
         if not len(self.columns):
             return np.ones((len(self.rows), 1), bool)
-        return np.asarray(np.not_equal.outer(self.rows, self.columns))
+        _, codes = np.unique([*self.rows, *self.columns], return_inverse=True)
+        return np.asarray(np.not_equal.outer(codes[: len(self.rows)], codes[len(self.rows) :]))
 
 
 def _moments(values: FloatArray, use: BoolArray, axis: int) -> tuple[FloatArray, FloatArray]:
@@ -39,27 +42,71 @@ def _moments(values: FloatArray, use: BoolArray, axis: int) -> tuple[FloatArray,
     return mean, np.maximum(deviation, _MIN_DEVIATION)
 
 
-def z_norm(scores: Scores, on_impostors: Scores) -> Scores:
-    """Standardise each model by its own scores on impostor segments."""
-    mean, deviation = _moments(on_impostors.values, on_impostors.impostors(), axis=1)
-    return Scores((scores.values - mean) / deviation, scores.rows, scores.columns)
+def _z_moments(on_impostors: Scores) -> FloatArray:
+    """(models, 2): the mean and the deviation of each model's scores on impostor segments."""
+    return np.hstack(_moments(on_impostors.values, on_impostors.impostors(), axis=1))
 
 
-def t_norm(scores: Scores, of_cohort: Scores) -> Scores:
-    """Standardise each segment by the scores that the cohort models give it."""
-    use, cohort = of_cohort.impostors(), np.asarray(of_cohort.rows)
-    mean, deviation = _moments(of_cohort.values, use, axis=0)
-    values = (scores.values - mean) / deviation
-    for row in np.flatnonzero(np.isin(scores.rows, cohort)).tolist():
-        mean, deviation = _moments(of_cohort.values, use & (cohort != scores.rows[row])[:, None], axis=0)
-        values[row] = (scores.values[row] - mean[0]) / deviation[0]
-    return Scores(values, scores.rows, scores.columns)
+def _z_norm(scores: Scores, moments: FloatArray) -> Scores:
+    return Scores((scores.values - moments[:, :1]) / moments[:, 1:], scores.rows, scores.columns)
+
+
+class _TNorm:
+    """Standardises each segment by the scores that the cohort models give it."""
+
+    def __init__(self, of_cohort: Scores) -> None:
+        self._values, self._use, self._speakers = of_cohort.values, of_cohort.impostors(), np.asarray(of_cohort.rows)
+        self._mean, self._deviation = _moments(self._values, self._use, axis=0)
+
+    def __call__(self, scores: Scores) -> Scores:
+        values = (scores.values - self._mean) / self._deviation
+        for speaker in set(scores.rows).intersection(self._speakers.tolist()):
+            mean, deviation = _moments(self._values, self._use & (self._speakers != speaker)[:, None], axis=0)
+            rows = np.asarray(scores.rows) == speaker
+            values[rows] = (scores.values[rows] - mean) / deviation
+        return Scores(values, scores.rows, scores.columns)
+
+
+@dataclass(frozen=True)
+class Normaliser:
+    """Z, T, TZ or ZT-norm. In the last two, the second step's impostor scores go through the first step too.
+
+    Attributes:
+        cohort_on_impostors: (cohort models, impostor segments). Used by TZ and ZT-norm.
+    """
+
+    method: str
+    cohort_on_impostors: Scores
+
+    @cached_property
+    def _impostors_t_norm(self) -> _TNorm:
+        return _TNorm(self.cohort_on_impostors)
+
+    @cached_property
+    def _cohort_z_moments(self) -> FloatArray:
+        return _z_moments(self.cohort_on_impostors)
+
+    def z_moments(self, on_impostors: Scores) -> FloatArray:
+        """(models, 2): all that Z-norm needs to keep of the models' scores, (models, impostor segments)."""
+        if self.method == "t":
+            return np.zeros((len(on_impostors.rows), 2))
+        return _z_moments(self._impostors_t_norm(on_impostors) if self.method == "tz" else on_impostors)
+
+    def apply(self, scores: Scores, z_moments: FloatArray, of_cohort: Scores) -> Scores:
+        """Normalise (models, tests), given the scores of the cohort models on the same tests."""
+        if self.method == "z":
+            return _z_norm(scores, z_moments)
+        if self.method == "t":
+            return _TNorm(of_cohort)(scores)
+        if self.method == "tz":
+            return _z_norm(_TNorm(of_cohort)(scores), z_moments)
+        return _TNorm(_z_norm(of_cohort, self._cohort_z_moments))(_z_norm(scores, z_moments))
 
 
 def normalise(
     scores: Scores, on_impostors: Scores, of_cohort: Scores, cohort_on_impostors: Scores, method: str
 ) -> Scores:
-    """Apply Z, T, TZ or ZT-norm. In the last two, the second step's impostor scores go through the first step too.
+    """Apply Z, T, TZ or ZT-norm in one call.
 
     Args:
         scores: (models, tests).
@@ -67,10 +114,5 @@ def normalise(
         of_cohort: (cohort models, tests). Not used by Z-norm.
         cohort_on_impostors: (cohort models, impostor segments). Used by TZ and ZT-norm.
     """
-    if method == "z":
-        return z_norm(scores, on_impostors)
-    if method == "t":
-        return t_norm(scores, of_cohort)
-    if method == "tz":
-        return z_norm(t_norm(scores, of_cohort), t_norm(on_impostors, cohort_on_impostors))
-    return t_norm(z_norm(scores, on_impostors), z_norm(of_cohort, cohort_on_impostors))
+    normaliser = Normaliser(method, cohort_on_impostors)
+    return normaliser.apply(scores, normaliser.z_moments(on_impostors), of_cohort)

@@ -13,7 +13,7 @@ from sv.errors import UnusableError
 from sv.frontend.noise import Noise, add_noise
 from sv.frontend.resample import resample
 from sv.io.audio import read_audio
-from sv.io.datadir import DataDir
+from sv.io.lists.datadir import DataDir
 
 RATE = 8000
 

@@ -9,7 +9,6 @@ Usage: decisions.py [options] <system-dir> <corpora-dir>
  e.g.: tests/benchmarks/decisions.py egs/librispeech/exp/system /corpora
 """
 
-import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,11 +17,6 @@ from decision_corpora import corpora, heard
 
 from sv import cli, daily
 from sv.daily.decision import SAMPLE_RECORDINGS, SAMPLE_SPEAKERS, pooled
-from sv.io.models import read_nap
-from sv.io.tables import read_vectors
-from sv.io.text import read_table
-from sv.models.nap import project
-from sv.models.svm import SvmSettings, SvmTrainer, svm_scores, targets_of
 from sv.scoring.compound import CompoundSettings, compound_llr
 from sv.scoring.threshold import CALIBRATED, default_threshold
 from sv.settings import Settings, setting
@@ -38,42 +32,22 @@ class Options(Settings):
     cache: str = setting("", "Folder that keeps each corpus's scores; empty it after a change to the front end")
 
 
-def train_together(folder, recordings):
-    """The models that `part.train` gives, but from one kernel matrix for all speakers, which saves most of the time."""
-    settings = SvmSettings.from_options(json.loads((folder / "system.json").read_text())["settings"]["models"])
-    background, znorm = (read_table(folder / f"all/{role}.utt2spk") for role in ("background", "znorm"))
-    streams = []
-    for index, stream in enumerate(sorted(folder.glob("all/stream_*"))):
-        nap, table = read_nap(stream / "nap.mat"), f"ark:{stream}/supervectors.ark"
-        rows = [(name, row) for name in recordings for vectors in recordings[name] for row in vectors[index]]
-        names, vectors = zip(*rows, strict=True)
-        impostors, targets = project(read_vectors(table, list(background))[1], nap), targets_of(names)
-        trainer = SvmTrainer(impostors, list(background.values()), project(np.stack(vectors), nap), settings)
-        svms = trainer.train([targets[name] for name in recordings])
-        streams.append(np.hstack([svms, svm_scores(svms, read_vectors(table, list(znorm))[1])]))
-    return dict(zip(recordings, zip(*streams, strict=True), strict=True))
-
-
-def score(system, folder, speakers):
+def score(system, speakers):
     """Every model's LLRs on the tests and on the other enrolments, and which tests share its speaker and gender."""
     part, recordings = system.parts["all"], {}
     for name, (_, enrolment, _) in speakers.items():
         if longest_first := sorted(heard(system, enrolment, 0), key=lambda speech: -speech.seconds):
-            recordings[name] = [part.supervectors(system.for_enrolment(speech)) for speech in longest_first]
-    models = train_together(folder, recordings)
-    tests = [(name, speech.features) for name in speakers for speech in heard(system, speakers[name][2], 1)]
-    owners, features = zip(*tests, strict=True)
+            recordings[name] = [part.vectors(system.for_enrolment(speech)) for speech in longest_first]
+    models = {name: part.train(name, vectors) for name, vectors in recordings.items()}
+    tests = [(name, speech) for name in speakers for speech in heard(system, speakers[name][2], 1)]
+    owners, speeches = zip(*tests, strict=True)
     enrolments = zip(*(pooled(vectors[:SAMPLE_RECORDINGS]) for vectors in recordings.values()), strict=True)
-    scores = {
-        "llrs": part.llrs(models, part.supervectors(features)),
+    return {
+        "llrs": part.llrs(models, part.vectors(speeches)),
         "on_each_other": part.llrs(models, [np.stack(stream) for stream in enrolments]),
         "target": np.equal.outer(list(models), owners),
         "same_gender": np.equal.outer(*([speakers[name][0] for name in names] for names in (models, owners))),
     }
-    first = next(iter(models))
-    alone = part.llrs({first: part.train(first, recordings[first])}, part.supervectors(features[:10]))
-    np.testing.assert_allclose(alone[0], scores["llrs"][0, :10], atol=0.01, err_msg="train_together is out of date")
-    return scores
 
 
 def errors(scores, store, fixed=None):
@@ -111,7 +85,7 @@ def main(system_dir: str, corpora_dir: str, *, options: Options) -> None:
             scores = dict(np.load(cached))
         else:
             cli.log.info("Scoring %s", title)
-            scores = score(system, Path(system_dir), speakers())
+            scores = score(system, speakers())
             if options.cache:
                 cached.parent.mkdir(parents=True, exist_ok=True)
                 np.savez(cached, **scores)

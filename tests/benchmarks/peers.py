@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 from measure import side_by_side
 
-from sv.io.gmm_file import read_gmm, write_gmm
-from sv.io.models import read_means
-from sv.io.score_matrix import all_pairs
-from sv.io.scores import write_scores
-from sv.io.stats_file import read_stats
-from sv.io.tables import read_arrays, read_vectors
+from sv.io.kaldi.gmm_file import read_gmm, write_gmm
+from sv.io.kaldi.models import read_means
+from sv.io.kaldi.stats_file import read_stats
+from sv.io.kaldi.tables import read_arrays, read_vectors
+from sv.io.lists.score_matrix import all_pairs
+from sv.io.lists.scores import write_scores
+from sv.io.lists.trials import Trials, write_trials
 from sv.io.text import write_lines
-from sv.io.trials import Trials, write_trials
 from sv.models.gmm import DiagGmm
 
 MFCC = "--sample-frequency=8000 --frame-length=30 --frame-shift=12.5 --num-mel-bins=24 --num-ceps=16 --use-energy=false"

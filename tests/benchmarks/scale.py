@@ -7,11 +7,11 @@ import numpy as np
 from measure import cost, once
 
 from sv.io.audio import read_audio, wav_bytes
-from sv.io.datadir import DataDir
-from sv.io.score_matrix import all_pairs
-from sv.io.tables import open_writer
+from sv.io.kaldi.tables import open_writer
+from sv.io.lists.datadir import DataDir
+from sv.io.lists.score_matrix import all_pairs
+from sv.io.lists.trials import Trials, write_trials
 from sv.io.text import write_lines
-from sv.io.trials import Trials, write_trials
 
 STAGES = {
     1: """for set in train enroll test; do

@@ -20,7 +20,7 @@ import scale
 from sv import cli
 from sv.errors import InputError
 from sv.io.audio import read_audio, wav_bytes
-from sv.io.datadir import DataDir
+from sv.io.lists.datadir import DataDir
 
 ROOT = Path(__file__).resolve().parents[2]
 RUNS = 5

@@ -5,8 +5,8 @@ import pytest
 import soundfile
 
 from sv.frontend.resample import resample
+from sv.io.kaldi.tables import read_arrays
 from sv.io.origin import origin_of
-from sv.io.tables import read_arrays
 from tests.frontend.signals import RATE, real_speech, syllables, tone, write_wavs
 from tests.helpers import attempt, refusal, run
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sv.io.tables import read_arrays
+from sv.io.kaldi.tables import read_arrays
 from tests.frontend.signals import is_syllable, syllables, white, write_wavs
 from tests.helpers import attempt, run
 

@@ -2,8 +2,8 @@ import numpy as np
 
 from sv.frontend.mfcc import MfccSettings, compute_mfcc
 from sv.frontend.wiener import wiener_filter
+from sv.io.kaldi.tables import read_arrays
 from sv.io.origin import origin_of
-from sv.io.tables import read_arrays
 from tests.frontend.signals import syllables, white, write_wavs
 from tests.helpers import refusal, run
 

@@ -5,12 +5,12 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from sv.io.features import Features, FeatureSettings
-from sv.io.gmm_file import read_gmm, write_gmm
-from sv.io.objects import write_matrix
-from sv.io.score_matrix import all_pairs, score_trials
-from sv.io.stats_file import read_stats
-from sv.io.tables import open_writer, read_arrays
+from sv.io.kaldi.features import FeatureReader, FeatureSettings
+from sv.io.kaldi.gmm_file import read_gmm, write_gmm
+from sv.io.kaldi.objects import write_matrix
+from sv.io.kaldi.stats_file import read_stats
+from sv.io.kaldi.tables import open_writer, read_arrays
+from sv.io.lists.score_matrix import all_pairs, score_trials
 from sv.io.text import write_lines, write_table
 from sv.models.gmm import Accumulator
 from tests.helpers import attempt, refusal, run
@@ -64,7 +64,7 @@ def test_the_gmm_baseline_scores_pooled_map_models_in_trial_order():
 
 
 def test_trials_are_scored_alike_across_blocks(monkeypatch):
-    monkeypatch.setattr("sv.io.score_matrix._BLOCK_PAIRS", 1)
+    monkeypatch.setattr("sv.io.lists.score_matrix._BLOCK_PAIRS", 1)
     random = np.random.default_rng(0)
     trials = all_pairs(list("abcde"), list(map(str, range(300)))).select(random.random(1500) < 0.3)
     models, tests = random.normal(size=(len(trials.models), 3)), random.normal(size=(len(trials.tests), 3))
@@ -176,7 +176,7 @@ def test_ten_times_the_utterances_are_accumulated_in_the_same_memory():
                 write(f"u{number}", frames)
         accumulator = Accumulator(UBM)
         tracemalloc.start()
-        for _, read in Features("scp:many.scp", FeatureSettings()).utterances():
+        for _, read in FeatureReader("scp:many.scp", FeatureSettings()).utterances():
             accumulator.add(read)
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()

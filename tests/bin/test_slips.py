@@ -11,9 +11,9 @@ from typing import get_args
 import numpy as np
 import pytest
 
-from sv.io.gmm_file import write_gmm
+from sv.io.kaldi.gmm_file import write_gmm
+from sv.io.kaldi.tables import open_writer
 from sv.io.overwrite import Output
-from sv.io.tables import open_writer
 from sv.io.text import write_lines, write_table
 from tests.daily.stored import audio
 from tests.datatools.folders import write_dir

@@ -13,8 +13,8 @@ import pytest
 
 from sv import daily
 from sv.io.audio import wav_scp_value
-from sv.io.audio_commands import as_decoding
-from sv.io.datadir import DataDir
+from sv.io.audio.commands import as_decoding
+from sv.io.lists.datadir import DataDir
 from sv.io.text import read_table
 from tests.daily.stored import fields, score_lines
 from tests.helpers import ROOT, attempt, run

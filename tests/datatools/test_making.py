@@ -9,7 +9,7 @@ from sv.datatools.audio_folder import from_folder
 from sv.datatools.pairing import PairingSettings, all_trials
 from sv.errors import InputError
 from sv.io.audio import DecodeSettings, read_audio
-from sv.io.datadir import DataDir
+from sv.io.lists.datadir import DataDir
 from tests.datatools.folders import write_dir, write_noise
 from tests.helpers import refusal, run
 
@@ -61,6 +61,14 @@ def test_a_folder_becomes_a_valid_directory_with_sessions():
 def test_a_folder_that_cannot_be_named_is_refused(names, message):
     with pytest.raises(InputError, match=message):
         folder("audio", *names)
+
+
+def test_videos_are_listed_with_the_track_asked_for():
+    Path("audio/a").mkdir(parents=True)
+    for name in ["1.mov", "2.MKV", "3.avi", "4.ts", "5.caf", "6.w64"]:
+        Path("audio/a", name).touch()
+    wavs = from_folder(Path("audio"), DecodeSettings(track=1)).tables["wav.scp"]
+    assert [value.split()[1] for value in wavs.values()] == ["--track=1"] * 6
 
 
 def test_trials_pair_speakers_with_tests_of_their_gender():

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from sv.io.wav_table import WavSettings, read_wavs
+from sv.io.audio.wav_table import WavSettings, read_wavs
 from sv.progress import Skips, SkipSettings
 
 RATE = 8000

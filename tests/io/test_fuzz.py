@@ -11,11 +11,11 @@ import pytest
 
 from sv.cli import StandardOptions
 from sv.errors import InputError
-from sv.io.gmm_file import read_gmm, write_gmm
-from sv.io.objects import encode
+from sv.io.kaldi.gmm_file import read_gmm, write_gmm
+from sv.io.kaldi.objects import encode
+from sv.io.kaldi.specifiers import parse_rspecifier, parse_wspecifier
+from sv.io.kaldi.tables import read_arrays
 from sv.io.origin import origin_of
-from sv.io.specifiers import parse_rspecifier, parse_wspecifier
-from sv.io.tables import read_arrays
 from sv.io.text import read_table
 from sv.launch.batch import parse_batch
 from sv.launch.slurm_config import BUILT_IN, submit_command

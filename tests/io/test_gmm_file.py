@@ -6,8 +6,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from sv.errors import InputError
-from sv.io.gmm_file import read_gmm, write_gmm
-from sv.io.tables import open_writer, read_arrays
+from sv.io.kaldi.gmm_file import read_gmm, write_gmm
+from sv.io.kaldi.tables import open_writer, read_arrays
 from sv.models.gmm import DiagGmm
 from tests.helpers import run
 

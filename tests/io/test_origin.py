@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 
 from sv.errors import InputError
-from sv.io.objects import write_matrix
+from sv.io.kaldi.objects import write_matrix
+from sv.io.kaldi.tables import open_writer
 from sv.io.origin import common_origin, digest, origin_of
-from sv.io.tables import open_writer
 
 pytestmark = pytest.mark.usefixtures("here")
 

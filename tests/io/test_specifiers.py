@@ -1,7 +1,7 @@
 import pytest
 
 from sv.errors import InputError
-from sv.io.specifiers import Rspecifier, Wspecifier, parse_rspecifier, parse_wspecifier
+from sv.io.kaldi.specifiers import Rspecifier, Wspecifier, parse_rspecifier, parse_wspecifier
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sv.errors import InputError
-from sv.io.objects import encode, read_matrix, write_matrix
-from sv.io.tables import open_lookup, open_writer, read_arrays, read_vectors, table_keys
+from sv.io.kaldi.objects import encode, read_matrix, write_matrix
+from sv.io.kaldi.tables import open_lookup, open_writer, read_arrays, read_vectors, table_keys
 from tests.helpers import ROOT
 
 pytestmark = pytest.mark.usefixtures("here")

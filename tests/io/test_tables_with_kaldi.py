@@ -7,8 +7,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 from sv.errors import InputError
-from sv.io.objects import read_matrix, write_matrix
-from sv.io.tables import open_writer, read_arrays
+from sv.io.kaldi.objects import read_matrix, write_matrix
+from sv.io.kaldi.tables import open_writer, read_arrays
 from tests.helpers import attempt, run
 
 pytestmark = [pytest.mark.kaldi, pytest.mark.usefixtures("here")]

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from sv.errors import InputError
-from sv.io.wav_table import WavSettings, open_wav_writer, read_wavs
+from sv.io.audio.wav_table import WavSettings, open_wav_writer, read_wavs
 from sv.progress import Skips, SkipSettings
 from tests.datatools.folders import write_dir, write_noise
 from tests.helpers import run

@@ -8,7 +8,7 @@ from corpus.voices import speak
 from corpus.yoho import read_genders
 from sv.errors import InputError
 from sv.io.audio import read_audio, wav_bytes
-from sv.io.datadir import DataDir
+from sv.io.lists.datadir import DataDir
 from tests.helpers import attempt, refusal, run
 from tests.local.corpora import LOCAL, contents, copy_tree, rows, with_role
 

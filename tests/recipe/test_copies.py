@@ -2,7 +2,7 @@ import numpy as np
 
 from corpus.voices import speak
 from sv.frontend.augment import NoisyCopier
-from sv.io.datadir import DataDir
+from sv.io.lists.datadir import DataDir
 from sv.recipe.copies import add_copies, babble_utterances
 
 UTT2SPK = {f"s{speaker}-{take}": f"s{speaker}" for speaker in range(9) for take in range(2)}

@@ -1,6 +1,6 @@
 import pytest
 
-from sv.io.datadir import DataDir
+from sv.io.lists.datadir import DataDir
 from sv.io.text import write_lines
 from sv.recipe.folds import make_folds
 from sv.recipe.layout import Part

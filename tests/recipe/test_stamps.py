@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from sv.errors import InputError
-from sv.io.datadir import DataDir
+from sv.io.lists.datadir import DataDir
 from sv.recipe import stamps
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from corpus.voices import speak
 from sv.io.audio import wav_bytes
-from sv.io.scores import read_scores
+from sv.io.lists.scores import read_scores
 from tests.helpers import ROOT
 
 RUN = ROOT / "egs/custom/run.sh"

@@ -13,8 +13,8 @@ import numpy as np
 import pytest
 
 from sv.io.audio import wav_bytes
-from sv.io.gmm_file import read_gmm, write_gmm
-from sv.io.tables import open_writer, read_arrays
+from sv.io.kaldi.gmm_file import read_gmm, write_gmm
+from sv.io.kaldi.tables import open_writer, read_arrays
 from sv.models.gmm import DiagGmm
 from sv.models.nap import NapSettings
 from sv.models.svm import SvmSettings

@@ -2,7 +2,7 @@ from collections import Counter
 
 import pytest
 
-from sv.io.datadir import DataDir
+from sv.io.lists.datadir import DataDir
 from tests.helpers import ROOT, run
 from tests.recipes.demos import eers
 

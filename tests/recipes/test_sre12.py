@@ -2,7 +2,7 @@ import pytest
 
 from corpus.sre_tables import CORE_KEY
 from sv.evaluation.systems import ANCHORS, SVMS
-from sv.io.gmm_file import read_gmm
+from sv.io.kaldi.gmm_file import read_gmm
 from tests.helpers import ROOT, refusal, run
 from tests.local.corpora import corpus_options, rows
 from tests.recipes.demos import eers, table_rows

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from sv.evaluation.systems import ANCHORS, MISMATCHED, SVMS
-from sv.io.tables import read_vectors
+from sv.io.kaldi.tables import read_vectors
 from tests.helpers import ROOT, attempt, refusal, run
 from tests.local.corpora import contents
 from tests.recipes.demos import copy_recipe, eers, table_rows

@@ -3,7 +3,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from sv.io.tables import open_writer, read_arrays
+from sv.io.kaldi.tables import open_writer, read_arrays
 from sv.io.text import read_table, write_table
 from tests.frontend.signals import syllables, white, write_wavs
 from tests.helpers import ROOT, attempt, run

@@ -1,0 +1,24 @@
+#!/usr/bin/env python3
+"""Decide whether two recordings are of one speaker. Exits with 0 to accept, 1 to reject and 2 on any error.
+
+Prints what verify_speaker.py does. Each recording is enrolled and tested against the other, and the LLR is the mean of
+the two. With no store to show how impostors score, the default threshold is cautious unless the system is adapted.
+
+Usage: compare_speakers.py [options] <system-dir> <audio> <audio>
+ e.g.: compare_speakers.py exp/system monday.wav friday.mp3
+See also: verify_speaker.py, adapt_system.py
+"""
+
+from sv import cli
+from sv.daily import DecisionSettings, System, compare
+
+
+def main(system_dir: str, first: str, second: str, *, settings: DecisionSettings) -> int:
+    system = System(system_dir)
+    verdict = compare(system, first, second, settings)
+    print(verdict.report(system.scores))
+    return 0 if verdict.accepted else 1
+
+
+if __name__ == "__main__":
+    cli.run(main, echo=False, error_status=2)

@@ -1,0 +1,58 @@
+#!/usr/bin/env python3
+"""Write altered copies of audio under the same ids, as a recipe makes them of its training and enrolment speech.
+
+The kinds hvac and babble add one of a run's noises at 3 to 18 dB. The audio chooses the noise and the level, so it
+gets the same copy under any name. The kind telephone is a band-pass from 300 to 3400 Hz.
+
+Usage: make_copies.py [options] <wav-rspecifier> <wav-wspecifier>
+ e.g.: make_copies.py --kind=babble --noise=ark:exp/system/noises.ark scp:wav.scp ark:babble.ark
+See also: add_noise.py
+"""
+
+from dataclasses import dataclass
+
+from sv import cli
+from sv.arrays import FloatArray
+from sv.errors import InputError
+from sv.frontend.augment import NoisyCopier
+from sv.frontend.band import TELEPHONE_RATE, to_band
+from sv.frontend.channel import telephone_channel
+from sv.frontend.resample import resample
+from sv.io.audio.wav_map import map_wavs
+from sv.io.audio.wav_table import WavSettings, open_wav_writer, read_noises
+from sv.io.overwrite import NoisyAudioOut
+from sv.io.text import read_lines
+from sv.progress import Skips, SkipSettings
+from sv.recipe.copies import KindSettings
+from sv.settings import setting
+
+
+@dataclass(frozen=True)
+class Options(KindSettings):
+    noise: str = setting("", "Rspecifier of a run's noises.ark, for hvac and babble")
+    band: int = setting(TELEPHONE_RATE, "Sample rate of the copies", minimum=1000)
+    utt_list: str = setting("", "Copy only the utterances that this file lists")
+
+
+def main(rspecifier: str, wspecifier: NoisyAudioOut, *, options: Options, wav: WavSettings, skip: SkipSettings) -> None:
+    kind, band = options.kind, options.band
+    if kind != "telephone" and not options.noise:
+        raise InputError(f"--kind={kind} needs --noise, as in --noise=ark:exp/system/noises.ark")
+    copier = None if kind == "telephone" else NoisyCopier(read_noises(options.noise, band), band)
+    wanted = {utt for _, utt in read_lines(options.utt_list)} if options.utt_list else None
+
+    def alter(utt: str, samples: FloatArray, rate: int) -> FloatArray | None:
+        if wanted is not None and utt not in wanted:
+            return None
+        if copier:
+            return copier.copy(to_band(samples, rate, band, rate >= TELEPHONE_RATE), kind)
+        return resample(telephone_channel(to_band(samples, rate, TELEPHONE_RATE)), TELEPHONE_RATE, band)
+
+    with open_wav_writer(wspecifier, {"noise": "added"}) as write:
+        for utt, samples in map_wavs(alter, rspecifier, wav, Skips(skip)):
+            if samples is not None:
+                write(utt, samples, band)
+
+
+if __name__ == "__main__":
+    cli.run(main)

@@ -1,0 +1,65 @@
+"""The files of adapted models, NAP matrices and calibrations."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+
+import numpy as np
+
+from sv.arrays import FloatArray
+from sv.errors import InputError
+from sv.io.kaldi.objects import read_matrix
+from sv.io.kaldi.tables import open_lookup
+from sv.io.streams import Name
+from sv.io.text import read_json, write_json
+from sv.models.gmm import DiagGmm
+from sv.scoring.calibration import Calibration
+
+_CALIBRATION = "sv-calibration", 1
+
+
+@contextmanager
+def open_means(rspecifier: str, ubm: DiagGmm) -> Iterator[Callable[[Sequence[str] | None], FloatArray]]:
+    """Yield a function from some keys to their adapted means, (models, Gaussians, dim). None is all, in byte order."""
+
+    def checked(key: str) -> FloatArray:
+        if (matrix := table[key]).shape != ubm.means.shape:
+            raise InputError(
+                f"{rspecifier}: {key} has {len(matrix)} means of dimension {matrix.shape[1]}, "
+                f"but the UBM has {ubm.size} Gaussians of dimension {ubm.dim}"
+            )
+        return matrix
+
+    with open_lookup(rspecifier, 2) as table:
+        if not table:
+            raise InputError(f"{rspecifier}: found no models")
+        yield lambda keys: np.stack([checked(key) for key in keys or sorted(table)])
+
+
+def read_means(rspecifier: str, ubm: DiagGmm) -> FloatArray:
+    with open_means(rspecifier, ubm) as means:
+        return means(None)
+
+
+def read_nap(name: Name) -> FloatArray:
+    """(rank, dim) with orthonormal rows. Of rank 0, it has no dimension either."""
+    nap = read_matrix(name).astype(np.float32)
+    if not np.allclose(nap @ nap.T, np.eye(len(nap)), atol=1e-3):
+        raise InputError(f"{name} is not a NAP matrix: its rows are not orthonormal")
+    return nap
+
+
+def nap_dim(nap: FloatArray) -> int | None:
+    """The dimension that vectors must have for it."""
+    return nap.shape[1] if len(nap) else None
+
+
+def write_calibration(name: Name, calibration: Calibration) -> None:
+    write_json(name, *_CALIBRATION, {"weights": calibration.weights, "offset": calibration.offset})
+
+
+def read_calibration(name: Name) -> Calibration:
+    document = read_json(name, *_CALIBRATION)
+    try:
+        return Calibration(tuple(map(float, document["weights"])), float(document["offset"]))
+    except (KeyError, TypeError, ValueError):
+        raise InputError(f"{name}: damaged; it needs numbers under 'weights' and 'offset'") from None

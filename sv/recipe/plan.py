@@ -1,0 +1,195 @@
+"""From a run's settings to its streams: what each needs, which of that they share, and where it goes under `exp`."""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from sv.cli import StandardOptions
+from sv.errors import InputError
+from sv.frontend.extract import DenoiseSettings, FrontEnd
+from sv.frontend.mfcc import MfccSettings
+from sv.frontend.postprocess import PostprocessSettings
+from sv.frontend.vad import VadSettings
+from sv.io.audio.wav_table import WavSettings
+from sv.io.kaldi.objects import located
+from sv.options import fields_of, read_config, read_settings
+from sv.progress import SkipSettings
+from sv.recipe.command_line import Options, is_stream_file, normal_value, path_kind, read_assignments, stream_words
+from sv.recipe.settings import STREAM_GROUPS, StreamSettings
+from sv.settings import Settings, option_name
+from sv.system.backends import BACKENDS
+from sv.system.baseline import BASELINE
+from sv.system.description import StreamDescription
+from sv.system.extractors import EXTRACTORS
+from sv.system.extractors.base import BaselineOptions, UbmExtractor, UbmOptions
+from sv.system.part import all_outputs
+from sv.system.stream import ScoreOptions, model_kinds
+
+MISMATCHED = "_mismatched"
+_FRONT_END: list[type[Settings]] = [MfccSettings, VadSettings, DenoiseSettings]
+
+
+@dataclass(frozen=True)
+class Component:
+    """Something that a stage makes for one or more streams.
+
+    Attributes:
+        kind: What `each` calls it in the shell: `front_end`, `ubm`, a kind of extractor, a projection or `backend`.
+        settings: All that it depends on besides the data, as text.
+        owner: The first stream that needs it.
+    """
+
+    kind: str
+    stage: int
+    folder: str
+    settings: str
+    owner: str
+
+
+def _front_end(path: Path) -> dict[str, str]:
+    """The options of extract_features.py that make the features."""
+    given = read_config(str(path), fields_of([*_FRONT_END, WavSettings, SkipSettings, StandardOptions]))
+    with located(path):
+        FrontEnd(MfccSettings.from_options(given), VadSettings.from_options(given), DenoiseSettings.from_options(given))
+    return {name: value for group in _FRONT_END for name, value in group.from_options(given).as_options().items()}
+
+
+def _read_stream(word: str, options: Options) -> tuple[str, dict[str, str]]:
+    """A stream's name and settings: those of its file, and the run's for the rest. Paths become absolute."""
+    path = options.find(word if is_stream_file(word) else f"conf/streams/{word}.conf")
+    if not path.is_file():
+        known = " ".join(sorted(file.stem for file in options.root.glob("conf/streams/*.conf")))
+        raise InputError(f"--streams: there is no {path}; conf/streams/ has: {known}")
+    if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]*", path.stem):
+        raise InputError(f"--streams: {path.name} names its scores, so use only letters, digits, - and _")
+    known_fields, assignments = fields_of(STREAM_GROUPS), read_assignments(path)
+    with located(path):
+        own = {name: normal_value(name, text, known_fields) for name, text in assignments.items()}
+        values = {
+            k: v for group in STREAM_GROUPS for k, v in group.from_options(options.flat() | own).as_options().items()
+        }
+        for name in (name for name, field in known_fields.items() if path_kind(field) and values[name]):
+            beside = path.parent / values[name]
+            values[name] = str(beside if name in own and beside.is_file() else options.find(values[name]))
+        kinds = StreamSettings.from_options(values)
+        if (kinds.extractor == "anchors") == BACKENDS[kinds.backend].is_fitted:
+            raise InputError("anchor vectors go with the four anchor metrics, and those with no other extractor")
+    return path.stem, values
+
+
+def _options(group: type[Settings], values: Mapping[str, str], stage: int | None = None) -> dict[str, str]:
+    names = (option_name(field.name) for field in fields(group) if stage in (None, field.metadata["stage"]))
+    return {name: values[name] for name in names}
+
+
+class Plan:
+    """The streams of a run.
+
+    Attributes:
+        settings: Each stream's, by its name.
+        components: In the order in which they are first needed. The first of a kind has the plain folder name, such
+            as `ubm`, and any other lies in `streams/<its first stream>/`.
+    """
+
+    def __init__(self, settings: Mapping[str, dict[str, str]]) -> None:
+        self.settings = settings
+        self.components: list[Component] = []
+        self.streams = [self._describe(name, values) for name, values in settings.items()]
+        kinds = [kind for stream in self.streams for kind in model_kinds(stream)]
+        for kind in kinds:
+            if kinds.count(kind) > 1 or re.fullmatch(rf"{BASELINE}|(anti_)?fusion|.*_(raw|compound)", kind):
+                raise InputError(f"--streams: {kind} is the name of another score; rename that stream")
+
+    @classmethod
+    def of(cls, options: Options) -> "Plan":
+        streams = [_read_stream(word, options) for word in stream_words(options["streams"])]
+        if not streams or len(dict(streams)) < len(streams):
+            raise InputError(f"--streams needs one or more different names, not '{options['streams']}'")
+        return cls(dict(streams))
+
+    def with_mismatched_anchors(self) -> "Plan":
+        """Each anchor stream gains a twin, on the training utterances that have the role `mismatched`."""
+        anchors = {name: values for name, values in self.settings.items() if values["extractor"] == "anchors"}
+        twins = {name + MISMATCHED: values | {"anchor-role": "mismatched"} for name, values in anchors.items()}
+        return Plan({**self.settings, **twins})
+
+    def _need(self, kind: str, stage: int, base: str, stream: str, *settings: object) -> Component:
+        text = json.dumps(settings, sort_keys=True)
+        for component in self.components:
+            if (component.kind, component.settings) == (kind, text):
+                return component
+        is_taken = any(component.folder == base for component in self.components)
+        self.components.append(Component(kind, stage, f"streams/{stream}/{base}" if is_taken else base, text, stream))
+        return self.components[-1]
+
+    def _describe(self, name: str, values: Mapping[str, str]) -> StreamDescription:
+        extractor, backend = EXTRACTORS[values["extractor"]], BACKENDS[values["backend"]]
+        front_end, postprocess = _front_end(Path(values["mfcc-config"])), {}
+        needs = {"features": (last := self._need("front_end", 1, "sets", name, front_end))}
+        if issubclass(extractor, UbmExtractor):
+            postprocess = read_settings(values["postprocess-config"], PostprocessSettings).as_options()
+            needs["ubm"] = last = self._need(
+                "ubm", 2, "ubm", name, last.folder, postprocess, _options(UbmOptions, values)
+            )
+        options = _options(extractor.Options, values)
+        base = extractor.folder_name + MISMATCHED * (options.get("anchor-role") == "mismatched")
+        needs["extractor"] = last = self._need(values["extractor"], extractor.stage, base, name, last.folder, options)
+        if base := backend.projection_folder_name:
+            needs["projection"] = last = self._need(
+                base, 5, base, name, last.folder, _options(backend.Options, values, 5)
+            )
+        if backend.is_fitted:
+            last = self._need(
+                "backend", 6, backend.folder_name, name, name, last.folder, _options(backend.Options, values)
+            )
+        folders = {role: component.folder for role, component in (needs | {"backend": last}).items()}
+        options |= _options(backend.Options, values) | _options(ScoreOptions, values)
+        return StreamDescription(name, values["extractor"], values["backend"], folders, options, front_end, postprocess)
+
+    @property
+    def sample_rate(self) -> int:
+        """The highest that any stream works at."""
+        return max(MfccSettings.from_options(stream.front_end).rate for stream in self.streams)
+
+    def baseline(self) -> Component | None:
+        """The UBM of the GMM-UBM baseline."""
+        return next((component for component in self.components if component.kind == "ubm"), None)
+
+    def baseline_options(self) -> dict[str, str]:
+        return _options(BaselineOptions, self.settings[ubm.owner]) if (ubm := self.baseline()) else {}
+
+    def score_names(self) -> list[str]:
+        return [BASELINE, *all_outputs(self.streams)]
+
+    def stage_settings(self, stage: int) -> dict[str, str]:
+        """What the streams ask of a stage, by the name that a message gives it."""
+        settings = {
+            f"exp/{c.folder}" if stage > 1 else f"the features of {c.owner}": c.settings
+            for c in self.components
+            if c.stage == stage
+        }
+        if stage == 0:
+            return {"the streams' sample rate": str(self.sample_rate)}
+        if stage == 2:
+            settings["the baseline"] = json.dumps(self.baseline_options())
+        if stage == 7:
+            return {f"the scores of {s.name}": json.dumps([s.backend, s.folders, s.options]) for s in self.streams}
+        return settings
+
+    def variables(self, kind: str, part: str) -> Iterator[dict[str, str]]:
+        """For each component of a kind, the shell variables of its first stream in one part, such as `exp/f`."""
+        wanted = [self.baseline()] if kind == "baseline" else [c for c in self.components if c.kind == kind]
+        for component in filter(None, wanted):
+            stream = next(stream for stream in self.streams if stream.name == component.owner)
+            folders = {f"{role}-dir": f"{part}/{folder}" for role, folder in stream.folders.items()}
+            configs = {name: str(self.config_copy(stream.name, name)) for name in ("mfcc-config", "postprocess-config")}
+            subfolder = posixpath.dirname(stream.folders["features"])
+            yield self.settings[stream.name] | folders | configs | {"stream": stream.name, "subfolder": subfolder}
+
+    def config_copy(self, stream: str, option: str) -> Path:
+        """Where the run keeps a stream's config file: in `exp/conf`, under the first stream that has it."""
+        first = next(name for name, values in self.settings.items() if values[option] == self.settings[stream][option])
+        return Path("exp/conf", "" if first == next(iter(self.settings)) else first, f"{option}.conf")

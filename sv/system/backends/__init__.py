@@ -1,0 +1,11 @@
+"""The kinds of back end, by the name that a stream file gives them."""
+
+from sv.models.distances import METRICS
+from sv.system.backends.base import Backend
+from sv.system.backends.distance import Distance
+from sv.system.backends.svm import Svm
+
+BACKENDS: dict[str, type[Backend]] = {
+    "svm": Svm,
+    **dict.fromkeys(METRICS, Distance),
+}

@@ -1,0 +1,89 @@
+"""What every back end does: fit on labelled vectors, enrol, and score pairs. None opens a file."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Collection, Mapping, MutableMapping, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+from sv.arrays import FloatArray
+from sv.settings import Settings
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """Vectors, (utterances, dim), which a back end may overwrite, and the speaker or model of each.
+
+    Attributes:
+        speaker_of: The real speaker of each label, where the labels are not speakers.
+        frames: The frames of speech behind each vector, if known.
+    """
+
+    vectors: FloatArray
+    labels: Sequence[str]
+    speaker_of: Mapping[str, str] | None = None
+    frames: Sequence[int] | None = None
+
+
+@dataclass(frozen=True)
+class Training:
+    """The training utterances of each role: `background`, `nap`, `tnorm` and `znorm`.
+
+    Attributes:
+        utt2spk: Gives the speaker of each utterance of a role.
+        vectors: Gives the vectors of some utterances, as the rows of a new matrix.
+    """
+
+    utt2spk: Callable[[str], dict[str, str]]
+    vectors: Callable[[Sequence[str]], FloatArray]
+
+    def read(self, role: str) -> Labelled:
+        utt2spk = self.utt2spk(role)
+        return Labelled(self.vectors(list(utt2spk)), list(utt2spk.values()))
+
+    def without(self, speakers: Collection[str]) -> "Training":
+        def utt2spk(role: str) -> dict[str, str]:
+            return {utt: speaker for utt, speaker in self.utt2spk(role).items() if speaker not in speakers}
+
+        return Training(utt2spk, self.vectors)
+
+
+class Backend(ABC):
+    """A model is a vector, and a set of models is a matrix with its labels in byte order.
+
+    Attributes:
+        Options: Its settings, which become options of the recipes and of stream files.
+        folder_name: The folder of its models under `exp`.
+        projection_folder_name: That of the parameter `projection`, which stage 5 fits, if it has one.
+        parameter_names: The other matrices that it fits, in stage 6.
+        is_fitted: Whether it learns from the training data. If so, it is normalised, calibrated and fused.
+        has_anti_model: Whether it can also enrol each speaker against the others who enrol.
+    """
+
+    Options: ClassVar[type[Settings]] = Settings
+    folder_name: ClassVar[str]
+    projection_folder_name: ClassVar[str] = ""
+    parameter_names: ClassVar[tuple[str, ...]] = ()
+    is_fitted: ClassVar[bool] = True
+    has_anti_model: ClassVar[bool] = False
+
+    def __init__(self, name: str, options: Mapping[str, str], training: Training) -> None:
+        self.name, self.options, self.training = name, options, training
+        self.parameters: MutableMapping[str, FloatArray] = {}
+
+    def fit_projection(self) -> None:  # noqa: B027
+        """Set `parameters["projection"]`."""
+
+    def fit(self) -> None:  # noqa: B027
+        """Set the other `parameters`, given any projection."""
+
+    @abstractmethod
+    def enroll(self, enrolment: Labelled, anti: bool = False) -> list[FloatArray]:
+        """One model for each label, whoever else enrols; then, with `anti`, one anti-model for each."""
+
+    def enroll_cohort(self) -> FloatArray:
+        """One model for each T-norm speaker."""
+        return self.enroll(self.training.read("tnorm"))[0]
+
+    @abstractmethod
+    def score(self, models: FloatArray, tests: FloatArray) -> FloatArray:
+        """(models, tests), higher for more alike."""

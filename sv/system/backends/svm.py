@@ -1,0 +1,52 @@
+"""NAP, then a linear SVM for each speaker against the background (Sun et al.)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from sv.arrays import FloatArray
+from sv.models.nap import NapSettings, project, train_nap
+from sv.models.svm import SvmSettings, SvmTrainer, Target, svm_scores, targets_of
+from sv.settings import Settings, recipe_setting
+from sv.system.backends.base import Backend, Labelled
+
+
+@dataclass(frozen=True)
+class SvmOptions(Settings):
+    nap_rank: int = recipe_setting(NapSettings, "rank", 5, "Directions that NAP removes, lowered if data is short")
+    svm_c: float = recipe_setting(SvmSettings, "c", 6, "Cost of a margin error")
+
+
+class Svm(Backend):
+    Options = SvmOptions
+    folder_name = "svm"
+    projection_folder_name = "nap"
+    has_anti_model = True
+
+    def fit_projection(self) -> None:
+        training, rank = self.training.read("nap"), SvmOptions.from_options(self.options).nap_rank
+        self.parameters["projection"] = train_nap(training.vectors, training.labels, NapSettings(rank, shrink=True))
+
+    @cached_property
+    def _trainer(self) -> SvmTrainer:
+        background, cost = self.training.read("background"), SvmOptions.from_options(self.options).svm_c
+        return SvmTrainer(self._projected(background), background.labels, SvmSettings(cost))
+
+    def _projected(self, labelled: Labelled) -> FloatArray:
+        return project(labelled.vectors, self.parameters["projection"])
+
+    def enroll(self, enrolment: Labelled, anti: bool = False) -> list[FloatArray]:
+        targets = targets_of(enrolment.labels, enrolment.speaker_of)
+        return self._trainer.train(self._projected(enrolment), list(targets.values()), anti=anti)
+
+    def enroll_cohort(self) -> FloatArray:
+        """A cohort that is part of the background needs no kernel of its own."""
+        cohort = self.training.utt2spk("tnorm")
+        row_of = {utt: row for row, utt in enumerate(self.training.utt2spk("background"))}
+        if not cohort.keys() <= row_of.keys():
+            return super().enroll_cohort()
+        rows = [row_of[utt] for utt in cohort]
+        targets = targets_of(list(cohort.values())).values()
+        return self._trainer.train_cohort([Target(t.speaker, [rows[index] for index in t.rows]) for t in targets])
+
+    def score(self, models: FloatArray, tests: FloatArray) -> FloatArray:
+        return svm_scores(models, tests)

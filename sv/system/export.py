@@ -1,0 +1,79 @@
+"""Copying the models of a finished run into a system folder."""
+
+import shutil
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+
+from sv.io.folders import new_folder
+from sv.io.kaldi.tables import open_writer, read_arrays
+from sv.io.origin import agree, origin_of
+from sv.system.description import StreamDescription
+from sv.system.files import NOISES, RUN_DESCRIPTION, hash_files, identity, seal
+from sv.system.part import Part
+from sv.system.stream import ScoreOptions, Stream
+from sv.system.system import TrainedModels
+
+_ROLES = ("background", "znorm")  # Enrolment needs no other training utterances.
+
+
+def _enrolment_files(stream: Stream) -> list[str]:
+    """What a speaker's model depends on."""
+    files = [*stream.extractor.model_files(), *stream.parameter_files().values()]
+    if stream.backend.is_fitted:
+        files += [f"{stream.extractor.folder}/train.ark", *(f"sets/{role}/utt2spk" for role in _ROLES)]
+    return files
+
+
+def _copy_part(part: Part, out: Path) -> None:
+    names = [name for stream in part.streams.values() for name in _enrolment_files(stream)]
+    names += [name for stream in part.fitted for name in stream.cohort_files()]
+    names += [f"calibration/{name}.json" for name in part.calibrations]
+    impostors = {utt for role in _ROLES for utt in part.fitted[0].training.utt2spk(role)}
+    for name in dict.fromkeys(names):
+        (copy := out / part.files.full_name(name)).parent.mkdir(parents=True, exist_ok=True)
+        if not name.endswith(".ark"):
+            shutil.copyfile(part.files.path(name), copy)
+            continue
+        with open_writer(f"ark:{copy}") as write:  # In a run, a table is spread over the archives of its jobs.
+            keys = impostors if copy.stem == "train" else None
+            for key, array in read_arrays(part.files.table(name.removesuffix(".ark")), keys=keys):
+                write(key, array)
+
+
+def _binding(
+    run: TrainedModels, streams: Iterable[StreamDescription], files: Iterable[str], hashes: Mapping[str, str]
+) -> str:
+    """A digest of some streams and files. Normalisation stays out, since no stored vector depends on it."""
+    settings = [asdict(stream) for stream in streams]
+    for stream in settings:
+        stream["options"] = {k: v for k, v in stream["options"].items() if k not in ScoreOptions().as_options()}
+    return identity([run.description.band, settings], {name: hashes[name] for name in files if name in hashes})
+
+
+def _bindings(run: TrainedModels, hashes: Mapping[str, str]) -> dict[str, str]:
+    parts = run.parts.values()
+    fitted = [(part, stream) for part in parts for stream in part.fitted]
+    store_files = [
+        NOISES,
+        *(part.files.full_name(name) for part, stream in fitted for name in _enrolment_files(stream)),
+    ]
+    searched = [(part, part.search_stream) for part in parts if part.search_stream]
+    index_files = [part.files.full_name(name) for part, stream in searched for name in stream.extractor.model_files()]
+    return {
+        "store": _binding(run, (stream.description for _, stream in fitted), store_files, hashes),
+        "index": _binding(run, (stream.description for _, stream in searched), index_files, hashes),
+    }
+
+
+def export_system(run: TrainedModels, noises: Path, folder: Path) -> None:
+    for stream in (stream for part in run.parts.values() for stream in part.fitted):
+        settings = stream.description.front_end | stream.description.options
+        agree((stream.training_table, origin_of(stream.training_table)), (RUN_DESCRIPTION, settings))
+    with new_folder(folder) as out:
+        if noises.exists():
+            shutil.copyfile(noises, out / NOISES)
+        for part in run.parts.values():
+            _copy_part(part, out)
+        hashes = hash_files(out)
+        seal(out, run.description, _bindings(run, hashes), hashes)

@@ -1,0 +1,10 @@
+"""The kinds of extractor, by the name that a stream file gives them."""
+
+from sv.system.extractors.anchors import Anchors
+from sv.system.extractors.base import Extractor
+from sv.system.extractors.supervector import Supervector
+
+EXTRACTORS: dict[str, type[Extractor]] = {
+    "supervector": Supervector,
+    "anchors": Anchors,
+}

@@ -1,0 +1,126 @@
+"""The files of a system. A run's `exp` and an exported system have one layout, but the second is sealed by hashes."""
+
+import copy
+import hashlib
+import json
+import posixpath
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from sv.errors import InputError
+from sv.io.text import read_json, write_json
+from sv.system import version1
+from sv.system.description import Description
+
+MANIFEST, RUN_DESCRIPTION = "system.json", "streams.json"
+NOISES, COHORT_SCORES = "noises.ark", "cohort_scores.mat"
+_SYSTEM, _RUN = ("sv-system", 2), ("sv-streams", 1)
+
+
+def file_hash(path: Path) -> str:
+    state = hashlib.sha256()
+    with open(path, "rb") as stream:
+        while block := stream.read(1 << 20):
+            state.update(block)
+    return state.hexdigest()
+
+
+def identity(settings: object, hashes: Mapping[str, str]) -> str:
+    """The cohort's scores follow from the other files, and their last bits depend on the processor: they stay out."""
+    models = {name: value for name, value in hashes.items() if not name.endswith(COHORT_SCORES)}
+    return hashlib.sha256(json.dumps([settings, models], sort_keys=True).encode()).hexdigest()[:16]
+
+
+class Files:
+    """A run's `exp`, where a table is an scp file that points into the archives of several jobs."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self._part = folder.absolute(), ""
+        self.description = self._read_description()
+
+    def _read_description(self) -> Description:
+        return Description.from_json(read_json(self.folder / RUN_DESCRIPTION, *_RUN)["settings"])
+
+    def inside(self, part: str) -> "Files":
+        """The same files, named from the folder of one part."""
+        files = copy.copy(self)
+        files._part = part
+        return files
+
+    def full_name(self, name: str) -> str:
+        return posixpath.join(self._part, name)
+
+    def has(self, name: str) -> bool:
+        return self.path(name).exists()
+
+    def path(self, name: str) -> Path:
+        return self.folder / self.full_name(name)
+
+    def table(self, name: str) -> str:
+        """The rspecifier of a table, such as `supervectors/train`."""
+        return f"scp:{self.path(f'{name}.scp')}"
+
+
+class SealedFiles(Files):
+    """An exported system. Files are checked as they are asked for, so a verification need not read the background.
+
+    Attributes:
+        id: A digest of the whole system.
+        bindings: For `store` and `index`, a digest of only what the vectors in one depend on.
+    """
+
+    def _read_description(self) -> Description:
+        if not (self.folder / MANIFEST).is_file():
+            raise InputError(
+                f"{self.folder} is not a system: it has no {MANIFEST}; stage 8 of a recipe writes exp/system"
+            )
+        document = read_json(self.folder / MANIFEST, *_SYSTEM)
+        self.id: str = document.get("id", "")
+        settings, self._hashes = document.get("settings", {}), document.get("files", {})
+        if not isinstance(self._hashes, dict) or self.id != identity(settings, self._hashes):
+            raise self._damaged(MANIFEST, "has been changed")
+        for name in self._hashes:
+            if not (self.folder / name).is_file():
+                raise self._damaged(name, "is missing")
+        self._stored_as: dict[str, str] = {name: name for name in self._hashes}
+        self._checked = set[str]()
+        if document["version"] == 1:
+            settings, self._stored_as = version1.upgrade(self.id, settings, self._hashes)
+        self.bindings: dict[str, str] = settings["bindings"]
+        return Description.from_json(settings["system"])
+
+    def _damaged(self, name: str, fault: str) -> InputError:
+        return InputError(f"the system {self.folder} is damaged: {name} {fault}; copy or export it again")
+
+    @property
+    def names(self) -> Iterable[str]:
+        return self._stored_as.keys()
+
+    def has(self, name: str) -> bool:
+        return self.full_name(name) in self._stored_as
+
+    def path(self, name: str) -> Path:
+        if (stored := self._stored_as.get(self.full_name(name))) is None:
+            raise self._damaged(self.full_name(name), "is missing")
+        if stored not in self._checked and file_hash(self.folder / stored) != self._hashes[stored]:
+            raise self._damaged(stored, "has been changed")
+        self._checked.add(stored)
+        return self.folder / stored
+
+    def table(self, name: str) -> str:
+        return f"ark:{self.path(f'{name}.ark')}"
+
+
+def describe_run(exp: Path, description: Description) -> None:
+    write_json(exp / RUN_DESCRIPTION, *_RUN, {"settings": description.as_json()})
+
+
+def hash_files(folder: Path) -> dict[str, str]:
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    return {path.relative_to(folder).as_posix(): file_hash(path) for path in files}
+
+
+def seal(folder: Path, description: Description, bindings: Mapping[str, str], hashes: Mapping[str, str]) -> None:
+    """Write the manifest that makes a folder a system."""
+    settings = {"system": description.as_json(), "bindings": bindings}
+    write_json(folder / MANIFEST, *_SYSTEM, {"id": identity(settings, hashes), "settings": settings, "files": hashes})

@@ -1,0 +1,143 @@
+"""The streams and calibrations of one gender, or of everyone."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from sv.arrays import FloatArray
+from sv.io.kaldi.models import read_calibration
+from sv.scoring.calibration import Calibration
+from sv.scoring.compound import CompoundSettings
+from sv.scoring.outputs import Output, fusion_outputs, stream_outputs
+from sv.system.backends import BACKENDS
+from sv.system.backends.base import Labelled
+from sv.system.description import StreamDescription, part_folder
+from sv.system.extractors.base import UbmExtractor
+from sv.system.files import Files
+from sv.system.scorer import Models
+from sv.system.speech import Speech
+from sv.system.stream import ScoreOptions, Stream, model_kinds
+
+# One speaker in a store. For each fitted stream: the model, then its scores on the training's Z-norm segments.
+Model = Sequence[FloatArray]
+
+
+def all_outputs(streams: Sequence[StreamDescription]) -> dict[str, Output]:
+    """Every score that these streams can give, once they are calibrated."""
+    outputs: dict[str, Output] = {}
+    for stream in streams:
+        extra = ScoreOptions.from_options(stream.options).extra_scores
+        outputs |= stream_outputs(model_kinds(stream), BACKENDS[stream.backend].is_fitted, extra)
+    return outputs | fusion_outputs([model_kinds(stream) for stream in streams if BACKENDS[stream.backend].is_fitted])
+
+
+def calibration_inputs(streams: Sequence[StreamDescription]) -> dict[str, tuple[str, ...]]:
+    """The kinds of model whose scores each calibration takes."""
+    return {output.calibration: output.inputs for output in all_outputs(streams).values() if output.calibration}
+
+
+class Part:
+    """The models that score one gender.
+
+    Attributes:
+        gender: `f`, `m` or `all`.
+        fitted: The streams that make the main score.
+        main_score: The name of that score.
+    """
+
+    def __init__(self, files: Files, gender: str) -> None:
+        self.gender, self.files, self._description = gender, files.inside(part_folder(gender)), files.description
+        self.streams = {stream.name: Stream(stream, self.files) for stream in files.description.streams}
+        self.fitted = [stream for stream in self.streams.values() if stream.backend.is_fitted]
+        self.main_score = "fusion" if len(self.fitted) > 1 else [*self.fitted, *self.streams.values()][0].name
+
+    @cached_property
+    def calibrations(self) -> dict[str, Calibration]:
+        """Those that were fitted, and that give some stream a weight."""
+        files = {name: f"calibration/{name}.json" for name in calibration_inputs(self._description.streams)}
+        found = {name: read_calibration(self.files.path(file)) for name, file in files.items() if self.files.has(file)}
+        return {name: calibration for name, calibration in found.items() if any(calibration.weights)}
+
+    def score(
+        self,
+        outputs: Mapping[str, Output],
+        models: Mapping[str, Models],
+        tests: Mapping[str, FloatArray],
+        genders: Sequence[str] = (),
+    ) -> dict[str, FloatArray]:
+        """Each of the outputs, (models, tests). Everything that scores with a system comes through here.
+
+        Args:
+            models: The same speakers' models of each kind that the outputs take.
+            tests: The same tests' vectors, under the folder of each extractor.
+            genders: Each model's. In a compound score, a model competes only with those of its own gender.
+        """
+        raw, normalised = {}, {}
+        for stream in self.streams.values():
+            if kinds := [kind for kind in stream.kinds if kind in models]:
+                scores = stream.scorer.score([models[kind] for kind in kinds], tests[stream.extractor.folder])
+                for kind, both in zip(kinds, scores, strict=True):
+                    raw[kind], normalised[kind] = both
+        settings = CompoundSettings.from_options(self._description.options)
+        return {
+            name: output.combine(
+                [(raw if output.raw else normalised)[kind] for kind in output.inputs],
+                self.calibrations,
+                settings,
+                genders,
+            )
+            for name, output in outputs.items()
+        }
+
+    @cached_property
+    def training_speakers(self) -> set[str]:
+        return {
+            speaker for role in ("background", "znorm") for speaker in self.fitted[0].training.utt2spk(role).values()
+        }
+
+    @property
+    def search_stream(self) -> Stream | None:
+        """The stream whose vectors an index holds."""
+        return next((stream for stream in self.streams.values() if stream.extractor.is_searchable), None)
+
+    @property
+    def ubm_extractors(self) -> list[UbmExtractor]:
+        """One for each UBM, starting with that of the baseline."""
+        extractors: dict[str, UbmExtractor] = {}
+        for stream in self.streams.values():
+            if isinstance(stream.extractor, UbmExtractor):
+                extractors.setdefault(stream.description.folders["ubm"], stream.extractor)
+        return list(extractors.values())
+
+    def log_likelihood(self, speech: Speech) -> float:
+        """Under the UBMs, summed over frames and streams."""
+        per_frame = (extractor.ubm.log_likelihood(extractor.frames(speech)) for extractor in self.ubm_extractors)
+        return sum(float(values.sum(dtype=np.float64)) for values in per_frame)
+
+    def vectors(self, utterances: Sequence[Speech]) -> list[FloatArray]:
+        """For each fitted stream, (utterances, dim)."""
+        extractors = {stream.extractor.folder: stream.extractor for stream in self.fitted}
+        vectors = {
+            folder: np.stack(list(map(extractor.vector, utterances))) for folder, extractor in extractors.items()
+        }
+        return [vectors[stream.extractor.folder] for stream in self.fitted]
+
+    def train(self, speaker: str, recordings: Sequence[Sequence[FloatArray]]) -> Model:
+        """Enrol one speaker from the `vectors` of each of their recordings."""
+        arrays = []
+        for stream, vectors in zip(self.fitted, map(np.vstack, zip(*recordings, strict=True)), strict=True):
+            (model,) = stream.backend.enroll(Labelled(vectors, [speaker] * len(vectors)))
+            arrays.append(np.append(model, stream.backend.score(model, stream.training_segments)).astype(np.float32))
+        return arrays
+
+    def llrs(self, models: Mapping[str, Model], tests: Sequence[FloatArray]) -> FloatArray:
+        """The main score, (models, tests), from the `vectors` of the tests."""
+        prepared = {}
+        for stream, arrays in zip(self.fitted, zip(*models.values(), strict=True), strict=True):
+            values, on_segments = np.hsplit(np.stack(arrays), [-len(stream.training.utt2spk("znorm"))])
+            known = None if self._description.adapted else on_segments
+            prepared[stream.name] = stream.scorer.prepare(values, list(models), known)
+        output = {self.main_score: all_outputs(self._description.streams)[self.main_score]}
+        vectors = {stream.extractor.folder: vectors for stream, vectors in zip(self.fitted, tests, strict=True)}
+        return self.score(output, prepared, vectors)[self.main_score]

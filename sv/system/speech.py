@@ -1,0 +1,42 @@
+"""A recording as the extractors take it, and the settings of the tools that listen to one."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from sv.arrays import BoolArray, FloatArray
+from sv.errors import UnusableError
+from sv.frontend.extract import FrontEnd
+from sv.io.audio import ChannelSettings
+from sv.settings import setting
+
+
+@dataclass(frozen=True)
+class AudioSettings(ChannelSettings):
+    min_speech: float = setting(1.0, "Refuse audio with fewer seconds of speech than this", minimum=0)
+
+
+@dataclass(frozen=True)
+class GenderSettings(AudioSettings):
+    gender: str = setting("auto", "For a gender-dependent system; auto asks the UBMs", choices=("auto", "f", "m"))
+
+
+@dataclass(frozen=True)
+class Speech:
+    """A recording in the system's band.
+
+    Attributes:
+        features: For each of the system's front ends, the static features and which frames hold speech.
+        seconds: How much of it is speech.
+    """
+
+    samples: FloatArray
+    rate: int
+    features: Mapping[FrontEnd, tuple[FloatArray, BoolArray]]
+    seconds: float
+
+
+def check_speech(seconds: float, min_speech: float) -> None:
+    if not seconds:
+        raise UnusableError("no speech")
+    if seconds < min_speech:
+        raise UnusableError(f"too little speech: {seconds:g} s, but --min-speech={min_speech:g}")

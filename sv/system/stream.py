@@ -1,0 +1,132 @@
+"""One stream of a system: an extractor with a back end, each read from its files when it is first needed."""
+
+from collections import UserDict
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+
+from sv.arrays import FloatArray
+from sv.io.kaldi.models import read_nap
+from sv.io.kaldi.objects import read_matrix, write_matrix
+from sv.io.kaldi.tables import open_writer, read_vectors
+from sv.io.origin import Origin, projected_origin, vector_origin
+from sv.io.text import read_table
+from sv.scoring.norm import METHODS
+from sv.settings import Settings, setting
+from sv.system.backends import BACKENDS
+from sv.system.backends.base import Backend, Training
+from sv.system.description import StreamDescription
+from sv.system.extractors import EXTRACTORS
+from sv.system.files import COHORT_SCORES, Files
+from sv.system.scorer import Cohort, Scorer
+
+LOCAL = "local"  # The name of the Z-norm segments of an adapted system, in `sets/` and beside each back end.
+
+
+@dataclass(frozen=True)
+class ScoreOptions(Settings):
+    norm: str = setting("tz", "Score normalisation", choices=(*METHODS, "none"), stage=7)
+    extra_scores: bool = setting(False, "Also write the raw and the compound form of the stream's scores")
+
+
+def model_kinds(stream: StreamDescription) -> list[str]:
+    """The names of the scores of a stream's classical models, and of its anti-models if it has any."""
+    anti = "anti" if stream.name == "svm" else f"{stream.name}_anti"
+    return [stream.name, anti] if BACKENDS[stream.backend].has_anti_model else [stream.name]
+
+
+class _LoadedOnDemand(UserDict[str, FloatArray]):
+    def __init__(self, load: Callable[[str], FloatArray]) -> None:
+        super().__init__()
+        self._load = load
+
+    def __missing__(self, name: str) -> FloatArray:
+        self[name] = self._load(name)
+        return self[name]
+
+
+class Stream:
+    def __init__(self, description: StreamDescription, files: Files) -> None:
+        self.description, self._files = description, files
+        self.name, self.kinds = description.name, model_kinds(description)
+        self.options = ScoreOptions.from_options(description.options)
+        self.extractor = EXTRACTORS[description.extractor](description, files)
+        self.folder = description.folders["backend"]
+        self.training = Training(cache(self._utt2spk), self._training_vectors)
+        self.backend = self._new_backend(self.training)
+        self.backend.parameters = _LoadedOnDemand(self._read_parameter)
+
+    def _new_backend(self, training: Training) -> Backend:
+        return BACKENDS[self.description.backend](self.description.backend, self.description.options, training)
+
+    def _utt2spk(self, role: str) -> dict[str, str]:
+        return read_table(self._files.path(f"sets/{role}/utt2spk"), 2)
+
+    @property
+    def training_table(self) -> str:
+        return self._files.table(f"{self.extractor.folder}/train")
+
+    def _training_vectors(self, utts: Sequence[str]) -> FloatArray:
+        return read_vectors(self.training_table, utts)[1]
+
+    def parameter_files(self) -> dict[str, str]:
+        files = {name: f"{self.folder}/{name}.mat" for name in self.backend.parameter_names}
+        projection = self.description.folders.get("projection")
+        return files | ({"projection": f"{projection}/final.mat"} if projection else {})
+
+    def _read_parameter(self, name: str) -> FloatArray:
+        path = self._files.path(self.parameter_files()[name])
+        return read_nap(path) if path.parent.name == "nap" else read_matrix(path)
+
+    def origin(self, *tables: str) -> Origin:
+        """The origin of the models that it enrols from these tables, which must match its training vectors."""
+        if not (file := self.parameter_files().get("projection")):
+            return vector_origin(self.training_table, *tables)
+        return projected_origin(
+            self._files.path(file), self.backend.parameters["projection"], self.training_table, *tables
+        )
+
+    def cohort_files(self) -> list[str]:
+        return [f"{self.folder}/tnorm.ark", f"{self.folder}/{COHORT_SCORES}"]
+
+    @cached_property
+    def training_segments(self) -> FloatArray:
+        return self.training.read("znorm").vectors
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        adapted = self._files.description.adapted
+        utt2spk = self.training.utt2spk(LOCAL if adapted else "znorm")
+
+        @cache
+        def segments() -> FloatArray:
+            if not adapted:
+                return self.training_segments
+            return read_vectors(self._files.table(f"{self.folder}/{LOCAL}"), list(utt2spk))[1]
+
+        speakers, models = read_vectors(self._files.table(f"{self.folder}/tnorm"))
+        scores = read_matrix(self._files.path(f"{self.folder}/{COHORT_SCORES}"))
+        return Cohort(models, speakers, scores, list(utt2spk.values()), segments)
+
+    def scorer_with(self, backend: Backend, cohort: Cohort) -> Scorer:
+        return Scorer(backend) if self.options.norm == "none" else Scorer(backend, cohort, self.options.norm)
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        return self.scorer_with(self.backend, self.cohort) if self.backend.is_fitted else Scorer(self.backend)
+
+    def fit_without(self, speakers: Collection[str]) -> Scorer:
+        """The projection, the back end and the cohort, fitted again as if these training speakers did not exist."""
+        backend = self._new_backend(self.training.without(speakers))
+        backend.fit_projection()
+        backend.fit()
+        return self.scorer_with(backend, Cohort.fit(backend))
+
+
+def write_cohort(cohort: Cohort, folder: Path, wspecifier: str, origin: Origin | None = None) -> None:
+    """Write the cohort's scores into a back end's folder, and its models to a table."""
+    write_matrix(folder / COHORT_SCORES, cohort.scores)
+    with open_writer(wspecifier, origin=origin) as write:
+        for speaker, model in zip(cohort.speakers, cohort.models, strict=True):
+            write(speaker, model)

@@ -1,0 +1,164 @@
+"""A trained system, and the way from audio to the speech that its extractors take."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+from sv.arrays import FloatArray
+from sv.errors import InputError, UnusableError
+from sv.frontend.augment import NOISE_KINDS, NoisyCopier
+from sv.frontend.band import to_band
+from sv.frontend.resample import resample
+from sv.io.audio import read_audio
+from sv.io.audio.wav_table import read_noises
+from sv.io.kaldi.objects import located
+from sv.io.streams import Name
+from sv.scoring.outputs import Output
+from sv.system.files import MANIFEST, NOISES, RUN_DESCRIPTION, Files, SealedFiles
+from sv.system.part import Part, all_outputs
+from sv.system.speech import AudioSettings, Speech, check_speech
+
+log = logging.getLogger(__name__)
+
+MAX_HOURS = 6  # Enrolment takes about 1 GB for each.
+EARLIER_SYSTEMS = "systems"  # Beside `exp/system`, the folder that keeps those that it has replaced.
+
+
+class TrainedModels:
+    """The models of an exported system, or of a run that is still making one in `exp`.
+
+    Attributes:
+        parts: The models of each gender, or of `all`.
+        scores: The name of the main score: `fusion`, or that of the only fitted stream.
+    """
+
+    def __init__(self, files: Files) -> None:
+        self.files, self.description = files, files.description
+        self.parts = {gender: Part(files, gender) for gender in self.description.parts}
+        self.scores = next(iter(self.parts.values())).main_score
+
+    def part(self, gender: str) -> Part:
+        if gender not in self.parts:
+            raise InputError(f"{self.files.folder} has no models for {gender}, only for {' and '.join(self.parts)}")
+        return self.parts[gender]
+
+    @cached_property
+    def outputs(self) -> dict[str, Output]:
+        """The scores that it gives. Without its calibration a stream's score stays normalised, and a fusion is lost."""
+        calibrates = self.description.options.get("calibrate") != "false"
+        outputs = {}
+        for name, output in all_outputs(self.description.streams).items():
+            if calibrates and all(output.calibration in part.calibrations for part in self.parts.values()):
+                outputs[name] = output
+            elif len(output.inputs) == 1 and not (output.compound and calibrates):
+                outputs[name] = replace(output, calibration="")
+        return {name: output for name, output in outputs.items() if name not in self.description.lacks}
+
+
+class System(TrainedModels):
+    """The folder that stage 8 leaves as `exp/system`.
+
+    Attributes:
+        id: A digest of its content.
+        label: `synthetic` if a demo made it; otherwise empty.
+        adapted: Whether adapt_system.py has fitted it to the user's own audio.
+    """
+
+    files: SealedFiles
+
+    def __init__(self, folder: Name) -> None:
+        super().__init__(SealedFiles(Path(folder)))
+        self.id, self.label, self.adapted = self.files.id, self.description.label, self.description.adapted
+        streams = next(iter(self.parts.values())).streams.values()
+        self._front_ends = list(dict.fromkeys(stream.extractor.front_end for stream in streams))
+        if self.label:
+            log.warning("%s was trained on %s data, so its scores say nothing about real voices", folder, self.label)
+
+    def binding(self, kind: str) -> str:
+        """What a `store` or an `index` records of the system that it was made with."""
+        return self.files.bindings[kind]
+
+    def check_owns(self, kind: str, folder: Path, binding: object) -> None:
+        """Refuse a `store` or an `index` whose vectors come from other models, and say where those are kept."""
+        if binding == self.binding(kind):
+            return
+        beside = self.files.folder.parent
+        advice = f"use that system (a recipe keeps earlier ones in exp/{EARLIER_SYSTEMS})"
+        for manifest in sorted([*beside.glob(f"{EARLIER_SYSTEMS}/*/{MANIFEST}"), *beside.glob(f"system/{MANIFEST}")]):
+            if f'"{binding}"' in manifest.read_text(errors="replace"):
+                advice = f"use that system, which is kept in {manifest.parent}"
+        raise InputError(
+            f"{folder} was made with system {binding}, but this is system {self.binding(kind)}; "
+            f"{advice}, or go back to the audio and name a new folder"
+        )
+
+    def analyse(self, samples: FloatArray, rate: int, min_speech: float) -> Speech:
+        """Bring audio to the band of the training data, and take it through every front end."""
+        if len(samples) > MAX_HOURS * 3600 * rate:
+            raise UnusableError(f"longer than the limit of {MAX_HOURS} hours; split it")
+        band = self.description.band
+        samples = to_band(samples, rate, band, all(front_end.mfcc.allow_upsample for front_end in self._front_ends))
+        features, seconds = {}, []
+        for front_end in self._front_ends:
+            mfcc = front_end.mfcc
+            features[front_end] = _, voiced = front_end.extract(resample(samples, band, mfcc.rate))
+            seconds.append(int(voiced.sum()) * mfcc.window_shift / mfcc.rate)
+        check_speech(seconds[0] if all(seconds) else 0, min_speech)
+        return Speech(samples, band, features, seconds[0])
+
+    def listen(self, file: Name, settings: AudioSettings) -> Speech:
+        """Read and analyse a file, whose name is never taken for a command."""
+        samples, rate = read_audio(Path(file), channel=settings.channel)
+        with located(file):
+            return self.analyse(samples, rate, settings.min_speech)
+
+    @property
+    def copy_kinds(self) -> Sequence[str]:
+        """The noisy copies that each enrolment recording gets, as in the run that trained the system."""
+        return NOISE_KINDS if self.files.has(NOISES) else ()
+
+    @cached_property
+    def _copier(self) -> NoisyCopier:
+        band = self.description.band
+        return NoisyCopier(read_noises(f"ark:{self.files.path(NOISES)}", band), band)
+
+    def noisy_copy(self, speech: Speech, kind: str) -> Speech:
+        return self.analyse(self._copier.copy(speech.samples, kind), speech.rate, 0)
+
+    def for_enrolment(self, speech: Speech) -> list[Speech]:
+        """A recording and its noisy copies. As in the recipe, an unusable copy is named and left out."""
+        utterances = [speech]
+        for kind in self.copy_kinds:
+            try:
+                utterances.append(self.noisy_copy(speech, kind))
+            except UnusableError as error:
+                log.warning(
+                    "Leaving out the %s copy of a recording with %g s of speech: %s", kind, speech.seconds, error
+                )
+        return utterances
+
+    def likeliest_part(self, utterances: Sequence[Speech]) -> Part:
+        if len(self.parts) == 1:
+            return next(iter(self.parts.values()))
+        return max(self.parts.values(), key=lambda part: sum(map(part.log_likelihood, utterances)))
+
+    def part_for(self, gender: str, utterances: Sequence[Speech]) -> Part:
+        """The models of `gender`; with `auto`, those whose UBM fits the speech best."""
+        if "all" in self.parts:
+            return self.parts["all"]
+        if gender == "auto":
+            best = self.likeliest_part(utterances)
+            reason = "its UBM fits the speech best" if len(self.parts) > 1 else "the system has no other"
+            log.info("Using gender %s, as %s; --gender overrides this", best.gender, reason)
+            return best
+        if gender not in self.parts:
+            raise InputError(f"the system has no models for gender {gender}, as its run had no such trials")
+        return self.parts[gender]
+
+
+def open_models(folder: Name) -> TrainedModels:
+    """An exported system, or the `exp` of a run."""
+    is_run = Path(folder, RUN_DESCRIPTION).exists() and not Path(folder, MANIFEST).exists()
+    return TrainedModels(Files(Path(folder))) if is_run else System(folder)
