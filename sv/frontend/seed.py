@@ -1,7 +1,5 @@
 """A seed that belongs to a recording, and not to its name or to the last bits of its samples."""
 
-import numpy as np
-
 from sv.arrays import FloatArray
 
 _APART = 1024  # Samples between two peaks that are not the same event.

@@ -3,25 +3,40 @@
 Lengths are in the steps of `sv.frontend.voicing`, of 16 ms each.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from sv.arrays import BoolArray, FloatArray
 from sv.frontend.runs import lasting, long_runs, running, sum_around, widened
 from sv.frontend.voicing import Voicing
 
+
+class _Voice(NamedTuple):
+    """What a vowel must have: this periodicity, no higher a pitch, and a peak that lasts for so many steps."""
+
+    periodicity: float
+    hertz: float
+    peak_steps: int
+
+
+_PLAIN, _UNUSUAL = _Voice(0.22, 420, 4), _Voice(0.15, 600, 7)
 _FAINTEST = 1e-8  # A power of -80 dB re full scale, which 16 bits render with three steps of amplitude.
-_PERIODIC, _HOARSE = 0.22, 0.15
-_HIGH_HERTZ, _HIGHEST_HERTZ = 420, 600  # A child's voice can pass the first, but only briefly.
-_CRY_STEPS = 15
+_CRY_STEPS = 15  # A child's speech can pass the plain pitch, but not for so long.
 _GLIDE, _HELD = 0.08, 0.002  # The most and the least that a voice's pitch moves in a step, as a share.
 _STEADY, _PURE = 0.995, 0.999  # A voice seldom has the first likeness, and hardly ever the second.
-_PURE_VOTES = 5
-_VOTE_REACH = 20
+_VOTE_REACH, _PURE_VOTES = 20, 5
 _MIN_SHARE = 0.15  # Of the sound around a vowel, so much is vowels too.
-_KNOCK_STEPS = 7
+
+# What the vowels of a recording must have between them.
 _MIN_STEPS = 6
 _MIN_CLARITY = 3.7  # Contrast times periodicity. A restaurant has about 2.7, and a voice 6 dB above it 6.7.
 _MIN_CONTRAST, _CLEAR_CONTRAST = 9, 15
+
+# How far one vowel may differ from the median of the others.
+_PITCH_RANGE, _USUAL_HERTZ = 1.5, 280  # Any voice may reach the second.
+_CLARITY_SHARE = 0.55
+_COMPANY_REACH, _COMPANY_SHARE = 31, 0.25
 
 
 def steady(voicing: Voicing) -> BoolArray:
@@ -29,16 +44,16 @@ def steady(voicing: Voicing) -> BoolArray:
     return voicing.likeness > _STEADY
 
 
-def _candidates(voicing: Voicing, least_periodicity: float, highest_hertz: float) -> BoolArray:
+def _candidates(voicing: Voicing, voice: _Voice) -> BoolArray:
     """The steps that sound like a vowel, and whose neighbourhood does too."""
     power, pitch = voicing.power, voicing.pitch
-    periodic = (voicing.periodicity > least_periodicity) & (power > _FAINTEST)
-    shrill = (pitch > highest_hertz) | long_runs(pitch > _HIGH_HERTZ, _CRY_STEPS)
+    periodic = (voicing.periodicity > voice.periodicity) & (power > _FAINTEST)
+    shrill = (pitch > voice.hertz) | long_runs(pitch > _PLAIN.hertz, _CRY_STEPS)
     change = np.abs(np.diff(np.log(pitch), prepend=0))
 
     # The ringing after a knock may be periodic, but it lies 10 dB under the knock, which was brief.
-    recent_peak = running(np.maximum, np.pad(power, (_KNOCK_STEPS, 0)), _KNOCK_STEPS + 1)
-    voiced = periodic & ~shrill & (lasting(power, _KNOCK_STEPS) > recent_peak / 10)
+    recent_peak = running(np.maximum, np.pad(power, (voice.peak_steps, 0)), voice.peak_steps + 1)
+    voiced = periodic & ~shrill & (lasting(power, voice.peak_steps) > recent_peak / 10)
     continues = voiced & np.roll(voiced, 1) & (change < _GLIDE)
     voiced = widened(continues & np.roll(continues, -1), 1)
 
@@ -64,21 +79,24 @@ def _clarity(voicing: Voicing, steps: BoolArray) -> float:
 
 
 def _of_the_main_voice(voicing: Voicing, steps: BoolArray) -> BoolArray:
-    """Leave out what has half the contrast of the rest, is far higher, or stands much more alone."""
+    """Leave out what is much duller or higher than the rest of the recording's vowels, or stands much more alone."""
     steps = steps & (voicing.contrast > np.clip(_typical_contrast(voicing, steps) / 2, _MIN_CONTRAST, _CLEAR_CONTRAST))
-    if steps.any():
-        steps &= voicing.pitch < max(1.7 * float(np.median(voicing.pitch[steps])), 280)
-        company = sum_around(steps, 31)
-        steps &= company >= np.median(company[steps]) / 4
-    return steps
+    if not steps.any():
+        return steps
+    steps &= voicing.pitch < max(_PITCH_RANGE * float(np.median(voicing.pitch[steps])), _USUAL_HERTZ)
+    nearby = sum_around(steps, _VOTE_REACH).clip(min=1)
+    clarity = sum_around(steps * voicing.contrast * voicing.periodicity, _VOTE_REACH) / nearby
+    steps &= clarity >= _CLARITY_SHARE * np.median(clarity[steps])
+    company = sum_around(steps, _COMPANY_REACH)
+    return np.asarray(steps & (company >= _COMPANY_SHARE * np.median(company[steps])))
 
 
 def find_vowels(voicing: Voicing) -> BoolArray:
     """Which steps are vowels. A hoarse or very high voice counts only in a recording that holds no plainer one."""
-    plain = _candidates(voicing, _PERIODIC, _HIGH_HERTZ)
+    plain = _candidates(voicing, _PLAIN)
     if plain.sum() >= _MIN_STEPS and _clarity(voicing, plain) >= _MIN_CLARITY:
         return _of_the_main_voice(voicing, plain)
-    unusual = _candidates(voicing, _HOARSE, _HIGHEST_HERTZ)
+    unusual = _candidates(voicing, _UNUSUAL)
     if unusual.sum() >= _MIN_STEPS and _typical_contrast(voicing, unusual) >= _CLEAR_CONTRAST:
         return _of_the_main_voice(voicing, unusual)
     return np.zeros_like(plain)
