@@ -23,7 +23,8 @@ class _Voice(NamedTuple):
 _PLAIN, _UNUSUAL = _Voice(0.22, 420, 4), _Voice(0.15, 600, 7)
 _FAINTEST = 1e-8  # A power of -80 dB re full scale, which 16 bits render with three steps of amplitude.
 _CRY_STEPS = 15  # A child's speech can pass the plain pitch, but not for so long.
-_GLIDE, _HELD = 0.08, 0.002  # The most and the least that a voice's pitch moves in a step, as a share.
+_JUMP, _HELD = 0.08, 0.002  # The most and the least that a voice's pitch moves in a step, as a share.
+_GLIDE = 0.02  # The least that it moves in three steps of a glide.
 _STEADY, _PURE = 0.995, 0.999  # A voice seldom has the first likeness, and hardly ever the second.
 _VOTE_REACH, _PURE_VOTES = 20, 5
 _MIN_SHARE = 0.15  # Of the sound around a vowel, so much is vowels too.
@@ -49,15 +50,18 @@ def _candidates(voicing: Voicing, voice: _Voice) -> BoolArray:
     power, pitch = voicing.power, voicing.pitch
     periodic = (voicing.periodicity > voice.periodicity) & (power > _FAINTEST)
     shrill = (pitch > voice.hertz) | long_runs(pitch > _PLAIN.hertz, _CRY_STEPS)
-    change = np.abs(np.diff(np.log(pitch), prepend=0))
+    slope = np.diff(np.log(pitch), prepend=0)
+    change = np.abs(slope)
 
     # The ringing after a knock may be periodic, but it lies 10 dB under the knock, which was brief.
     recent_peak = running(np.maximum, np.pad(power, (voice.peak_steps, 0)), voice.peak_steps + 1)
     voiced = periodic & ~shrill & (lasting(power, voice.peak_steps) > recent_peak / 10)
-    continues = voiced & np.roll(voiced, 1) & (change < _GLIDE)
-    voiced = widened(continues & np.roll(continues, -1), 1)
+    continues = voiced & np.roll(voiced, 1) & (change < _JUMP)
+    # A tune jumps from one level note to the next, whereas speech has a glide in or near every syllable.
+    glides = (sum_around(continues, 1) == 3) & (np.abs(sum_around(slope, 1)) > _GLIDE)
+    voiced = widened(continues & np.roll(continues, -1), 1) & widened(glides, _VOTE_REACH)
 
-    # One step proves little: a vowel can be steady, and a change of note can pass for a glide. So the steps around
+    # One step proves little: a vowel can be steady, and a change of note can pass for a vowel. So the steps around
     # each one vote, weighted by their amplitudes.
     held = periodic & widened(long_runs(periodic & (change < _HELD), 3), 1)
     alien = steady(voicing) | held | (periodic & shrill)
