@@ -66,7 +66,7 @@ def precision(system, folder, queries, archive):
 
 def million(system_dir, system, folder, query):
     dim, random = (
-        len(search_vector(system, system.listen(query, daily.AudioSettings()).features)),
+        len(search_vector(system, system.listen(query, daily.AudioSettings()))),
         np.random.default_rng(0),
     )
     vectors = (row for _ in range(1000) for row in unit_length(random.standard_normal((MILLION // 1000, dim), "f")))

@@ -5,10 +5,9 @@ import numpy as np
 import pytest
 
 from sv import daily
-from sv.daily.manifest import write_manifest
 from sv.errors import InputError
+from sv.system.files import identity
 from tests.daily.stored import STORED, SYSTEM, audio, score_lines
-from tests.helpers import ROOT, attempt
 
 FILES = sorted(path.relative_to(SYSTEM).as_posix() for path in SYSTEM.rglob("*.*") if "m" not in path.parts[-3:])
 
@@ -63,17 +62,19 @@ def test_one_changed_bit_or_a_missing_file_is_refused(here, name):
 
 def test_a_later_format_asks_for_an_upgrade(here):
     path = shutil.copytree(SYSTEM, here / "system") / "system.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"version": 2}))
-    with pytest.raises(InputError, match=r"version 2.*upgrade"):
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"version": 3}))
+    with pytest.raises(InputError, match=r"version 3.*upgrade"):
         daily.System("system")
 
 
-def test_a_store_or_index_of_another_system_is_refused(system, store, here):
-    folder = shutil.copytree(SYSTEM, here / "other")
-    settings = json.loads((folder / "system.json").read_text())["settings"]
-    (folder / "system.json").unlink()
-    shutil.copyfile(folder / "f/calibration.json", folder / "m/calibration.json")
-    write_manifest(folder, settings)
+def test_a_store_or_index_of_another_system_is_refused_and_the_message_says_where_its_own_is_kept(system, store, here):
+    folder = shutil.copytree(SYSTEM, here / "exp/system")
+    manifest = json.loads((folder / "system.json").read_text())
+    manifest["settings"]["models"]["relevance"] = "3"
+    (folder / "system.json").write_text(
+        json.dumps(manifest | {"id": identity(manifest["settings"], manifest["files"])})
+    )
+    kept = shutil.copytree(SYSTEM, here / "exp/systems" / system.id)
     other, file = daily.System(folder), audio("fay-1")
     for use in (
         lambda: daily.enroll(other, store, "new", file),
@@ -81,19 +82,7 @@ def test_a_store_or_index_of_another_system_is_refused(system, store, here):
         lambda: daily.identify(other, store, file),
         lambda: daily.search(other, daily.Index(STORED / "index"), file),
     ):
-        with pytest.raises(InputError, match=f"made with system {system.id}, but this is system {other.id}"):
+        with pytest.raises(
+            InputError, match=f"made with system {system.id}, but this is system {other.id}.*in {kept},"
+        ):
             use()
-
-
-@pytest.mark.parametrize(("has_audio", "reason"), [(False, "features and no audio"), (True, "not calibrated")])
-def test_a_run_that_cannot_give_a_system_says_why_and_succeeds(here, has_audio, reason):
-    for folder in "data/train", "exp/scores", "exp/system":
-        (here / folder).mkdir(parents=True)
-    for name in "exp/settings", "exp/scores/calibrated", *["data/train/wav.scp"] * has_audio:
-        (here / name).touch()
-    (here / "exp/parts").write_text(".\n")
-    (here / "steps").symlink_to(ROOT / "steps")
-    result = attempt("steps/export_system.sh", "data", "exp")
-    assert result.returncode == 0
-    assert reason in result.stderr.splitlines()[-1]
-    assert not (here / "exp/system").exists()

@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
-from corpus.custom import CustomSettings, prepare
-from corpus.relative_paths import absolute_table
+from corpus import custom
+from sv.datatools.relative_paths import absolute_table
 from sv.datatools.validate import ValidateSettings, validate
 from sv.errors import InputError
 from sv.io.audio import read_audio
@@ -36,7 +36,8 @@ def add_features():
 
 def prepared(trials=TRIALS, sets=tuple(SETS), out="out", **settings):
     Path("trials").write_text(trials)
-    prepare([DATA / name for name in sets], "trials", Path(out), CustomSettings(**settings))
+    train, enroll, test = (DATA / name for name in sets)
+    custom.prepare(train, [custom.TestSet(enroll, test, Path("trials"))], Path(out), custom.CustomSettings(**settings))
     for name in SETS:
         validate(Path(out, name), ValidateSettings(no_feats=True, no_text=True, no_wav=True, no_spk_sort=True))
     return [DataDir.read(Path(out, name)) for name in SETS]

@@ -7,7 +7,8 @@ from scipy.special import logsumexp
 from scipy.stats import rankdata
 
 from sv.errors import InputError
-from sv.models.anchors import AdaptedModels, LikelihoodSettings, anchor_scores, rank_vectors
+from sv.models.anchors import AdaptedModels, LikelihoodSettings
+from sv.models.distances import anchor_scores, rank_vectors
 from sv.models.whitening import apply_affine, train_whitening
 from tests.models import naive
 

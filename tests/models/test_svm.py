@@ -15,9 +15,9 @@ TESTS = (5 + RANDOM.normal(size=(20, DIM))).astype(np.float32)
 
 
 def train(enrolment=ENROLMENT, models=MODELS, c=1.0, anti=False, speaker_of=None):
-    trainer = SvmTrainer(BACKGROUND.copy(), SPEAKERS, enrolment.copy(), SvmSettings(c=c))
+    trainer = SvmTrainer(BACKGROUND.copy(), SPEAKERS, SvmSettings(c=c))
     targets = targets_of(models, speaker_of)
-    return dict(zip(targets, trainer.train(list(targets.values()), anti=anti), strict=True))
+    return dict(zip(targets, trainer.train(enrolment.copy(), list(targets.values()), anti=anti)[-1], strict=True))
 
 
 def plain_svm(positives, negatives, c=1.0):
@@ -38,8 +38,7 @@ def test_collapsed_svms_equal_whole_problems_without_the_targets_own_recordings(
 
 
 def test_a_cohort_drawn_from_the_background_leaves_each_speaker_out_of_their_own_negatives():
-    background = BACKGROUND.copy()
-    svms = SvmTrainer(background, SPEAKERS, background, SvmSettings()).train([targets_of(SPEAKERS)["b7"]])
+    svms = SvmTrainer(BACKGROUND.copy(), SPEAKERS, SvmSettings()).train_cohort([targets_of(SPEAKERS)["b7"]])
     own = np.array(SPEAKERS) == "b7"
     assert svm_scores(svms, TESTS)[0] == pytest.approx(plain_svm(BACKGROUND[own], BACKGROUND[~own]), abs=5e-4)
 
@@ -55,12 +54,22 @@ def test_a_classical_svm_does_not_depend_on_who_else_enrols():
 
 
 def test_one_target_vector_scores_above_fifty_impostors():
-    trainer = SvmTrainer(BACKGROUND[:50].copy(), SPEAKERS[:50], ENROLMENT[:1].copy(), SvmSettings())
-    scores = svm_scores(trainer.train(list(targets_of(["x"]).values())), np.vstack([ENROLMENT[:1], BACKGROUND[:50]]))
+    trainer = SvmTrainer(BACKGROUND[:50].copy(), SPEAKERS[:50], SvmSettings())
+    scores = svm_scores(
+        trainer.train(ENROLMENT[:1].copy(), list(targets_of(["x"]).values()))[0],
+        np.vstack([ENROLMENT[:1], BACKGROUND[:50]]),
+    )
     assert scores.argmax() == 0
 
 
 def test_a_background_of_only_the_target_is_refused():
-    trainer = SvmTrainer(BACKGROUND[:5].copy(), ["x"] * 5, ENROLMENT[:1].copy(), SvmSettings())
+    trainer = SvmTrainer(BACKGROUND[:5].copy(), ["x"] * 5, SvmSettings())
     with pytest.raises(InputError, match="no speaker other than x"):
-        trainer.train(list(targets_of(["x"]).values()))
+        trainer.train(ENROLMENT[:1].copy(), list(targets_of(["x"]).values()))[0]
+
+
+def test_one_trainer_serves_enrolments_of_any_size_in_turn():
+    trainer, expected = SvmTrainer(BACKGROUND.copy(), SPEAKERS, SvmSettings()), train()
+    for rows, model in (slice(0, 4), "x"), (slice(7, None), "y"), (slice(4, 7), "b3"):
+        (svms,) = trainer.train(ENROLMENT[rows].copy(), list(targets_of(MODELS[rows]).values()))
+        np.testing.assert_allclose(svms[0], expected[model], atol=1e-4)  # The solver stops within 1e-5 of the margin.

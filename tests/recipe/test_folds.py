@@ -2,8 +2,7 @@ import pytest
 
 from sv.io.lists.datadir import DataDir
 from sv.io.text import write_lines
-from sv.recipe.folds import make_folds
-from sv.recipe.layout import Part
+from sv.recipe.folds import folds_of_run
 
 SPEAKERS = [f"s{n:02}" for n in range(12)]
 
@@ -22,7 +21,7 @@ def folds_of(folder, trials="s00 t1", copies=False):
     write_set(folder / "sets/test", {"t1": "s02", "t2": "s01"})
     write_lines(folder / "sets/test/trials", trials.split(","))
     write_lines(folder / "sets/test2enroll", ["test enroll"])
-    return make_folds(Part(folder), 2)
+    return folds_of_run(folder / "sets", 2)
 
 
 def test_nobody_who_is_enrolled_or_tested_is_in_a_fold(tmp_path):

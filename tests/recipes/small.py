@@ -17,7 +17,7 @@ def gender(speaker):
     return "fm"[int(speaker[1:]) % 2]
 
 
-def write_task(folder):
+def write_task(folder, rate=8000):
     """Data directories and same-gender trials. Returns the options that name them."""
     speakers = {}
     for name, (numbers, sessions, takes) in SETS.items():
@@ -27,7 +27,7 @@ def write_task(folder):
         for speaker, session, take in utts:
             utt = f"{speaker}-{session}{take}"
             path = folder / name / f"{utt}.wav"
-            path.write_bytes(wav_bytes(speak(speaker, gender(speaker), session, 3, take=take), 8000))
+            path.write_bytes(wav_bytes(speak(speaker, gender(speaker), session, 3, take=take, rate=rate), rate))
             tables["utt2spk"][utt], tables["utt2session"][utt], tables["wav.scp"][utt] = (
                 speaker,
                 speaker + session,

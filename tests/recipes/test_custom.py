@@ -4,22 +4,24 @@ import csv
 import os
 import re
 import resource
+import shutil
 import signal
 import subprocess
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
+from sv import daily
 from sv.io.audio import wav_bytes
 from sv.io.kaldi.gmm_file import read_gmm, write_gmm
-from sv.io.kaldi.tables import open_writer, read_arrays
 from sv.models.gmm import DiagGmm
-from sv.models.nap import NapSettings
-from sv.models.svm import SvmSettings
-from sv.recipe.folds import make_folds, score_fold
-from sv.recipe.layout import Part, Stream
+from sv.recipe.folds import folds_of_run
+from sv.system.backends.base import Labelled
+from sv.system.system import open_models
 from tests.helpers import ROOT, attempt, refusal, run
 from tests.processes import started, wait_until
 from tests.recipes.demos import eers
@@ -61,7 +63,8 @@ def test_every_system_scores_the_trials_in_their_order_and_beats_chance(done):
     listed = [line.rsplit(" ", 1)[0] for line in (done.task / "trials").read_text().splitlines() if SILENT not in line]
     metrics = [f"anchor_{metric}" for metric in ("euclidean", "angular", "correlation", "rank")]
     svms = [kind + form for kind in ("svm", "anti") for form in ("", "_raw", "_compound")]
-    assert set(done.scores) == {f"test/{system}" for system in ["gmm", *metrics, *svms, "fusion", "fusion_compound"]}
+    systems = ["gmm", *metrics, *svms, "mvn", "mvn_anti", "fusion", "fusion_compound"]
+    assert set(done.scores) == {f"test/{system}" for system in systems}
     assert all(list(scores) == listed for scores in done.scores.values())
     assert max(eers(done.work).values()) < 35
     assert "fusion_compound" in done.result.stdout and "stage 8 took" in done.result.stderr
@@ -106,23 +109,40 @@ def test_single_tools_reproduce_the_recipes_scores(done, here):
         assert {pair: ours[pair] for pair in theirs} == pytest.approx(theirs, abs=2e-3)
 
 
-def test_a_folds_trials_cross_sessions_and_nothing_is_trained_on_its_tests(done, tmp_path):
-    part = Part(done.work / "exp")
-    folds = make_folds(part, 2)
+def test_a_folds_trials_cross_sessions_and_nothing_is_trained_on_its_tests(done):
+    folds = folds_of_run(done.work / "exp/sets", 2)
     assert sorted(speaker for fold in folds for speaker in fold.speakers) == [f"s{n:02}" for n in range(16)]
     fold = folds[0]
     assert {utt[4] for utt in fold.enrolment} == {"a"} and {utt[4:] for utt in fold.tests} == {"b0", "b1"}
-    kept = next(iter(fold.tests))
-    (tmp_path / "supervectors").mkdir()
-    with open_writer(f"ark,scp:{tmp_path}/train.ark,{tmp_path}/supervectors/train.scp") as write:
-        for utt, vector in read_arrays(part.streams[0].table("supervectors/train")):
-            spoilt = utt[:3] in fold.speakers and utt != kept and utt not in fold.enrolment
-            write(utt, -vector if spoilt else vector)
-    settings = NapSettings(rank=4), SvmSettings(), "tz"
-    plain, other = (score_fold(part, stream, fold, *settings) for stream in (part.streams[0], Stream(tmp_path)))
-    for kind in plain:
-        np.testing.assert_array_equal(plain[kind][:, 0], other[kind][:, 0])
-        assert not np.allclose(plain[kind][:, 1], other[kind][:, 1])
+    for stream in open_models(done.work / "exp").parts["all"].fitted:
+        read, vectors = set(), stream.training.vectors
+        stream.training = replace(
+            stream.training, vectors=lambda utts, read=read, vectors=vectors: read.update(utts) or vectors(utts)
+        )
+        scorer = stream.fit_without(fold.speakers)
+        scorer.enroll_and_score(
+            Labelled(vectors(list(fold.enrolment)), list(fold.enrolment.values())), vectors(list(fold.tests)), True
+        )
+        assert {utt[:3] for utt in read} == set(folds[1].speakers)
+
+
+def test_stage_7_gets_every_number_from_a_public_tool(done):
+    logs = [*done.work.glob("exp/calibration/log/*.log"), *done.work.glob("exp/log/score.*.log")]
+    programs = {word for log in logs for word in log.read_text().splitlines()[0].split() if word.endswith(".py")}
+    assert programs == {"steps/internal/make_folds.py", "score_fold.py", "train_calibration.py", "score_trials.py"}
+
+
+def test_the_system_gives_every_score_of_the_recipe_from_the_audio(done, here):
+    run(
+        "score_trials.py",
+        "--scores=all",
+        done.work / "exp/system",
+        done.task / "enroll",
+        done.task / "test",
+        done.task / "trials",
+        "test",
+    )
+    assert_same_scores({f"test/{path.name}": scores_of(path) for path in here.glob("test/*")}, done.scores)
 
 
 @pytest.mark.parametrize(
@@ -135,6 +155,13 @@ def test_a_folds_trials_cross_sessions_and_nothing_is_trained_on_its_tests(done,
         (["--stage", "3", "--num-gaus", "4"], "unknown option --num-gaus"),
         (["--stage", "3", "--preset", "tunned"], "there are: anchor-paper"),
         (["--stage", "3", "--cmd", ""], "--cmd is empty"),
+        (["--cmd", "queue.pl --mem 4G"], "queue.pl is not on PATH"),
+        (["--num-folds", "1"], "--num-folds must be at least 2"),
+        (["--p-known", "2"], "--p-known must be at most 1"),
+        (["--streams", "svm mnv"], "conf/streams/ has: "),
+        (["--stage", "8", "--streams", "svm"], "rerun with --stage 7"),
+        (["--test", "/", "--test", "/usr"], "one --trials for each --test"),
+        (["--train", "/", "--train", "/usr"], "--train is given twice"),
     ],
 )
 def test_a_refused_command_line_changes_nothing(done, options, message):
@@ -153,6 +180,8 @@ def test_a_refused_command_line_changes_nothing(done, options, message):
         ("work", "data/enroll/utt2spk", 2),
         ("work", "exp/ubm/final.dubm", 3),
         ("work", "exp/nap/final.mat", 6),
+        ("work", "exp/svm/tnorm.ark", 6),
+        ("work", "exp/calibration/fusion.json", 7),
     ],
 )
 def test_a_changed_input_names_the_stage_to_rerun(done, place, name, stage):
@@ -165,7 +194,7 @@ def test_a_failed_stage_0_leaves_the_earlier_run_whole(done):
     with edited(done.task / "trials", lambda content: content + b"nobody s20-b1 nontarget\n"):
         assert "nobody" in refusal(*done.again)
     assert snapshot(done.work / "data") == before
-    run(*done.again, "--stage", "5", "--stop-stage", "5")
+    run(*done.again, "--stage", "5", "--stop-stage", "5", "--relevance", "2", "--svm-c", "0.10")
 
 
 def test_a_folder_with_someone_elses_data_is_not_used_as_a_work_directory(done, tmp_path):
@@ -194,6 +223,7 @@ def test_a_corpus_that_is_gone_makes_nothing_stale(done):
 
 
 def test_an_utterance_cannot_be_relabelled_without_its_copies(done, tmp_path):
+    shutil.copy(done.work / "exp/streams.json", tmp_path)
     with edited(done.work / "data/enroll/utt2spk", lambda content: content.replace(b"s20-a0 s20", b"s20-a0 s22")):
         assert "relabel both" in refusal(ROOT / "steps/internal/select_sets.py", done.work / "data", tmp_path)
 
@@ -204,17 +234,38 @@ def test_a_failed_export_leaves_the_old_system(done):
     assert before and snapshot(done.work / "exp/system") == before
 
 
+def test_a_failed_report_leaves_the_old_one(done):
+    run("steps/report.sh", "data", "exp", cwd=done.work)
+    before = snapshot(done.work / "exp/results")
+    with edited(done.work / "exp/scores/test/svm", lambda content: content[:50]):
+        assert attempt("steps/report.sh", "data", "exp", cwd=done.work).returncode
+    assert before and snapshot(done.work / "exp/results") == before
+
+
+def test_a_moved_work_directory_is_named_as_the_cause(done):
+    done.work.rename(moved := done.work.with_name("moved"))
+    try:
+        assert f"moved or copied from {done.work}" in refusal(RUN, "--work", moved, "--stage", "1")
+    finally:
+        moved.rename(done.work)
+
+
 @pytest.mark.slow
 def test_three_jobs_and_unlabelled_trials_give_the_same_scores(done, tmp_path):
     lines = (done.task / "trials").read_text().splitlines()
     (tmp_path / "trials").write_text("".join(line.rsplit(" ", 1)[0] + "\n" for line in lines))
-    options = [*done.options, *SMALL, "--num-gauss", "256", "--trials", tmp_path / "trials", "--nj", "3"]
+    options = [*done.options[:-2], *SMALL, "--num-gauss", "256", "--trials", tmp_path / "trials", "--nj", "3"]
     assert "EER" not in run(RUN, *options, "--work", tmp_path / "work")
     assert_same_scores(all_scores(tmp_path / "work"), done.scores)
 
 
-def group_is_gone(process):
-    return subprocess.run(["pgrep", "-g", str(process.pid), "-r", "RSD"], capture_output=True).returncode == 1
+def processes_in(folder):
+    """Those that still run with this as their current directory."""
+    found = []
+    for link in Path("/proc").glob("[0-9]*/cwd"):
+        with suppress(OSError):
+            found += [link.parent.name] * (link.readlink() == folder)
+    return found
 
 
 def job_started(work, pattern, since):
@@ -231,10 +282,10 @@ def test_each_stage_can_be_interrupted_and_rerun_to_the_same_scores(done):
             wait_until(lambda log=log, marker=marker: job_started(done.work / "exp", log, marker.stat().st_mtime_ns))
             os.killpg(process.pid, signal.SIGSTOP)
             assert "another run is using" in refusal(*only)
-            os.killpg(process.pid, signal.SIGINT if stage % 2 else signal.SIGKILL)
+            process.send_signal([signal.SIGTERM, signal.SIGINT, signal.SIGKILL][stage % 3])
             os.killpg(process.pid, signal.SIGCONT)
             assert process.wait() != 0
-            wait_until(lambda process=process: group_is_gone(process), seconds=5)
+            wait_until(lambda: not processes_in(done.work), seconds=15)
         assert f"stage {stage} has not finished" in refusal(*done.again, "--stage", "8")
         run(*only)
         if stage == 2:
@@ -265,3 +316,50 @@ def test_a_ubm_of_the_users_own_also_replaces_the_baselines(done):
         assert scores_of(exp / "scores/test/gmm") != pytest.approx(done.scores["test/gmm"], abs=0.01)
     run(*done.again, *only)
     assert_same_scores(all_scores(done.work), done.scores, 0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_run_that_is_killed_in_stage_0_stops_its_steps_and_loses_nothing(done, number):
+    before = snapshot(done.work / "data")
+    with started(*done.again, stderr=subprocess.DEVNULL) as process:
+        wait_until(lambda: (done.work / "exp/old_data/0.json").exists() and (done.work / "data/enroll/audio").exists())
+        process.send_signal(number)
+        assert process.wait() != 0
+    wait_until(lambda: not processes_in(done.work), seconds=15)
+    run(*done.again, "--stage", "5", "--stop-stage", "5")
+    assert snapshot(done.work / "data") == before
+
+
+@pytest.mark.slow
+def test_other_test_sets_reuse_the_training_and_another_setting_keeps_the_system_that_a_store_needs(done, here):
+    exp, file = done.work / "exp", done.task / "enroll/s21-a0.wav"
+    run(*done.again, "--stage", "3")
+    first, store = daily.System(exp / "system"), daily.Store("people")
+    daily.enroll(first, store, "s21", file)
+    (exp / "system/notes.txt").write_text("mine")
+    (exp / "results/notes.txt").write_text("mine")
+    trained = {
+        path: path.stat().st_mtime_ns for name in ("final.dubm", "final.mat", "train.*.ark") for path in exp.rglob(name)
+    }
+    (here / "few").write_text("".join((done.task / "trials").read_text().splitlines(True)[:40]))
+    sets = [
+        word for trials in (done.task / "trials", "few") for word in ("--test", done.task / "test", "--trials", trials)
+    ]
+    result = attempt(*done.again, *sets, "--p-known", "0.9")
+    assert result.returncode == 0 and "reusing the UBMs" in result.stderr, result.stderr
+    assert all(path.stat().st_mtime_ns == date for path, date in trained.items() if "system" not in path.parts)
+    assert sorted(path.name for path in exp.glob("scores/*/") if path.is_dir()) == ["few", "trials"]
+    for name in "few", "trials":
+        scores = scores_of(exp / "scores" / name / "fusion")
+        assert scores == pytest.approx({pair: done.scores["test/fusion"][pair] for pair in scores}, abs=1e-3)
+    assert (exp / "systems" / first.id / "notes.txt").read_text() == (exp / "results/notes.txt").read_text() == "mine"
+    assert daily.verify(daily.System(exp / "system"), store, "s21", file).llr > 0
+
+    run(*done.again, "--stage", "5", "--nap-rank", "2")
+    kept = (
+        refusal("verify_speaker.py", exp / "system", "people", "s21", file)
+        .partition("kept in ")[2]
+        .partition(", or")[0]
+    )
+    assert daily.verify(daily.System(kept), store, "s21", file).llr > 0

@@ -5,9 +5,9 @@ import pytest
 
 from sv.io.audio import wav_bytes
 from sv.io.text import read_table, write_table
-from tests.helpers import attempt, refusal, run
+from tests.helpers import ROOT, attempt, refusal, run
 from tests.recipes.demos import eers
-from tests.recipes.small import RUN, SETS, SMALL, all_scores, write_task
+from tests.recipes.small import RUN, SETS, SMALL, all_scores, assert_same_scores, scores_of, write_task
 
 pytestmark = pytest.mark.slow
 
@@ -33,13 +33,21 @@ def test_segments_relative_paths_no_genders_and_voxceleb_trials(here):
         (here / name / "spk2gender").unlink()
     pairs = [(a, b) for a in read_table("enroll/utt2spk") for b in read_table("test/utt2spk")]
     (here / "trials").write_text("".join(f"{int(a[:3] == b[:3])} {a} {b}\r\n" for a, b in pairs))
-    result = attempt(RUN, *options, *SMALL, "--work", "work")
-    assert result.returncode == 0 and "no anti-model or compound systems" in result.stderr, result.stderr
+    result = attempt(RUN, *options, *SMALL, "--work", "work", "--max-background", "144")
+    assert "Sampled 48 of the 64 training utterances" in result.stderr
+    assert result.returncode == 0 and "anti-model and compound scores need models that are speakers" in result.stderr, (
+        result.stderr
+    )
     scores = all_scores(here / "work")
     assert list(scores["test/fusion"]) == [" ".join(pair) for pair in pairs]
     assert not any("anti" in system or "compound" in system for system in scores)
     assert eers(here / "work")["test", "fusion"] < 25
     run("validate_data_dir.sh", "--no-text", "work/data/train")
+    assert len(read_table("work/exp/sets/background/utt2spk")) <= 144
+    assert len(read_table("work/exp/sets/ubm/utt2spk")) == 64
+    run(ROOT / "steps/score_trials.sh", "--nj", "3", "work/exp/system", "enroll", "test", "trials", "again")
+    assert_same_scores(all_scores(here / "again"), {"test/fusion": scores["test/fusion"]})
+    assert eers(here / "again") == pytest.approx({("test", "fusion"): eers(here / "work")["test", "fusion"]}, abs=0.5)
 
 
 @pytest.mark.kaldi
@@ -88,6 +96,21 @@ def test_a_speaker_without_speech_is_not_enrolled_and_too_few_sessions_leave_sco
 def test_too_few_background_speakers_are_named_as_the_cause(here):
     options = write_task(here)
     run("subset_data_dir.sh", "--first", "train", "8", "few")
-    result = attempt(RUN, *options, "--train", "few", "--work", "work", "--preset", "anchor-paper")
+    result = attempt(RUN, *options[2:], "--train", "few", "--work", "work", "--preset", "anchor-paper")
     assert result.returncode != 0 and "would have 2 speakers with usable speech, and needs at least 4" in result.stderr
+    assert "stage 0 did not finish" in result.stderr
     assert "give --train" in refusal(RUN, "--work", "other")
+
+
+def test_streams_at_two_rates_train_on_wideband_audio_and_their_system_refuses_narrower_audio(here):
+    options = write_task(here, rate=16000)
+    (here / "narrow.conf").write_text("mfcc_config=conf/mfcc_tuned.conf\nnum_gauss=4\n")
+    run(RUN, *options, *SMALL, "--work", "work", "--preset", "wideband", "--streams", "svm narrow.conf")
+    scores = all_scores(here / "work")
+    assert {"test/svm", "test/narrow", "test/fusion"} < scores.keys() and "test/anchor_rank" not in scores
+    assert (here / "work/data/band").read_text() == "16000\n"
+    assert len(read_table("work/exp/sets/background/utt2spk")) > 0.95 * 3 * 64
+    run("score_trials.py", "work/exp/system", "enroll", "test", "trials", "again")
+    assert scores_of(here / "again") == pytest.approx(scores["test/fusion"], abs=1e-3)
+    narrow = ROOT / "tests/fixtures/daily_v1/audio/fay-0.wav"
+    assert "needs 16000 Hz or more" in refusal("compare_speakers.py", "work/exp/system", narrow, "test/s20-b0.wav")

@@ -66,10 +66,22 @@ def test_a_corpus_that_is_given_is_not_called_synthetic_and_gets_the_papers_sett
 
 
 @pytest.mark.usefixtures("slurm")
-def test_the_demo_gives_the_same_scores_on_slurm_and_a_failing_task_fails_its_stage(demo, tmp_path):
+def test_the_demo_gives_the_same_scores_on_slurm_and_a_failing_task_fails_its_step(demo, tmp_path):
     on_slurm = [RUN, "--demo", "--work", tmp_path, "--cmd", "slurm.py --mem 2G", "--nj", "3"]
     run(*on_slurm, "--stop-stage", "7")
     assert_same_scores(all_scores(tmp_path), all_scores(demo[0]))
     os.truncate(tmp_path / "exp/supervectors/train.2.ark", 100)
     result = attempt(*on_slurm, "--stage", "5")
-    assert result.returncode and "train.2.ark" in result.stderr and "stage 5 did not finish" in result.stderr
+    assert result.returncode and "train.2.ark has changed" in result.stderr
+    result = attempt(
+        "steps/train_nap.sh", "--cmd", "slurm.py", "exp/sets/nap", "exp/supervectors/train.scp", "exp/nap", cwd=tmp_path
+    )
+    assert result.returncode and "train.2.ark" in result.stderr and "job failed" in result.stderr
+
+
+def test_mismatched_scores_go_when_their_role_is_removed(demo):
+    recipe, _ = demo
+    roles = recipe / "data/train/utt2roles"
+    roles.write_text(roles.read_text().replace(" mismatched", ""))
+    run("./run.sh", "--stage", "2", "--stop-stage", "3", "--ubm-iters", "0", cwd=recipe)
+    assert (recipe / "exp/scores/verify/anchor_rank").exists() and not list(recipe.glob("exp/**/*_mismatched"))

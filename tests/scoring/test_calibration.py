@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
+from sklearn.linear_model import LogisticRegression
 
-from sv.errors import InputError
 from sv.scoring.calibration import Calibration, train_calibration
 from sv.scoring.compound import CompoundSettings, compound_llr
-from sv.scoring.systems import final_scores
+from sv.scoring.outputs import fusion_outputs, stream_outputs
 
 IS_TARGET = np.arange(100_000) < 10_000
 
@@ -25,19 +25,39 @@ def test_trials_without_errors_do_not_give_boundless_confidence():
     assert -5 < llrs[0] < -1 and 1 < llrs[1] < 5
 
 
-def test_scores_that_favour_impostors_are_not_turned_round():
-    with pytest.raises(InputError, match="cannot be calibrated"):
-        train_calibration([-1.0 * IS_TARGET], IS_TARGET)
+@pytest.mark.parametrize("seed", range(5))
+def test_the_weights_are_those_of_scikit_learns_balanced_logistic_regression(seed):
+    random, is_target = np.random.default_rng(seed), np.arange(300) < 40
+    scores = random.normal(is_target * random.uniform(1, 8, (2, 1)))
+    standard = ((scores.T - scores.mean(axis=1)) / scores.std(axis=1)).astype(float)
+    theirs = LogisticRegression(solver="newton-cholesky", tol=1e-12).fit(
+        standard, is_target, np.where(is_target, 1, 40 / 260)
+    )
+    ours = train_calibration(list(scores), is_target).apply(list(scores))
+    assert ours == pytest.approx(theirs.decision_function(standard), abs=1e-6)
+
+
+def test_a_system_that_does_not_help_gets_no_weight_and_costs_the_others_nothing():
+    random = np.random.default_rng(0)
+    good, noise = random.normal(2 * IS_TARGET), random.normal(size=len(IS_TARGET))
+    alone = train_calibration([good], IS_TARGET)
+    for useless in -1.0 * IS_TARGET, np.zeros(len(good)), good + noise - IS_TARGET:
+        fused = train_calibration([useless, good], IS_TARGET)
+        assert (*fused.weights, fused.offset) == pytest.approx((0, *alone.weights, alone.offset))
+    assert train_calibration([-1.0 * IS_TARGET], IS_TARGET) == Calibration((0,), 0)
 
 
 def test_fusion_uses_no_anti_model_and_the_compound_step_takes_calibrated_scores():
-    svm, svm2, anti, anti2 = np.random.default_rng(0).normal(size=(4, 3, 5))
+    scores = dict(zip(["svm", "anti", "cosine"], np.random.default_rng(0).normal(size=(3, 3, 5)), strict=True))
+    svm, anti, cosine = scores.values()
     calibrations = dict.fromkeys(["svm", "anti"], Calibration((2,), -1))
     calibrations |= dict.fromkeys(["fusion", "anti_fusion"], Calibration((1, 3), 0.5))
-    settings, normalised = CompoundSettings(), {"svm": [svm, svm2], "anti": [anti, anti2]}
-    scores = final_scores(normalised, calibrations, settings)
-    assert scores["fusion"] == pytest.approx(svm + 3 * svm2 + 0.5)
-    assert scores["anti_compound"] == pytest.approx(compound_llr(2 * anti - 1, settings))
-    assert scores["fusion_compound"] == pytest.approx(compound_llr(anti + 3 * anti2 + 0.5, settings))
-    assert final_scores(normalised, {}, settings)["svm_compound"] == pytest.approx(compound_llr(svm, settings))
-    assert final_scores(normalised, {}, None).keys() == {"svm", "anti"}
+    outputs = stream_outputs(["svm", "anti"], True, True) | fusion_outputs([["svm", "anti"], ["cosine"]])
+    settings = CompoundSettings()
+
+    def final(name):
+        return outputs[name].combine([scores[kind] for kind in outputs[name].inputs], calibrations, settings)
+
+    assert final("fusion") == pytest.approx(svm + 3 * cosine + 0.5)
+    assert final("anti_compound") == pytest.approx(compound_llr(2 * anti - 1, settings))
+    assert final("fusion_compound") == pytest.approx(compound_llr(anti + 3 * cosine + 0.5, settings))

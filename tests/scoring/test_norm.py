@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from sv.errors import InputError
-from sv.scoring.norm import Scores, normalise, z_norm
+from sv.scoring.norm import Scores, normalise
 
 MODELS, COHORT = ["a", "b", "c1"], ["c1", "c2", "c3", "c4", "c5"]
 SEGMENTS = {"z0": "a", "z1": "c1", "z2": "c1", "z3": "c2", "z4": "d", "z5": "e", "z6": "c5"}
@@ -14,6 +14,10 @@ RAW = {
     for m in ms
     for x in [*TESTS, *SEGMENTS]
 }
+
+
+def z_norm(scores, on_impostors):
+    return normalise(scores, on_impostors, scores, on_impostors, "z")
 
 
 def raw(kind, model, segment):

@@ -112,3 +112,12 @@ def test_outside_a_work_directory_the_cause_is_named():
     Path("steps").unlink()
     write_arrays(data_dir("data", "a"), "feats", {"a": np.ones((3, 2), "f")})
     assert "run this in a recipe's or work directory" in failure("data", "feats")
+
+
+def test_unreadable_copies_count_against_the_budget_however_few_they_are_of_all():
+    recordings = {f"u{n}": syllables(1, n) for n in range(30)}
+    data = data_dir("data", [*recordings, "u0-reverb"], recordings)
+    with open(data / "wav.scp", "a") as scp:
+        scp.write("u0-reverb no-such-reverberator u0.wav |\n")
+    write_table(data / "utt2uniq", {utt: utt for utt in recordings} | {"u0-reverb": "u0"})
+    assert "1 of 1 copies in data are unusable, more than" in failure("--nj", 1, data, "feats")
