@@ -21,12 +21,17 @@ _LAYOUTS = [
     ("model", "test", "side", "score"),
 ]
 _CHOICES = {"label": LABELS, "side": SIDES}
+_NOT_THOUSANDS = r"^[-+]?0,|,([0-9]{1,2}|[0-9]{4,})$"
 Roles = dict[str, int]
 
 
 def _numbers(sheet: Sheet, column: Column) -> FloatArray:
-    """Spreadsheets that separate fields with semicolons write decimal commas."""
-    return column.numbers("," if sheet.format.separator == ";" and column.contains(",") else ".")
+    """Spreadsheets that separate fields with semicolons write decimal commas, and so may those that use tabs."""
+    if sheet.format.separator == ";":
+        has_commas = column.contains(",")
+    else:
+        has_commas = "," in column[0] and column.contains(_NOT_THOUSANDS)
+    return column.numbers("," if has_commas else ".")
 
 
 def _choices(roles: Roles, role: str) -> tuple[str, ...]:

@@ -195,8 +195,11 @@ def read_trials(name: Name) -> Trials:
     is_target = None
     if "label" in roles:
         labels = sheet.columns[roles["label"]]
-        sheet.require(labels.among(LABELS), f"1 or 0, or target or nontarget, in field {roles['label'] + 1}", labels)
-        is_target = labels.among(TARGET_LABELS)
+        # Under a header there is no doubt which column this is, so more spellings are safe.
+        yes, no = (("1.0", "yes", "y"), ("0.0", "no", "n")) if sheet.format.names else ((), ())
+        expected = f"1 or 0, or target or nontarget, in field {roles['label'] + 1}"
+        sheet.require(labels.among(LABELS + yes + no), expected, labels)
+        is_target = labels.among(TARGET_LABELS + yes)
     flags = _conditions(sheet, roles) if sheet.format.names else _listed_flags(sheet, sheet.columns[len(roles) :])
     return _without_repeats(sheet, replace(pairs_of(sheet, roles), is_target=is_target, flags=flags))
 

@@ -56,6 +56,7 @@ def rows(trials):
         ",label,utt1,utt2\n0,1,ann,u1\n1,0,ann,u2\n2,0,bob,u1\n",
         "test enrol target\nu1 ann 1\nu2 ann 0\nu1 bob 0\n",
         "# model test label\n" + CLEAN,
+        "file1,file2,same\nann,u1,Yes\nann,u2,no\nbob,u1,0.0\n",
         "left right label\n" + CLEAN,
         "model test verdict\n" + CLEAN,
         "modelid\tsegment\tside\ttargettype\nann\tu1\ta\ttarget\nann\tu2\ta\tnontarget\nbob\tu1\ta\tnontarget\n",
