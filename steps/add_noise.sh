@@ -11,10 +11,7 @@ babble_from=data/train  # Data directory whose background speakers make the babb
 . "$(dirname "$0")/../utils/step.sh"
 data=$1 out=$2 dir=$2/audio
 
-require_files "$data/wav.scp"
-[[ ! $out -ef $data ]] || die "the noisy copy needs a directory of its own"
-cap_audio_jobs "$data"
-mkdir -p "$dir"
+begin_test_copy "$data" "$out"
 pass_on --snr="$snr"
 band=$(band_of "$data" 8000)
 noise_option=
@@ -28,9 +25,7 @@ launch "$dir/log/noises.log" \
 launch JOB=1:"$nj" "$dir/log/add_noise.JOB.log" \
   add_noise.py --job="JOB/$nj" --segments="$segments" --max-skipped=100 "${passed[@]}" --sample-frequency="$band" \
   --noise="ark:$dir/noises.ark" "scp:$data/wav.scp" "ark,scp:$dir/wav.JOB.ark,$dir/wav.JOB.scp"
-merge_jobs "$dir/wav.JOB.scp" "$dir/wav.scp"
-launch "$dir/log/derive.log" \
-  steps/internal/derive_test_set.py "$data" "$dir/wav.scp" "$out"
+finish_test_copy "$data" "$out"
 rm -f "$dir/recordings" "$dir/noises.ark"
 
 log "wrote $out"

@@ -61,6 +61,20 @@ merge_jobs() {
   mv "$2.partial" "$2"
 }
 
+# begin_test_copy <data-dir> <data-dir-out>: prepare for jobs that write a test set's altered audio to <out>/audio.
+begin_test_copy() {
+  require_files "$1/wav.scp"
+  [[ ! $2 -ef $1 ]] || die "the copy needs a directory of its own"
+  cap_audio_jobs "$1"
+  mkdir -p "$2/audio"
+}
+
+# finish_test_copy <data-dir> <data-dir-out>: make a test set of those jobs' wav.JOB.scp.
+finish_test_copy() {
+  merge_jobs "$2/audio/wav.JOB.scp" "$2/audio/wav.scp"
+  launch "$2/audio/log/derive.log" steps/internal/derive_test_set.py "$1" "$2/audio/wav.scp" "$2"
+}
+
 # model_input <data-dir> <ubm-dir>: the options that turn a directory's features into what that UBM takes.
 # shellcheck disable=SC2034
 model_input() {

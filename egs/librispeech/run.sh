@@ -7,8 +7,18 @@
 # shellcheck disable=SC2034,SC2154
 corpus=  # DIR: LibriSpeech; without it, 1.7 GB are downloaded into <work>/downloads
 noise=  # DIR: noise recordings for the tests; without it, ventilation noise and babble are generated
+channels=  # DIR: each of its subfolders of impulse responses, such as rooms/, gives another test set
 preset=tuned  # A preset in conf/, such as tuned, wideband, svm-paper or anchor-paper
 mismatched_anchors=false  # Also score with the anchors through a simulated telephone channel
+
+check_options() {
+  for folder in ${channels:+"$channels"/*/}; do
+    [[ -d $folder ]] || die "--channels: $channels has no subfolder; put the responses in one, such as rooms/"
+    [[ $folder =~ /[A-Za-z0-9_-]+/$ && ! $folder =~ /(enroll|15db|6db)/$ ]] ||
+      die "--channels: $folder cannot name a test set; use letters, digits, - and _, but not enroll, 15db or 6db"
+  done
+}
+
 # shellcheck source=utils/recipe.sh
 . "$(dirname "$0")/utils/recipe.sh"
 
@@ -21,6 +31,11 @@ if in_stage 0 "Data directories, trials and noisy copies"; then
     for snr in 15 6; do
       steps/add_noise.sh "${jobs[@]}" --snr $snr --noise "$noise" "data/$name" "data/${name}_${snr}db"
       echo "${name}_${snr}db $enrolment" >> data/test2enroll
+    done
+    for folder in ${channels:+"$channels"/*/}; do
+      channel=$(basename "$folder")
+      steps/add_channel.sh "${jobs[@]}" "$folder" "data/$name" "data/${name}_$channel"
+      echo "${name}_$channel $enrolment" >> data/test2enroll
     done
   done 3<<< "$pairs"
   [[ -n $noise ]] || echo "test noise: synthetic ventilation noise, and babble of background speakers" >> data/notes

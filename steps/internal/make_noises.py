@@ -11,7 +11,7 @@ from sv import cli
 from sv.frontend.band import TELEPHONE_RATE
 from sv.io.audio.wav_table import open_wav_writer
 from sv.io.lists.datadir import DataDir
-from sv.recipe.copies import generate_noises, recorded_noises
+from sv.recipe.copies import generate_noises, recordings_under
 from sv.settings import Settings, setting
 
 
@@ -24,7 +24,7 @@ class Options(Settings):
 
 def main(background: str, wspecifier: str, *, options: Options) -> None:
     if options.noise:
-        noises = recorded_noises(Path(options.noise), options.band)
+        noises = recordings_under(Path(options.noise), options.band)
     elif options.training:
         noises = generate_noises(DataDir.read(background), "train", 12, options.band)
     else:

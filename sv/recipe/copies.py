@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+import numpy as np
+
 from sv.arrays import FloatArray
 from sv.datatools.audio_folder import AUDIO_SUFFIX, files_under
 from sv.errors import InputError, UnusableError
@@ -60,13 +62,18 @@ def generate_noises(data: DataDir, use: Use, count: int, band: int) -> Iterator[
         yield f"babble-{number:02}", babble(speech, _SECONDS * band, number, _TALKERS[number % len(_TALKERS)])
 
 
-def recorded_noises(folder: Path, band: int) -> Iterator[tuple[str, FloatArray]]:
-    """The first channel of every audio file under a folder, named by its place there."""
+def recordings_under(folder: Path, band: int, margin: float = 0) -> Iterator[tuple[str, FloatArray]]:
+    """The first channel of every audio file under a folder, named by its place there.
+
+    Args:
+        margin: Seconds of silence to add at each end, without which resampling would cut an impulse short.
+    """
     paths = [path for path in files_under(folder) if AUDIO_SUFFIX.fullmatch(path.suffix)]
     if not paths:
-        raise InputError(f"--noise: {folder} holds no audio file")
+        raise InputError(f"{folder.resolve()} holds no audio file")
     for number, path in enumerate(paths):
         samples, rate = read_audio(path, channel=0)
+        samples = np.pad(samples, round(margin * rate))
         yield f"{number:06}-{'_'.join(path.stem.split())}", to_band(samples, rate, band, rate >= TELEPHONE_RATE)
 
 
