@@ -12,6 +12,10 @@ class UnusableError(InputError):
     """One utterance is silent, too short or unreadable. A tool may name it, count it and carry on."""
 
 
+class NoSpeechError(UnusableError):
+    """The audio could be read, but nobody speaks in it."""
+
+
 def examples(items: Iterable[object], limit: int = 3) -> str:
     """List the first few items for a message: `a, b, c, ...`."""
     first = [str(item) for item in islice(items, limit + 1)]

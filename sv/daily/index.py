@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,6 +20,14 @@ from sv.progress import Skips, SkipSettings, progress
 
 _KIND = "sv-index", 1
 _BLOCK_VALUES = 1 << 17  # Stays in the processor's cache between its two uses.
+
+
+class Match(NamedTuple):
+    """An indexed recording, its cosine with a query, and the `search_vector` that is stored for it."""
+
+    source: Source
+    similarity: float
+    vector: FloatArray
 
 
 def search_vector(system: System, features: Features) -> FloatArray:
@@ -98,9 +107,10 @@ class Index:
         except (ValueError, TypeError):
             raise self._damaged(path.name) from None
 
-    def nearest(self, query: FloatArray, count: int) -> list[tuple[Source, float]]:
+    def nearest(self, query: FloatArray, count: int) -> list[Match]:
         """The recordings most like a `search_vector`, the best first. Ties go in the order of the index."""
         scores = self._similarities(query)
         rows = np.flatnonzero(scores >= np.partition(scores, -min(count, len(scores)))[-min(count, len(scores))])
         rows = rows[np.argsort(-scores[rows], kind="stable")[:count]]
-        return list(zip(self._sources(rows.tolist()), scores[rows].tolist(), strict=True))
+        vectors = np.memmap(self.folder / "vectors.f32", "<f4", "r").reshape(-1, len(query))[rows]
+        return list(map(Match, self._sources(rows.tolist()), scores[rows].tolist(), vectors))

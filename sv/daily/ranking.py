@@ -1,18 +1,26 @@
 """Ranking an index against a query recording."""
 
+import logging
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from sv.arrays import FloatArray
-from sv.daily.index import Index, search_vector
-from sv.daily.sources import Source, SourceReader
+from sv.daily.index import Index, Match, search_vector
+from sv.daily.parts import Features
+from sv.daily.sources import SourceReader
 from sv.daily.system import GenderSettings, Speech, System
-from sv.errors import InputError
+from sv.errors import InputError, NoSpeechError
 from sv.io.objects import located
 from sv.io.streams import Name
 from sv.progress import progress
 from sv.settings import setting
+
+log = logging.getLogger(__name__)
+
+# Another dither leaves a recording's vector a cosine of 0.994 or more. The same speaker's next sentence has under 0.8.
+_SAME_AUDIO = 0.98
 
 
 @dataclass(frozen=True)
@@ -30,30 +38,44 @@ class Hit:
     llr: float | None = None
 
 
-def _rescore(
-    system: System, query: Speech, wanted: FloatArray, gender: str, nearest: list[tuple[Source, float]]
-) -> list[float]:
+def _features_now(system: System, match: Match, samples: FloatArray, rate: int) -> Features | None:
+    """The features of an indexed recording, or None if it was indexed for a sound that is not speech."""
+
+    def is_indexed(features: Features) -> bool:
+        return bool(features[1].any() and search_vector(system, features) @ match.vector > _SAME_AUDIO)
+
+    features = None
+    with suppress(NoSpeechError):
+        features = system.analyse(samples, rate, 0).features
+    if not ((features and is_indexed(features)) or is_indexed(system.unselected_features(samples, rate))):
+        raise InputError("its audio has changed since it was indexed; index the recordings again")
+    return features
+
+
+def _rescore(system: System, query: Speech, gender: str, nearest: list[Match]) -> list[Hit]:
     """Enrol the query as a nameless speaker, and verify each recording against it."""
-    part, reader, tests = system.part_for(gender, [query.features]), SourceReader(), []
-    for source, similarity in progress(nearest, "recordings", len(nearest)):
-        with located(f"cannot rescore {source.key}"):
-            features = system.analyse(*reader.read(source), 0).features
-            if abs(search_vector(system, features) @ wanted - similarity) > 1e-3:
-                raise InputError("its audio has changed since it was indexed; index the recordings again")
+    part, reader, matches, tests = system.part_for(gender, [query.features]), SourceReader(), [], []
+    for match in progress(nearest, "recordings", len(nearest)):
+        with located(f"cannot rescore {match.source.key}"):
+            features = _features_now(system, match, *reader.read(match.source))
+        if features:
+            matches.append(match)
             tests.append(part.supervectors([features]))
+        else:
+            log.warning("Leaving out %s: no speech", match.source.key)
+    if not tests:
+        return []
     model = part.train("", [part.supervectors(system.for_enrolment(query))])
-    llrs = part.llrs({"": model}, [np.vstack(own) for own in zip(*tests, strict=True)])
-    return [float(llr) for llr in llrs[0]]
+    llrs = part.llrs({"": model}, [np.vstack(own) for own in zip(*tests, strict=True)])[0].tolist()
+    ranked = sorted(zip(matches, llrs, strict=True), key=lambda entry: -entry[1])
+    return [Hit(match.source.key, match.similarity, llr) for match, llr in ranked]
 
 
 def search(system: System, index: Index, file: Name, settings: SearchSettings = SearchSettings()) -> list[Hit]:
     """The indexed recordings that sound most like the speaker of a file, the best first."""
     system.check_owns(index.folder, index.system_id)
     query = system.listen(file, settings)
-    wanted = search_vector(system, query.features)
-    nearest = index.nearest(wanted, max(settings.top, settings.rescore))
+    nearest = index.nearest(search_vector(system, query.features), max(settings.top, settings.rescore))
     if not settings.rescore:
-        return [Hit(source.key, similarity) for source, similarity in nearest]
-    llrs = _rescore(system, query, wanted, settings.gender, nearest)
-    ranked = sorted(zip(nearest, llrs, strict=True), key=lambda entry: -entry[1])
-    return [Hit(source.key, similarity, llr) for (source, similarity), llr in ranked[: settings.top]]
+        return [Hit(match.source.key, match.similarity) for match in nearest]
+    return _rescore(system, query, settings.gender, nearest)[: settings.top]

@@ -10,7 +10,7 @@ import numpy as np
 from sv.daily.parts import Features
 from sv.daily.store import Speaker, Store, normal_name
 from sv.daily.system import AudioSettings, GenderSettings, System, check_speech
-from sv.errors import InputError
+from sv.errors import InputError, NoSpeechError
 from sv.evaluation.metrics import bayes_threshold
 from sv.io.origin import digest
 from sv.io.streams import Name
@@ -74,12 +74,24 @@ class Identification:
 def enroll(
     system: System, store: Store, name: str, files: Name | Iterable[Name], settings: EnrollSettings = EnrollSettings()
 ) -> Speaker:
-    """Train a speaker's classical SVM, with each file as one utterance. If any file is unusable, nothing changes."""
+    """Train a speaker's classical SVM, with each file as one utterance.
+
+    A file without speech is left out, with a warning, if another has some. After any other fault, nothing changes.
+    """
     name, files = normal_name(name), [files] if isinstance(files, str | Path) else list(files)
     heard: dict[str, tuple[float, list[Features]]] = {}
+    speechless: list[NoSpeechError] = []
     for file in progress(files, "files", len(files)):
-        speech = system.listen(file, replace(settings, min_speech=0))
+        try:
+            speech = system.listen(file, replace(settings, min_speech=0))
+        except NoSpeechError as error:
+            speechless.append(error)
+            continue
         heard[digest(speech.samples)] = speech.seconds, system.for_enrolment(speech)
+    for reason in speechless:
+        if not heard:
+            raise reason
+        log.warning("Leaving out %s", reason)
     check_speech(sum(seconds for seconds, _ in heard.values()), settings.min_speech)
 
     with store.transaction(system, write=True, create=not settings.extend) as stored:
@@ -92,7 +104,7 @@ def enroll(
         if name in part.training_speakers:
             log.warning("%s is also a speaker of the training data, who is taken to be the same person", name)
         recordings = dict(stored.recordings(name)) if settings.extend else {}
-        if repeats := len(files) - len(heard.keys() - recordings.keys()):
+        if repeats := len(files) - len(speechless) - len(heard.keys() - recordings.keys()):
             log.warning("The same audio counts once, so %d of the %d files add nothing", repeats, len(files))
         recordings |= {key: (seconds, part.supervectors(utterances)) for key, (seconds, utterances) in heard.items()}
         model = part.train(name, [recordings[key][1] for key in sorted(recordings)])

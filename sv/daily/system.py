@@ -10,7 +10,7 @@ from pathlib import Path
 from sv.arrays import FloatArray
 from sv.daily.manifest import NOISES, Manifest
 from sv.daily.parts import Features, Part
-from sv.errors import InputError, UnusableError
+from sv.errors import InputError, NoSpeechError, UnusableError
 from sv.frontend.augment import NOISE_KINDS, NoisyCopier
 from sv.frontend.extract import DenoiseSettings, FrontEnd
 from sv.frontend.mfcc import MfccSettings
@@ -47,7 +47,7 @@ class Speech:
 
 def check_speech(seconds: float, min_speech: float) -> None:
     if not seconds:
-        raise UnusableError("no speech")
+        raise NoSpeechError("no speech")
     if seconds < min_speech:
         raise UnusableError(f"too little speech: {seconds:g} s, but --min-speech={min_speech:g}")
 
@@ -92,6 +92,10 @@ class System:
         seconds = int(voiced.sum()) * mfcc.window_shift / mfcc.rate
         check_speech(seconds, min_speech)
         return Speech(samples, (feats, voiced), seconds)
+
+    def unselected_features(self, samples: FloatArray, rate: int) -> Features:
+        """The features of all that is loud, speech or not, from which release 0.1 made its indexes."""
+        return self._front_end.analyse(self._front_end.mfcc.at_rate(samples, rate))
 
     def listen(self, file: Name, settings: AudioSettings) -> Speech:
         """Read and analyse a file, whose name is never taken for a command."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from sv.arrays import FloatArray
-from sv.errors import UnusableError
+from sv.errors import NoSpeechError
 from sv.frontend.noise import NOISE_RATE, Noise, add_noise, random_for
 from sv.frontend.seed import seed_of
 from sv.frontend.speech import find_speech
@@ -31,11 +31,11 @@ class NoisyCopier:
         """The speech at its standard level in noise, and silence in place of the rest.
 
         Other sounds must go before the noise can disguise them. The speech chooses the noise and the SNR, so the same
-        audio gets the same copy under any name. Raises UnusableError if there is no speech.
+        audio gets the same copy under any name. Raises NoSpeechError if there is no speech.
         """
         speech = find_speech(samples, self._rate)
         if not speech.length:
-            raise UnusableError("no speech")
+            raise NoSpeechError("no speech")
         clean = speech.cut(samples)
         key = f"{kind} {seed_of(clean)}"
         noisy = add_noise(clean, self._noises[kind], random_for(key, 1).uniform(*_SNRS), key)

@@ -55,18 +55,24 @@ class FrontEnd:
         if speech.length < max(shift, self.mfcc.window_size):
             return compute_mfcc(samples, self.mfcc), voiced
         lead = round(_LEAD_SECONDS * rate / shift)
-        feats, loud = self.analyse(after_background(speech.cut(samples), rate, lead * shift, speech.has_pause), lead)
+        signal = self._filtered(after_background(speech.cut(samples), rate, lead * shift, speech.has_pause))
+        feats, loud = self._features(signal, lead)
         places = np.flatnonzero(speech.mask(len(samples))[::shift])[: len(feats)]
         voiced[places] = loud
         return feats[(np.searchsorted(places, np.arange(count), "right") - 1).clip(min=0)], voiced
 
-    def analyse(self, samples: FloatArray, lead: int = 0) -> tuple[FloatArray, BoolArray]:
-        """The paper's front end, which takes any loud sound for speech. The first `lead` frames only show the noise."""
-        mfcc = replace(self.mfcc, min_duration=0)
-        if self.denoise.wiener:
-            samples = wiener_filter(samples)
+    def analyse(self, samples: FloatArray) -> tuple[FloatArray, BoolArray]:
+        """The paper's front end alone, which takes any loud sound for speech. Scores must come from `extract`."""
+        return self._features(self._filtered(samples), 0)
+
+    def _filtered(self, samples: FloatArray) -> FloatArray:
+        return wiener_filter(samples) if self.denoise.wiener else samples
+
+    def _features(self, samples: FloatArray, lead: int) -> tuple[FloatArray, BoolArray]:
+        """MFCCs, and which frames are loud enough, without the first `lead` frames."""
+        mfcc = replace(self.mfcc, min_duration=0)  # That limit is on the recording, and not on its speech.
+        feats = compute_mfcc(samples[lead * mfcc.window_shift :], mfcc)
         frames, shift_seconds = mfcc.frames(samples), mfcc.window_shift / mfcc.rate
         subtract = self.denoise.spectral_subtraction
         powers = subtracted_power(frames, mfcc.rate, shift_seconds) if subtract else frame_power(frames)
-        feats = compute_mfcc(samples[lead * mfcc.window_shift :], mfcc)
         return feats, select_frames(powers[lead:], shift_seconds, self.vad)

@@ -11,7 +11,7 @@ import numpy as np
 from sv.arrays import BoolArray, FloatArray, IntArray
 from sv.frontend.resample import resample
 from sv.frontend.runs import long_runs, runs_of, widened
-from sv.frontend.voicing import STEP_SECONDS, measure_voicing, step_size
+from sv.frontend.voicing import STEP_SECONDS, Voicing, measure_voicing, step_size
 from sv.frontend.vowels import find_vowels, steady
 
 VOWEL_LEVEL = -22  # In dB re full scale, as is usual for read speech, on which stored systems were trained.
@@ -65,6 +65,14 @@ class SpeechStretches:
         return joined
 
 
+def _tones(voicing: Voicing, vowels: BoolArray, levels: FloatArray) -> BoolArray:
+    """The steady sounds, except a hum that fills the pauses between vowels: the denoisers need to hear that alone."""
+    between = np.logical_or.accumulate(vowels) & np.logical_or.accumulate(vowels[::-1])[::-1]
+    background = np.percentile(levels[between & widened(vowels, _CONSONANT_STEPS)], 5)
+    hum = between & (levels < background + _CLEARLY)
+    return np.asarray(long_runs(steady(voicing) & ~widened(vowels, 2), 3) & ~hum)
+
+
 def _margin(levels: FloatArray, barred: BoolArray) -> int:
     """How many steps beside a vowel to keep, given in order of distance: up to the far end of the deepest dip."""
     levels = levels[: min(_CONSONANT_STEPS, int(np.append(barred, True).argmax()))]
@@ -101,7 +109,7 @@ def find_speech(samples: FloatArray, rate: int) -> SpeechStretches:
 
     levels, vowel_level = 10 * np.log10(voicing.power), float(10 * np.log10(voicing.power[vowels].mean()))
     bangs = levels > np.percentile(levels[vowels], 95) + _CLEARLY
-    tones = long_runs(steady(voicing) & ~widened(vowels, 2), 3) & (levels > vowel_level - _FAINT_TONE)
+    tones = _tones(voicing, vowels, levels) & (levels > vowel_level - _FAINT_TONE)
     kept = _with_gaps(vowels, levels, widened(bangs | tones, 3) | (levels < _SILENT), vowel_level)
 
     bounds = runs_of(kept) * step_size(analysis_rate) * rate // analysis_rate

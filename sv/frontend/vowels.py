@@ -30,7 +30,7 @@ _VOTE_REACH, _PURE_VOTES = 20, 5
 _MIN_SHARE = 0.15  # Of the sound around a vowel, so much is vowels too.
 
 # What the vowels of a recording must have between them.
-_MIN_STEPS = 6
+_MIN_STEPS = 5
 _MIN_CLARITY = 3.7  # Contrast times periodicity. A restaurant has about 2.7, and a voice 6 dB above it 6.7.
 _MIN_CONTRAST, _CLEAR_CONTRAST = 9, 15
 

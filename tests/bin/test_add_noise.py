@@ -30,5 +30,14 @@ def test_unusable_noise_is_an_error(here, noises, message):
     assert message in refusal("add_noise.py", f"--noise={write_wavs('noise.scp', noises)}", wavs, "ark:noisy")
 
 
+def test_wideband_audio_keeps_its_rate_and_gets_noise_in_its_whole_band(here):
+    speech, noise = syllables(1, rate=16000), write_wavs("noise.scp", {"hiss": (white(6, 900), 16000)})
+    wavs = write_wavs("wav.scp", {"a": (speech, 16000)})
+    run("add_noise.py", "--sample-frequency=16000", f"--noise={noise}", wavs, "ark:o")
+    noisy, rate = read_wav_table("ark:o")["a"]
+    low, high = np.array_split(np.abs(np.fft.rfft(noisy - speech)), 2)
+    assert rate == 16000 and high.mean() == pytest.approx(low.mean(), rel=0.1)
+
+
 def test_noise_is_required(here):
     assert "--noise is required" in refusal("add_noise.py scp:wav.scp ark:noisy")

@@ -1,7 +1,8 @@
 import numpy as np
 
-from sv.frontend.mfcc import MfccSettings, compute_mfcc
-from sv.frontend.wiener import wiener_filter
+from sv.frontend.extract import DenoiseSettings, FrontEnd
+from sv.frontend.mfcc import MfccSettings
+from sv.frontend.vad import VadSettings
 from sv.io.origin import origin_of
 from sv.io.tables import read_arrays
 from tests.frontend.signals import syllables, white, write_wavs
@@ -16,7 +17,7 @@ def test_writes_features_decisions_and_the_reason_for_each_skip(here):
     run(f"{TOOL} --max-skipped=75 scp:wav.scp ark:feats ark:vad counts")
     feats, vad = dict(read_arrays("ark:feats")), dict(read_arrays("ark:vad"))
     assert list(feats) == list(vad) == ["good", "silent"]
-    expected = compute_mfcc(wiener_filter(syllables()), MfccSettings(sample_frequency=8000))
+    expected = FrontEnd(MfccSettings(sample_frequency=8000), VadSettings(), DenoiseSettings()).extract(syllables())[0]
     np.testing.assert_array_equal(feats["good"], expected)
     brief, good, lost, silent = (here / "counts").read_text().splitlines()
     assert (brief, silent) == ("brief 0 0 too short for one frame: 10 ms", "silent 98 0 no speech")

@@ -9,6 +9,9 @@ from tests.helpers import ROOT
 
 STORED = ROOT / "tests/fixtures/daily_v1"
 SYSTEM = STORED / "system"
+# The stored scores come from audio at its own level, with no noise estimate made beforehand. Today's front end moves
+# them by up to 0.14. This is the change that we allow an offset to make.
+FRONT_END_CHANGE = 0.3
 
 
 def audio(name):

@@ -1,3 +1,4 @@
+import json
 import os
 import shutil
 
@@ -5,11 +6,12 @@ import numpy as np
 import pytest
 
 from sv import daily
-from sv.daily.index import write_index
+from sv.daily.index import search_vector, write_index
 from sv.daily.sources import Source
 from sv.errors import InputError
 from sv.io.audio import read_audio, wav_bytes
 from tests.daily.stored import STORED, SYSTEM, audio, record
+from tests.frontend.signals import tone, white
 from tests.helpers import attempt, refusal, run
 
 SPEAKERS = "fay", "fiona", "milo", "mystery"
@@ -37,6 +39,7 @@ def test_a_folder_is_indexed_and_its_unusable_files_are_named_and_counted(archiv
 
 def test_rescoring_gives_the_llr_of_verification_from_any_directory(system, store, archive, here):
     assert daily.build_index(system, "index", "calls") == {}
+    daily.enroll(system, store, "fay", audio("fay-0"), daily.EnrollSettings(replace=True))
     index, settings = daily.Index("index"), daily.SearchSettings(top=3, rescore=8)
     expected = {str(f.relative_to(here)): daily.verify(system, store, "fay", f).llr for f in here.glob("calls/*/*")}
     os.chdir("calls")
@@ -80,8 +83,9 @@ def test_the_nearest_are_those_of_a_full_sort(system, here):
     write_index(system, here / "index", ((Source(str(n), "", "", -1), vector) for n, vector in enumerate(vectors)))
     nearest = daily.Index("index").nearest(vectors[5].astype(np.float32), 20)
     expected = sorted(range(1000), key=lambda row: -round(vectors[row] @ vectors[5], 9))[:20]
-    assert [int(source.key) for source, _ in nearest[2:]] == expected[2:]
-    assert {source.key for source, _ in nearest[:2]} == {"5", "700"}
+    assert [int(match.source.key) for match in nearest[2:]] == expected[2:]
+    assert {match.source.key for match in nearest[:2]} == {"5", "700"}
+    np.testing.assert_allclose([match.vector for match in nearest[2:]], vectors[expected[2:]], atol=1e-7)
 
 
 @pytest.mark.parametrize("name", ["index.json", "recordings.jsonl", "vectors.f32"])
@@ -99,3 +103,28 @@ def test_a_recording_replaced_since_indexing_is_not_rescored(system, archive):
     assert "changed since it was indexed" in refusal(
         "search_recordings.py", "--rescore=8", SYSTEM, "index", audio("fay-0")
     )
+
+
+def test_the_stored_version_1_index_rescores_until_its_audio_changes(system, here):
+    folder = shutil.copytree(STORED / "index", here / "index")
+    keys = [json.loads(line)[0] for line in (folder / "recordings.jsonl").read_text().splitlines()]
+    sources = [Source(key, str(shutil.copy(audio(key), here)), "", -1) for key in keys]
+    (folder / "recordings.jsonl").write_text("".join(f"{json.dumps(source)}\n" for source in sources))
+    arguments = system, daily.Index(folder), audio("fay-0"), daily.SearchSettings(rescore=4)
+    assert [hit.key for hit in daily.search(*arguments)][:1] == ["fay-1"]
+    record("fay-1.wav", "fay", take=7)
+    with pytest.raises(InputError, match="fay-1: its audio has changed"):
+        daily.search(*arguments)
+
+
+def test_an_index_of_everything_loud_rescores_the_speech_alone(system, here, caplog):
+    beep = np.pad(tone(1, 9000), 2000) + white(1.5, 3)
+    recordings = {"beep": beep, "call": np.r_[beep, read_audio(audio("fay-1"))[0]]}
+    entries = []
+    for key, samples in recordings.items():
+        (here / key).write_bytes(wav_bytes(samples, 8000))
+        features = system.unselected_features(*read_audio(here / key))
+        entries.append((Source(key, str(here / key), "", -1), search_vector(system, features)))
+    write_index(system, here / "index", entries)
+    hits = daily.search(system, daily.Index("index"), audio("fay-0"), daily.SearchSettings(rescore=2))
+    assert [hit.key for hit in hits] == ["call"] and "Leaving out beep: no speech" in caplog.text

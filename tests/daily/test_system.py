@@ -7,7 +7,8 @@ import pytest
 from sv import daily
 from sv.daily.manifest import write_manifest
 from sv.errors import InputError
-from tests.daily.stored import STORED, SYSTEM, audio, score_lines
+from sv.io.audio import read_audio
+from tests.daily.stored import FRONT_END_CHANGE, STORED, SYSTEM, audio, score_lines
 from tests.helpers import ROOT, attempt
 
 FILES = sorted(path.relative_to(SYSTEM).as_posix() for path in SYSTEM.rglob("*.*") if "m" not in path.parts[-3:])
@@ -17,18 +18,31 @@ def test_version_1_files_open_and_give_the_scores_of_their_recipe_run(system, st
     lines = score_lines(STORED / "scores")
     ours = [daily.verify(system, store, model, audio(test)).llr for model, test, _ in lines]
     assert len(ours) == 6
-    np.testing.assert_allclose(ours, [score for *_, score in lines], atol=1e-3)
+    np.testing.assert_allclose(ours, [score for *_, score in lines], atol=FRONT_END_CHANGE)
     assert [(s.name, s.gender) for s in store.speakers()] == [("fay", "f"), ("fiona", "f"), ("milo", "m")]
     hits = daily.search(system, daily.Index(STORED / "index"), audio("fay-0"))
     assert [hit.key for hit in hits[:2]] == ["fay-1", "fiona-1"]
-    assert [hit.similarity for hit in hits[:2]] == pytest.approx([0.7745, 0.5256], abs=1e-3)
+    assert [hit.similarity for hit in hits[:2]] == pytest.approx([0.7745, 0.5256], abs=0.01)
+
+
+def test_version_1_models_give_their_scores_closely_on_the_features_of_their_run(system, store):
+    """Only the dither differs from that run's. Over six seeds, it moves these scores by at most 0.02."""
+    with store.transaction(system) as stored:
+        for name, test, score in score_lines(STORED / "scores"):
+            part = system.parts[stored.require(name)]
+            vectors = part.supervectors([system.unselected_features(*read_audio(audio(test)))])
+            retrained = part.train(name, [own for _, own in dict(stored.recordings(name)).values()])
+            first, second = part.llrs({name: stored.model(name), "again": retrained}, vectors).ravel()
+            assert first == pytest.approx(score, abs=0.03) and second == pytest.approx(first, abs=1e-3)
 
 
 @pytest.mark.parametrize("settings", [daily.EnrollSettings(replace=True), daily.EnrollSettings(extend=True)])
-def test_a_version_1_system_and_store_still_enrol_as_their_recipe_run_did(system, store, settings):
+def test_a_version_1_system_and_store_still_enrol_and_decide_as_their_recipe_run_did(system, store, settings):
+    """The copies draw other noises and SNRs than in that run, which moves so small a system's scores by up to 1."""
     for model, test, score in score_lines(STORED / "scores"):
         assert daily.enroll(system, store, model, audio(f"{model}-0"), settings).recordings == 1
-        assert daily.verify(system, store, model, audio(test)).llr == pytest.approx(score, abs=0.01)
+        llr = daily.verify(system, store, model, audio(test)).llr
+        assert llr == pytest.approx(score, abs=1) and (llr > 0.5) == (score > 0.5)
 
 
 def test_a_demos_system_says_that_it_is_synthetic(caplog):

@@ -25,11 +25,12 @@ def is_syllable(seconds):
 
 
 def syllables(seconds=3.0, seed=0, rate=RATE):
-    """Bursts of a gliding harmonic voice with an RMS near 2500, over faint noise, in whole numbers."""
+    """Bursts of a voice with a gliding pitch and timbre and an RMS near 2500, over faint noise, in whole numbers."""
     random = np.random.default_rng(seed)
     time = np.arange(round(seconds * rate)) / rate
     phase = 2 * np.pi * (random.uniform(100, 160) * time + 2 * np.sin(7 * time))
-    voice = sum(3000 / harmonic * np.sin(harmonic * phase) for harmonic in range(1, 20))
+    wander = {n: 1 + 0.7 * np.sin(random.uniform(15, 40) * time + n) for n in range(1, 20)}
+    voice = sum(2500 / n * wander[n] * np.sin(n * phase) for n in wander)
     return np.round(voice * is_syllable(time) + random.normal(0, 10, len(time))).astype(np.int16).astype(np.float32)
 
 

@@ -57,7 +57,15 @@ def test_dither_depends_only_on_the_samples_and_the_seed():
     feats = compute_mfcc(samples, DITHERED)
     np.testing.assert_array_equal(compute_mfcc(samples.astype(np.int16), DITHERED), feats)
     assert not np.array_equal(compute_mfcc(samples, replace(DITHERED, seed=1)), feats)
-    assert not np.array_equal(compute_mfcc(samples[:-80], DITHERED), feats[:-1])
+
+
+def test_dither_survives_rounding_but_differs_between_recordings_of_one_length():
+    def dither_alone(samples):
+        return compute_mfcc(np.pad(samples, (800, 0)), DITHERED)[:5]
+
+    samples = syllables(1)
+    np.testing.assert_array_equal(dither_alone(np.nextafter(samples, np.inf)), dither_alone(samples))
+    assert not np.array_equal(dither_alone(syllables(1, seed=1)), dither_alone(samples))
 
 
 def test_origin_holds_what_changes_the_features():

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.signal import resample_poly
 
 from sv.errors import UnusableError
 from sv.frontend.noise import Noise, active_level, add_noise, g712
@@ -38,6 +39,14 @@ def test_snr_is_measured_after_weighting_but_the_mixture_is_not_filtered(snr):
     added = add_noise(speech, [Noise(noise)], snr, "utt") - speech
     assert active_level(g712(speech)) + FULL_SCALE_DB - decibels(g712(added)) == pytest.approx(snr, abs=0.02)
     assert decibels(added) - decibels(g712(added)) > 6
+
+
+def test_an_snr_means_the_same_at_16_khz():
+    noise = resample_poly(white(10, 100), 2, 1) + tone(10, 300, hertz=6000, rate=16000)
+    speech = syllables(rate=16000) / 4
+    added = resample_poly(add_noise(speech, [Noise(noise, 16000)], 6, "utt") - speech, 1, 2)
+    level = active_level(g712(resample_poly(speech, 1, 2))) + FULL_SCALE_DB
+    assert level - decibels(g712(added)) == pytest.approx(6, abs=0.1)  # The two resamplers differ above 3.4 kHz.
 
 
 def test_short_noise_is_repeated_from_its_start():

@@ -76,6 +76,21 @@ def test_shrinking_fits_the_size_to_the_data_and_says_so(caplog):
     assert "Using 8 Gaussians instead of 256" in caplog.text
 
 
+def test_a_frame_less_in_one_utterance_leaves_the_rest_of_the_sample_alone():
+    utterances = list(np.arange(100_000, dtype=np.float32).reshape(200, 500, 1))
+    before, after = (sample_frames(u, 5000, seed=0)[0] for u in (utterances, [utterances[0][1:], *utterances[1:]]))
+    assert len(np.setxor1d(before[before >= 500], after[after >= 500])) <= 1
+
+
+def test_rounding_does_not_choose_the_split_of_normalised_features():
+    frames = naive.draw(naive.random_gmm(0), 4000, 1)
+    frames = (frames - frames.mean(axis=0)) / frames.std(axis=0)
+    # Every dimension is equally wide, until one of them is stretched by a few units in the last place.
+    models = [train((frames * (1 + 1e-6 * row)).astype(np.float32), 8) for row in np.eye(frames.shape[1])]
+    for model in models[1:]:
+        np.testing.assert_allclose(model.means, models[0].means, atol=1e-3)
+
+
 def test_the_sample_is_bounded_and_covers_the_whole_corpus_evenly():
     utterances = np.arange(100_000, dtype=np.float32).reshape(200, 500, 1)
     sample, seen = sample_frames(utterances, 5000, seed=0)
