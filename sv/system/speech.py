@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from sv.arrays import BoolArray, FloatArray
-from sv.errors import UnusableError
+from sv.errors import NoSpeechError, UnusableError
 from sv.frontend.extract import FrontEnd
 from sv.io.audio import ChannelSettings
 from sv.settings import setting
@@ -37,6 +37,6 @@ class Speech:
 
 def check_speech(seconds: float, min_speech: float) -> None:
     if not seconds:
-        raise UnusableError("no speech")
+        raise NoSpeechError("no speech")
     if seconds < min_speech:
         raise UnusableError(f"too little speech: {seconds:g} s, but --min-speech={min_speech:g}")

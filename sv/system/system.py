@@ -1,15 +1,16 @@
 """A trained system, and the way from audio to the speech that its extractors take."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from sv.arrays import FloatArray
+from sv.arrays import BoolArray, FloatArray
 from sv.errors import InputError, UnusableError
 from sv.frontend.augment import NOISE_KINDS, NoisyCopier
 from sv.frontend.band import to_band
+from sv.frontend.extract import FrontEnd
 from sv.frontend.resample import resample
 from sv.io.audio import read_audio
 from sv.io.audio.wav_table import read_noises
@@ -94,8 +95,9 @@ class System(TrainedModels):
             f"{advice}, or go back to the audio and name a new folder"
         )
 
-    def analyse(self, samples: FloatArray, rate: int, min_speech: float) -> Speech:
-        """Bring audio to the band of the training data, and take it through every front end."""
+    def _through_front_ends(
+        self, samples: FloatArray, rate: int, extract: Callable[[FrontEnd, FloatArray], tuple[FloatArray, BoolArray]]
+    ) -> Speech:
         if len(samples) > MAX_HOURS * 3600 * rate:
             raise UnusableError(f"longer than the limit of {MAX_HOURS} hours; split it")
         band = self.description.band
@@ -103,10 +105,19 @@ class System(TrainedModels):
         features, seconds = {}, []
         for front_end in self._front_ends:
             mfcc = front_end.mfcc
-            features[front_end] = _, voiced = front_end.extract(resample(samples, band, mfcc.rate))
+            features[front_end] = _, voiced = extract(front_end, resample(samples, band, mfcc.rate))
             seconds.append(int(voiced.sum()) * mfcc.window_shift / mfcc.rate)
-        check_speech(seconds[0] if all(seconds) else 0, min_speech)
-        return Speech(samples, band, features, seconds[0])
+        return Speech(samples, band, features, seconds[0] if all(seconds) else 0)
+
+    def analyse(self, samples: FloatArray, rate: int, min_speech: float) -> Speech:
+        """Bring audio to the band of the training data, and take it through every front end."""
+        speech = self._through_front_ends(samples, rate, FrontEnd.extract)
+        check_speech(speech.seconds, min_speech)
+        return speech
+
+    def unselected(self, samples: FloatArray, rate: int) -> Speech:
+        """All that is loud, speech or not, which is what the vectors in an index of release 0.1 were made from."""
+        return self._through_front_ends(samples, rate, FrontEnd.analyse)
 
     def listen(self, file: Name, settings: AudioSettings) -> Speech:
         """Read and analyse a file, whose name is never taken for a command."""
