@@ -22,7 +22,7 @@ def blocks(page, language):
 def work(tmp_path_factory):
     """The work directory of an egs/custom run, which also stands in for a checkout."""
     task, work = tmp_path_factory.mktemp("task"), tmp_path_factory.mktemp("work")
-    run(RUN, *write_task(task), *SMALL, "--preset", "svm-paper", "--work", work)
+    run(RUN, *write_task(task), *SMALL, "--preset", "svm-paper", "--streams", "svm mvn anchor_rank", "--work", work)
     for name in "egs", "tests":
         (work / name).symlink_to(ROOT / name)
     return work, task

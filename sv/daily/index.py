@@ -56,7 +56,7 @@ def build_index(
     system: System, folder: Name, audio: Name | Iterable[Name], settings: AudioSettings = AudioSettings()
 ) -> dict[str, str]:
     """Index files, folders and `scp:<wav.scp>` into a new folder. Returns what was unusable, with the reasons."""
-    sources = find_sources([audio] if isinstance(audio, str | Path) else audio, settings.channel)
+    sources = find_sources([audio] if isinstance(audio, str | Path) else audio, settings)
     reader, skips = SourceReader(), Skips(SkipSettings(max_skipped=100))
 
     def entries() -> Iterator[tuple[Source, FloatArray]]:

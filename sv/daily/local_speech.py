@@ -29,18 +29,18 @@ class LocalSpeech:
     vectors: dict[str, list[FloatArray]]
 
 
-def _listed(audio: Path, channel: int) -> tuple[DataDir, dict[str, Source]]:
+def _listed(audio: Path, settings: AudioSettings) -> tuple[DataDir, dict[str, Source]]:
     """In a folder, each recording stands for a speaker. It is named by a number, so no path enters the system."""
     if not audio.is_dir():
         raise InputError(f"{audio} is neither a folder of audio nor a data directory")
     if not (audio / "utt2spk").exists():
-        found = find_sources([f"scp:{audio}/wav.scp" if (audio / "wav.scp").exists() else audio], channel)
+        found = find_sources([f"scp:{audio}/wav.scp" if (audio / "wav.scp").exists() else audio], settings)
         sources = {f"{number:07}": source for number, source in enumerate(found)}
         return DataDir({"utt2spk": {utt: utt for utt in sources}}), sources
     data = read_user_dir(audio, AUDIO)
     if "wav.scp" not in data.tables:
         raise InputError(f"{audio} has no wav.scp, and adapting takes audio")
-    data = completed(data, audio, AUDIO, channel)
+    data = completed(data, audio, AUDIO, settings.channel)
     originals = data.tables.get("utt2uniq", {})  # A copy would make target trials too easy.
     data = data.subset(
         utt for utt in data.utt2spk if originals.get(utt, utt) == utt or originals[utt] not in data.utt2spk
@@ -54,7 +54,7 @@ def read_local_speech(
     system: System, audio: Path, settings: AudioSettings, skip: SkipSettings
 ) -> tuple[dict[str, LocalSpeech], bool]:
     """The speech for each of the system's parts, and whether it has real speaker labels."""
-    data, sources = _listed(audio, settings.channel)
+    data, sources = _listed(audio, settings)
     is_labelled = len(data.spk2utt) < len(data.utt2spk)
     limit = len(system.parts) * (_MAX_LABELLED if is_labelled else _MAX_UNLABELLED)
     utts = sorted(sample_by_speaker(data, list(data.utt2spk), limit))

@@ -9,8 +9,8 @@ from typing import NamedTuple
 from sv.arrays import FloatArray
 from sv.datatools.audio_folder import AUDIO_SUFFIX, files_under
 from sv.errors import InputError, examples
-from sv.io.audio import read_audio
-from sv.io.audio.commands import as_decoding
+from sv.io.audio import TrackSettings, read_audio
+from sv.io.audio.commands import Decoding, as_decoding
 from sv.io.lists.segments import Segment
 from sv.io.streams import Name, is_input_command
 from sv.io.text import read_entries, read_table
@@ -92,11 +92,18 @@ def _found(name: Name, channel: int) -> Iterator[Source]:
         yield Source(str(name), str(path.absolute()), "", channel)
 
 
-def find_sources(names: Iterable[Name], channel: int) -> list[Source]:
+def _with_track(source: Source, track: int) -> Source:
+    """A file's track is chosen by a command, so that it is read the same way again."""
+    if track < 0 or not source.file:
+        return source
+    return source._replace(wav=Decoding(source.file, source.channel, track=track).command(), channel=-1)
+
+
+def find_sources(names: Iterable[Name], settings: TrackSettings) -> list[Source]:
     """From files, folders and `scp:<wav.scp>`. A recording that is named twice is taken once."""
     sources: dict[str, Source] = {}
     for name in names:
-        for source in _found(name, channel):
+        for source in (_with_track(source, settings.track) for source in _found(name, settings.channel)):
             if sources.setdefault(source.key, source) != source:
                 raise InputError(f"{name}: the key {source.key} is taken by another recording")
     return list(

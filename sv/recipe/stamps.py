@@ -3,6 +3,7 @@
 Paths are relative to the current directory, which is the work directory.
 """
 
+import shutil
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -147,6 +148,18 @@ class Stamps:
 
     def _outputs(self, name: str, data: str = "data") -> dict[str, str]:
         return {label: digests.of_date(path) for label, path in self._files(JOBS[name].writes, data)}
+
+    def keep_replacements(self) -> list[Path]:
+        """Copy aside the models that a user has put in the place of the run's, before the run may train them again."""
+        kept = []
+        for name in (name for name in ("ubms", "projections", "calibration") if _path(name).exists()):
+            for file, date in read_json(_path(name), *_KIND)["outputs"].items():
+                if Path(file).is_file() and digests.of_date(file) != date:
+                    copy = Path("exp/replaced", digests.of_inputs([Path(file)]), Path(file).name)
+                    if not copy.exists():
+                        copy.parent.mkdir(parents=True, exist_ok=True)
+                        kept.append(Path(shutil.copy2(file, copy)))
+        return kept
 
     def forget(self, *names: str) -> None:
         for name in names:

@@ -109,6 +109,8 @@ class Run:
         self._read_plan()
         self._stamps.check(self._first, self._last)
         self._record_settings()
+        for copy in self._stamps.keep_replacements():
+            self._log(f"a model under exp/ is not the one that was trained here; a copy of it is kept as {copy}")
         return f"cd {shlex.quote(str(options.work))}"
 
     def _clear_for(self, stage: int) -> None:

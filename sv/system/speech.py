@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from sv.arrays import BoolArray, FloatArray
 from sv.errors import NoSpeechError, UnusableError
 from sv.frontend.extract import FrontEnd
-from sv.io.audio import ChannelSettings
+from sv.io.audio import TrackSettings
 from sv.settings import setting
 
 
 @dataclass(frozen=True)
-class AudioSettings(ChannelSettings):
+class AudioSettings(TrackSettings):
     min_speech: float = setting(1.0, "Refuse audio with fewer seconds of speech than this", minimum=0)
 
 

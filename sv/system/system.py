@@ -13,6 +13,7 @@ from sv.frontend.band import to_band
 from sv.frontend.extract import FrontEnd
 from sv.frontend.resample import resample
 from sv.io.audio import read_audio
+from sv.io.audio.lengths import check_limit, limited_to
 from sv.io.audio.wav_table import read_noises
 from sv.io.kaldi.objects import located
 from sv.io.streams import Name
@@ -98,8 +99,8 @@ class System(TrainedModels):
     def _through_front_ends(
         self, samples: FloatArray, rate: int, extract: Callable[[FrontEnd, FloatArray], tuple[FloatArray, BoolArray]]
     ) -> Speech:
-        if len(samples) > MAX_HOURS * 3600 * rate:
-            raise UnusableError(f"longer than the limit of {MAX_HOURS} hours; split it")
+        with limited_to(MAX_HOURS):
+            check_limit(len(samples), rate)
         band = self.description.band
         samples = to_band(samples, rate, band, all(front_end.mfcc.allow_upsample for front_end in self._front_ends))
         features, seconds = {}, []
@@ -121,7 +122,8 @@ class System(TrainedModels):
 
     def listen(self, file: Name, settings: AudioSettings) -> Speech:
         """Read and analyse a file, whose name is never taken for a command."""
-        samples, rate = read_audio(Path(file), channel=settings.channel)
+        with limited_to(MAX_HOURS):
+            samples, rate = read_audio(Path(file), channel=settings.channel, track=settings.track)
         with located(file):
             return self.analyse(samples, rate, settings.min_speech)
 

@@ -1,5 +1,6 @@
 import math
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -7,7 +8,7 @@ import soundfile
 
 from sv import daily
 from sv.errors import InputError
-from sv.io.audio import read_audio
+from sv.io.audio import read_audio, wav_bytes
 from tests.daily.stored import FRONT_END_CHANGE, SYSTEM, audio, fields, record
 from tests.helpers import ROOT, attempt, refusal, run
 
@@ -174,3 +175,30 @@ def test_the_tools_tell_a_speaker_called_unknown_from_an_unknown_speaker(system,
 def test_a_claimed_name_that_looks_like_an_option_is_never_accepted(name):
     assert attempt("verify_speaker.py", SYSTEM, "speakers", name, audio("fay-0")).returncode == 2
     assert attempt("verify_speaker.py", name).returncode == 0
+
+
+def test_a_recording_over_the_limit_is_refused_from_its_header(system, store):
+    header = bytearray(wav_bytes(np.zeros(0), 8000))
+    size = 2 * 7 * 3600 * 8000
+    header[4:8], header[40:44] = (size + 36).to_bytes(4, "little"), size.to_bytes(4, "little")
+    with open("long.wav", "wb") as file:
+        file.write(header)
+        file.truncate(44 + size)
+    tracemalloc.start()
+    with pytest.raises(InputError, match="limit of 6 hours"):
+        daily.verify(system, store, "fay", "long.wav")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < size / 10
+
+
+def test_comparing_two_files_is_the_mean_of_verifying_each_against_the_other(system, here):
+    store = daily.Store("new")
+    for name in "fay-0", "fay-1":
+        daily.enroll(system, store, name, audio(name))
+    expected = (llr(system, store, "fay-0", "fay-1") + llr(system, store, "fay-1", "fay-0")) / 2
+    assert daily.compare(system, audio("fay-1"), audio("fay-0")).llr == pytest.approx(expected, abs=1e-3)
+    compare = "compare_speakers.py", "--p-target=0.5", SYSTEM, audio("fay-0")
+    results = [attempt(*compare, other) for other in (audio("fay-1"), audio("fiona-1"), "absent.wav")]
+    assert [result.returncode for result in results] == [0, 1, 2]
+    assert float(fields(results[0].stdout)["llr"]) == pytest.approx(expected, abs=1e-3)

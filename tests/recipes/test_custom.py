@@ -313,6 +313,7 @@ def test_a_ubm_of_the_users_own_also_replaces_the_baselines(done):
         write_gmm(exp / "mine", DiagGmm(ubm.weights, ubm.means, 2 * ubm.variances))
         (exp / "mine").replace(exp / "ubm/final.dubm")
         run(*done.again, *only)
+        assert [path.read_bytes() for path in exp.glob("replaced/*/*")] == [(exp / "ubm/final.dubm").read_bytes()]
         assert scores_of(exp / "scores/test/gmm") != pytest.approx(done.scores["test/gmm"], abs=0.01)
     run(*done.again, *only)
     assert_same_scores(all_scores(done.work), done.scores, 0)

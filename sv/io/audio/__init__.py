@@ -27,6 +27,7 @@ from sv.settings import Settings, setting
 __all__ = [
     "ChannelSettings",
     "DecodeSettings",
+    "TrackSettings",
     "decode_channel",
     "open_audio",
     "read_audio",
@@ -45,9 +46,13 @@ class ChannelSettings(Settings):
 
 
 @dataclass(frozen=True)
-class DecodeSettings(ChannelSettings):
-    sample_frequency: int = setting(0, "Bring higher rates down to this; 0 keeps the rate", minimum=0, maximum=MAX_RATE)
+class TrackSettings(ChannelSettings):
     track: int = setting(-1, "Audio track of a video, from 0; with -1, its default track", minimum=-1, maximum=999)
+
+
+@dataclass(frozen=True)
+class DecodeSettings(TrackSettings):
+    sample_frequency: int = setting(0, "Bring higher rates down to this; 0 keeps the rate", minimum=0, maximum=MAX_RATE)
 
 
 def _checked(block: FloatArray, channel: int, allow_mono: bool) -> FloatArray:

@@ -1,6 +1,9 @@
 """How long a recording may be, and how much of it may be missing."""
 
+import math
 from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 from sv.arrays import FloatArray
 from sv.errors import UnusableError
@@ -10,6 +13,17 @@ Blocks = Iterator[tuple[FloatArray, int]]  # Samples from -1 to 1 as (frames, ch
 BLOCK_FRAMES = 1 << 14
 MAX_SAMPLES = 1 << 30  # In one channel: 37 hours at 8 kHz, 6 at 48 kHz.
 NOTICEABLE_SECONDS, _NOTICEABLE_SHARE = 0.1, 0.05
+_MAX_HOURS = ContextVar("max_hours", default=math.inf)
+
+
+@contextmanager
+def limited_to(hours: float) -> Iterator[None]:
+    """Hold the recordings that are read in the block to a lower limit, which every decoder checks from the header."""
+    token = _MAX_HOURS.set(hours)
+    try:
+        yield
+    finally:
+        _MAX_HOURS.reset(token)
 
 
 def is_too_long(frames: float) -> bool:
@@ -17,6 +31,8 @@ def is_too_long(frames: float) -> bool:
 
 
 def check_limit(frames: float, rate: int) -> None:
+    if rate > 0 and frames > _MAX_HOURS.get() * 3600 * rate:
+        raise UnusableError(f"longer than the limit of {_MAX_HOURS.get():g} hours; split it")
     if is_too_long(frames) and rate > 0:
         raise UnusableError(f"longer than the limit, {MAX_SAMPLES / rate / 3600:.1f} hours at this rate; split it")
 
