@@ -22,7 +22,7 @@ def _quiet_frames(frames: FloatArray) -> FloatArray:
 def after_background(samples: FloatArray, rate: int, length: int, has_pause: bool) -> FloatArray:
     """The samples, after `length` samples of noise with the spectrum of their pauses, or faint if they have none."""
     size = round(_FRAME_SECONDS * rate)
-    noise = np.random.default_rng(0).standard_normal(length, np.float32)
+    noise: FloatArray = np.random.default_rng(0).standard_normal(length, np.float32)
     if has_pause and len(samples) >= 3 * size:
         frames, window = samples[: len(samples) // size * size].reshape(-1, size), np.hanning(size).astype(np.float32)
         spectrum = power_spectra(without_mean(_quiet_frames(frames)), window, size).mean(axis=0) / (window @ window)

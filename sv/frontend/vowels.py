@@ -71,7 +71,7 @@ def _candidates(voicing: Voicing, voice: _Voice) -> BoolArray:
         return sum_around(steps * amplitude, _VOTE_REACH)
 
     voiced &= votes(alien) + _PURE_VOTES * votes(voicing.likeness > _PURE) < votes(voiced | alien) / 2
-    return voiced & (votes(voiced) > _MIN_SHARE * sum_around(amplitude, _VOTE_REACH))
+    return np.asarray(voiced & (votes(voiced) > _MIN_SHARE * sum_around(amplitude, _VOTE_REACH)))
 
 
 def _typical_contrast(voicing: Voicing, steps: BoolArray) -> float:

@@ -17,7 +17,7 @@ MIN_FRAMES_PER_GAUSSIAN = 20
 AMPLE_FRAMES_PER_GAUSSIAN = 200
 _MIN_VARIANCE = 1e-10
 _ITERATIONS_PER_SPLIT = 4
-_SPLIT_SHARPNESS = 8
+_TIE = 1e-3
 
 
 @dataclass(frozen=True)
@@ -39,16 +39,13 @@ class InitSettings(Settings):
 
 
 def _split_heaviest(gmm: DiagGmm, size: int) -> DiagGmm:
-    """Grow to `size`: the heaviest Gaussians part, mostly along the dimensions in which they are wider than the others.
-
-    The direction is a smooth function of the variances. Picking the one widest dimension would let rounding decide
-    between near ties, and each such choice leads EM to another model.
-    """
+    """Grow to `size`: the heaviest Gaussians part along their widest dimension, relative to the others'."""
     while gmm.size < size:
         parents = np.sort(np.argsort(-gmm.weights, kind="stable")[: size - gmm.size])
         widths = gmm.variances[parents] / (gmm.weights @ gmm.variances + _MIN_VARIANCE * 1e3)
-        direction = (widths / widths.max(axis=1, keepdims=True)) ** _SPLIT_SHARPNESS
-        step = 0.5 * np.sqrt(gmm.variances[parents]) * direction / np.linalg.norm(direction, axis=1, keepdims=True)
+        # Of dimensions that tie, as all do for a single Gaussian, take the first. Rounding would otherwise choose.
+        widest = (widths >= (1 - _TIE) * widths.max(axis=1, keepdims=True)).argmax(axis=1)
+        step = 0.5 * np.sqrt(gmm.variances[parents]) * np.eye(gmm.dim)[widest]
         weights, means = gmm.weights.copy(), gmm.means.copy()
         weights[parents] /= 2
         means[parents] -= step
