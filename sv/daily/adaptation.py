@@ -13,20 +13,20 @@ from sv.daily.local_speech import LocalSpeech, read_local_speech
 from sv.errors import InputError
 from sv.io.folders import new_folder
 from sv.io.kaldi.models import write_calibration
-from sv.io.kaldi.tables import open_writer
+from sv.io.lists.datadir import invert
 from sv.io.lists.score_matrix import ScoreMatrix
 from sv.io.streams import Name
-from sv.io.text import write_table
 from sv.progress import SkipSettings
 from sv.scoring.calibration import Calibration, train_calibration
+from sv.scoring.voices import group_voices
 from sv.settings import setting
 from sv.system.backends.base import Labelled
 from sv.system.files import hash_files, seal
-from sv.system.folds import make_folds
+from sv.system.folds import make_folds, sessions_by_speaker
 from sv.system.part import Part, calibration_inputs
 from sv.system.scorer import Cohort
 from sv.system.speech import AudioSettings
-from sv.system.stream import LOCAL, Stream, write_cohort
+from sv.system.stream import Stream, write_local_cohort
 from sv.system.system import System
 
 log = logging.getLogger(__name__)
@@ -41,12 +41,16 @@ class AdaptSettings(AudioSettings, SkipSettings):
 
 
 class _LocalStream:
-    """One stream's vectors of the local speech, and a model of each local speaker."""
+    """One stream's vectors of the local speech, and the cohort models that it enrols from them.
 
-    def __init__(self, stream: Stream, local: LocalSpeech, index: int) -> None:
+    Args:
+        enrolment: The cohort model of each recording that is in one.
+    """
+
+    def __init__(self, stream: Stream, local: LocalSpeech, index: int, enrolment: dict[str, str]) -> None:
         self.stream, self._local, self._index = stream, local, index
-        self._speakers = list(local.data.spk2utt)
-        (self._models,) = stream.backend.enroll(self.labelled(local.data.utt2spk))
+        self._first_recordings = [utts[0] for utts in invert(enrolment).values()]
+        (self.models,) = stream.backend.enroll(self.labelled(enrolment))
 
     def labelled(self, utt2spk: dict[str, str]) -> Labelled:
         """The vectors of these recordings and of their noisy copies."""
@@ -57,12 +61,11 @@ class _LocalStream:
     def clean(self, utts: Sequence[str]) -> FloatArray:
         return np.stack([self._local.vectors[utt][self._index][0] for utt in utts])
 
-    def cohort(self, without: frozenset[str] = frozenset()) -> Cohort:
-        utt2spk = {utt: speaker for utt, speaker in self._local.data.utt2spk.items() if speaker not in without}
-        rows = [row for row, speaker in enumerate(self._speakers) if speaker not in without]
-        speakers = [self._speakers[row] for row in rows]
-        segments = self.clean(list(utt2spk))
-        return Cohort.of(self.stream.backend, self._models[rows], speakers, segments, list(utt2spk.values()))
+    def cohort(self, utt2spk: dict[str, str]) -> Cohort:
+        """Of these recordings and the models that were enrolled from them."""
+        rows = [row for row, utt in enumerate(self._first_recordings) if utt in utt2spk]
+        speakers, segments = [utt2spk[self._first_recordings[row]] for row in rows], self.labelled(utt2spk)
+        return Cohort.of(self.stream.backend, self.models[rows], speakers, segments.vectors, segments.labels)
 
 
 def _calibrations(part: Part, streams: list[_LocalStream], local: LocalSpeech, sessions: int) -> dict[str, Calibration]:
@@ -72,8 +75,9 @@ def _calibrations(part: Part, streams: list[_LocalStream], local: LocalSpeech, s
     for fold in make_folds(local.data, _FOLDS, sessions):
         trials, models = fold.trials(), sorted(set(fold.enrolment.values()))
         labels.append(np.asarray(trials.is_target))
+        others = {utt: speaker for utt, speaker in local.data.utt2spk.items() if speaker not in fold.speakers}
         for each in streams:
-            scorer = each.stream.scorer_with(each.stream.backend, each.cohort(frozenset(fold.speakers)))
+            scorer = each.stream.scorer_with(each.stream.backend, each.cohort(others))
             kinds = scorer.enroll_and_score(each.labelled(fold.enrolment), each.clean(trials.tests), anti=True)
             for kind, values in zip(each.stream.kinds, kinds, strict=True):
                 scores[kind].append(ScoreMatrix(models, trials.tests, values).pick(trials))
@@ -102,16 +106,26 @@ def _check_amount(part: Part, local: LocalSpeech, is_labelled: bool) -> None:
         )
 
 
+def _guessed_speakers(part: Part, streams: list[_LocalStream], utts: list[str]) -> dict[str, str]:
+    """One person's other recordings would pass for impostors who score highly, and distort the cohorts."""
+    models = {each.stream.name: each.stream.scorer.prepare(each.models, [""] * len(utts)) for each in streams}
+    tests = {each.stream.extractor.folder: each.clean(utts) for each in streams}
+    groups = group_voices(part.main_scores(models, tests))
+    return {utt: f"voice{group}" for utt, group in zip(utts, groups.tolist(), strict=True)}
+
+
 def _write_part(part: Part, local: LocalSpeech, settings: AdaptSettings, is_labelled: bool, out: Path) -> None:
-    streams = [_LocalStream(stream, local, index) for index, stream in enumerate(part.fitted)]
-    (out / "sets" / LOCAL).mkdir(exist_ok=True)
-    write_table(out / "sets" / LOCAL / "utt2spk", local.data.utt2spk)
+    # T-norm takes out too much if its models are stronger than the real ones, so they enrol on as many sessions.
+    enrolment = {
+        utt: speaker
+        for speaker, sessions in sessions_by_speaker(local.data).items()
+        for session in sessions[: settings.enroll_sessions]
+        for utt in session
+    }
+    streams = [_LocalStream(stream, local, index, enrolment) for index, stream in enumerate(part.fitted)]
+    utt2spk = local.data.utt2spk if is_labelled else _guessed_speakers(part, streams, list(local.data.utt2spk))
     for each in streams:
-        folder, cohort = out / each.stream.folder, each.cohort()
-        write_cohort(cohort, folder, f"ark:{folder}/tnorm.ark")
-        with open_writer(f"ark:{folder}/{LOCAL}.ark") as write:
-            for utt, vector in zip(local.data.utt2spk, cohort.segments(), strict=True):
-                write(utt, vector)
+        write_local_cohort(each.cohort(utt2spk), out / each.stream.folder)
     if is_labelled:
         for name, calibration in _calibrations(part, streams, local, settings.enroll_sessions).items():
             write_calibration(out / "calibration" / f"{name}.json", calibration)

@@ -18,7 +18,7 @@ from sv.system.system import System
 log = logging.getLogger(__name__)
 
 # More add time to every decision, and no accuracy. Without labels each recording is a cohort model.
-_MAX_LABELLED, _MAX_UNLABELLED = 2000, 500
+_MAX_LABELLED, _MAX_UNLABELLED = 1500, 300
 
 
 @dataclass(frozen=True)

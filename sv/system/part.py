@@ -90,6 +90,10 @@ class Part:
             for name, output in outputs.items()
         }
 
+    def main_scores(self, models: Mapping[str, Models], tests: Mapping[str, FloatArray]) -> FloatArray:
+        output = all_outputs(self._description.streams)[self.main_score]
+        return self.score({self.main_score: output}, models, tests)[self.main_score]
+
     @cached_property
     def training_speakers(self) -> set[str]:
         return {
@@ -138,6 +142,5 @@ class Part:
             values, on_segments = np.hsplit(np.stack(arrays), [-len(stream.training.utt2spk("znorm"))])
             known = None if self._description.adapted else on_segments
             prepared[stream.name] = stream.scorer.prepare(values, list(models), known)
-        output = {self.main_score: all_outputs(self._description.streams)[self.main_score]}
         vectors = {stream.extractor.folder: vectors for stream, vectors in zip(self.fitted, tests, strict=True)}
-        return self.score(output, prepared, vectors)[self.main_score]
+        return self.main_scores(prepared, vectors)

@@ -2,7 +2,7 @@
 
 from collections import UserDict
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -21,7 +21,7 @@ from sv.system.extractors import EXTRACTORS
 from sv.system.files import COHORT_SCORES, Files
 from sv.system.scorer import Cohort, Scorer
 
-LOCAL = "local"  # The name of the Z-norm segments of an adapted system, in `sets/` and beside each back end.
+_LOCAL_SEGMENTS = "znorm"
 
 
 @dataclass(frozen=True)
@@ -96,18 +96,16 @@ class Stream:
 
     @cached_property
     def cohort(self) -> Cohort:
-        adapted = self._files.description.adapted
-        utt2spk = self.training.utt2spk(LOCAL if adapted else "znorm")
-
-        @cache
-        def segments() -> FloatArray:
-            if not adapted:
-                return self.training_segments
-            return read_vectors(self._files.table(f"{self.folder}/{LOCAL}"), list(utt2spk))[1]
-
-        speakers, models = read_vectors(self._files.table(f"{self.folder}/tnorm"))
+        """The training data's, whose segments are among the training vectors, or in an adapted system the user's."""
+        keys, models = read_vectors(self._files.table(f"{self.folder}/tnorm"))
         scores = read_matrix(self._files.path(f"{self.folder}/{COHORT_SCORES}"))
-        return Cohort(models, speakers, scores, list(utt2spk.values()), segments)
+        if not self._files.description.adapted:
+            return Cohort(
+                models, keys, scores, list(self.training.utt2spk("znorm").values()), lambda: self.training_segments
+            )
+        segment_keys, segments = read_vectors(self._files.table(f"{self.folder}/{_LOCAL_SEGMENTS}"))
+        speakers, segment_speakers = ([key.partition("-")[2] for key in table] for table in (keys, segment_keys))
+        return Cohort(models, speakers, scores, segment_speakers, lambda: segments)
 
     def scorer_with(self, backend: Backend, cohort: Cohort) -> Scorer:
         return Scorer(backend) if self.options.norm == "none" else Scorer(backend, cohort, self.options.norm)
@@ -130,3 +128,14 @@ def write_cohort(cohort: Cohort, folder: Path, wspecifier: str, origin: Origin |
     with open_writer(wspecifier, origin=origin) as write:
         for speaker, model in zip(cohort.speakers, cohort.models, strict=True):
             write(speaker, model)
+
+
+def write_local_cohort(cohort: Cohort, folder: Path) -> None:
+    """Write the cohort of an adapted system. A speaker may have several models, so each key is `<row>-<speaker>`."""
+    models, segments = (
+        [f"{row}-{name}" for row, name in enumerate(names)] for names in (cohort.speakers, cohort.segment_speakers)
+    )
+    write_cohort(replace(cohort, speakers=models), folder, f"ark:{folder}/tnorm.ark")
+    with open_writer(f"ark:{folder}/{_LOCAL_SEGMENTS}.ark") as write:
+        for key, vector in zip(segments, cohort.segments(), strict=True):
+            write(key, vector)

@@ -223,7 +223,7 @@ def ffmpeg_blocks(stream: IO[bytes], track: int = -1, *, is_whole: bool = False)
     try:
         with _open(stream) as container:
             reader = _Reader(container, track)
-            if is_too_long((container.duration or 0) / 1e6 * reader.track.rate):
+            if is_too_long((container.duration or 0) / 1e6 * reader.track.rate, reader.track.rate):
                 position = stream.tell()
                 with suppress(av.FFmpegError):
                     _check_limit(stream, track)

@@ -26,15 +26,15 @@ def limited_to(hours: float) -> Iterator[None]:
         _MAX_HOURS.reset(token)
 
 
-def is_too_long(frames: float) -> bool:
-    return frames > MAX_SAMPLES
+def is_too_long(frames: float, rate: int) -> bool:
+    return rate > 0 and frames > min(MAX_SAMPLES, _MAX_HOURS.get() * 3600 * rate)
 
 
 def check_limit(frames: float, rate: int) -> None:
-    if rate > 0 and frames > _MAX_HOURS.get() * 3600 * rate:
-        raise UnusableError(f"longer than the limit of {_MAX_HOURS.get():g} hours; split it")
-    if is_too_long(frames) and rate > 0:
-        raise UnusableError(f"longer than the limit, {MAX_SAMPLES / rate / 3600:.1f} hours at this rate; split it")
+    if is_too_long(frames, rate):
+        hours, at_this_rate = _MAX_HOURS.get(), MAX_SAMPLES / rate / 3600
+        limit = f" of {hours:g} hours" if hours <= at_this_rate else f", {at_this_rate:.1f} hours at this rate"
+        raise UnusableError(f"longer than the limit{limit}; split it")
 
 
 def is_noticeable(lost: float, whole: float) -> bool:
