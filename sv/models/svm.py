@@ -16,6 +16,7 @@ from sv.settings import Settings, setting
 MAX_VECTORS = 60_000  # Their kernel matrix takes 14 GB.
 _TOLERANCE = 1e-5
 _FIRST_NEGATIVES = 256
+_PRODUCTS_PER_SVM = 1_500_000  # Roughly what one SVM costs without a kernel matrix, in products between vectors.
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,44 @@ def targets_of(models: Sequence[str], speaker_of: Mapping[str, str] | None = Non
     return {model: Target(speaker_of[model] if speaker_of else model, rows[model]) for model in rows}
 
 
-def _solve(kernel: FloatArray, positives: IntArray, negatives: BoolArray, c: float) -> tuple[FloatArray, float]:
+class _KernelMatrix:
+    """The products between all the vectors, computed beforehand."""
+
+    def __init__(self, matrix: FloatArray) -> None:
+        self.size, self._matrix = len(matrix), matrix
+
+    def among(self, rows: IntArray) -> FloatArray:
+        return self._matrix[np.ix_(rows, rows)]
+
+    def weighted_sum(self, rows: IntArray, weights: FloatArray) -> FloatArray:
+        return weights.astype(np.float32) @ self._matrix[rows]
+
+
+class _KernelOnDemand:
+    """The same products, computed as they are asked for. One SVM needs only a small part of them."""
+
+    def __init__(self, background: FloatArray, enrolment: FloatArray, scale: float) -> None:
+        self.size, self._parts, self._scale = len(background) + len(enrolment), (background, enrolment), scale
+
+    def _vectors(self, rows: IntArray) -> FloatArray:
+        background, enrolment = self._parts
+        vectors, is_enrolled = background[rows.clip(max=len(background) - 1)], rows >= len(background)
+        vectors[is_enrolled] = enrolment[rows[is_enrolled] - len(background)]
+        return vectors
+
+    def among(self, rows: IntArray) -> FloatArray:
+        vectors = self._vectors(rows)
+        return vectors @ vectors.T / self._scale
+
+    def weighted_sum(self, rows: IntArray, weights: FloatArray) -> FloatArray:
+        direction = weights.astype(np.float32) @ self._vectors(rows) / self._scale
+        return np.concatenate([part @ direction for part in self._parts])
+
+
+_Kernel = _KernelMatrix | _KernelOnDemand
+
+
+def _solve(kernel: _Kernel, positives: IntArray, negatives: BoolArray, c: float) -> tuple[FloatArray, float]:
     """The signed multiplier of every vector, and the bias.
 
     The solver sees only the negatives nearest the target. Any other that falls inside the margin is added, until
@@ -52,27 +90,27 @@ def _solve(kernel: FloatArray, positives: IntArray, negatives: BoolArray, c: flo
     from sklearn.svm import SVC
 
     waiting = np.flatnonzero(negatives)
-    nearness = kernel[positives].sum(axis=0)[waiting]
+    nearness = kernel.weighted_sum(positives, np.ones(len(positives)))[waiting]
     chosen, count = positives, _FIRST_NEGATIVES
     while True:
         order = np.argsort(-nearness, kind="stable")
         chosen, waiting = np.concatenate([chosen, waiting[order[:count]]]), np.sort(waiting[order[count:]])
         with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
             svm = SVC(C=c, kernel="precomputed", tol=_TOLERANCE, shrinking=False).fit(
-                kernel[np.ix_(chosen, chosen)], np.arange(len(chosen)) < len(positives)
+                kernel.among(chosen), np.arange(len(chosen)) < len(positives)
             )
         support, signed, bias = chosen[svm.support_], svm.dual_coef_[0], float(svm.intercept_[0])
-        nearness = (signed.astype(np.float32) @ kernel[support])[waiting] + bias
+        nearness = kernel.weighted_sum(support, signed)[waiting] + bias
         inside = int((nearness > -1 + _TOLERANCE).sum())
         if not inside:
-            multipliers = np.zeros(len(kernel))
+            multipliers = np.zeros(kernel.size)
             multipliers[support] = signed
             return multipliers, bias
         count = min(inside + _FIRST_NEGATIVES // 4, len(chosen))  # Some near misses too, to save a round.
 
 
 class SvmTrainer:
-    """Trains any number of SVMs against one background, whose kernel matrix is computed once.
+    """Trains any number of SVMs against one background, whose kernel matrix is computed at most once.
 
     The kernel is centred and scaled on the background alone, so a classical SVM does not depend on who else enrols.
 
@@ -82,24 +120,33 @@ class SvmTrainer:
     """
 
     def __init__(self, background: FloatArray, speakers: Sequence[str], settings: SvmSettings) -> None:
-        check_count(len(background))
         self._c, self._speakers = settings.c, list(speakers)
         self._centre = background.mean(axis=0, dtype=np.float64).astype(np.float32)
         background -= self._centre
         self._background = background
-        self._kernel = background @ background.T
-        self._scale = float(np.diagonal(self._kernel).mean(dtype=np.float64))
+        self._matrix = np.zeros((0, 0), np.float32)
+        self._scale = float(np.vecdot(background, background).mean(dtype=np.float64))
         if not self._scale > 0:
             raise InputError("the SVM background needs at least two different vectors")
-        self._kernel /= self._scale
 
-    def _kernel_with(self, enrolment: FloatArray, targets: Sequence[Target], anti: bool) -> FloatArray:
-        """The kernel of the background followed by the enrolment. Classical SVMs need only each target's own block."""
-        count, size = len(self._background), len(self._background) + len(enrolment)
+    def _room_for(self, size: int) -> FloatArray:
+        """A square matrix that starts with the background's kernel."""
         check_count(size)
-        if len(self._kernel) < size:
-            self._kernel = np.pad(self._kernel[:count, :count], (0, size - count))
-        kernel = self._kernel[:size, :size]
+        count = len(self._background)
+        if not len(self._matrix):
+            self._matrix = np.zeros((size, size), np.float32)
+            np.matmul(self._background, self._background.T, out=self._matrix[:count, :count])
+            self._matrix[:count] /= self._scale
+        elif len(self._matrix) < size:
+            self._matrix = np.pad(self._matrix[:count, :count], (0, size - count))
+        return self._matrix[:size, :size]
+
+    def _kernel_with(self, enrolment: FloatArray, targets: Sequence[Target], anti: bool) -> _Kernel:
+        """The kernel of the background followed by the enrolment. Classical SVMs need only each target's own block."""
+        count = len(self._background)
+        if not len(self._matrix) and len(targets) * _PRODUCTS_PER_SVM < count**2:
+            return _KernelOnDemand(self._background, enrolment, self._scale)
+        kernel = self._room_for(count + len(enrolment))
         np.divide(enrolment @ self._background.T, self._scale, out=kernel[count:, :count])
         kernel[:count, count:] = kernel[count:, :count].T
         if anti:
@@ -107,15 +154,15 @@ class SvmTrainer:
         for target in () if anti else targets:
             vectors = enrolment[target.rows]
             kernel[count:, count:][np.ix_(target.rows, target.rows)] = vectors @ vectors.T / self._scale
-        return kernel
+        return _KernelMatrix(kernel)
 
     def _solve_all(
-        self, kernel: FloatArray, owners: Sequence[str], targets: Sequence[Target], enrolment: FloatArray | None
+        self, kernel: _Kernel, owners: Sequence[str], targets: Sequence[Target], enrolment: FloatArray | None
     ) -> FloatArray:
         """Each SVM collapsed to its weights and bias (eq. 4). The negatives are the rows that others own."""
         count = len(self._background)
         names, codes = np.unique(owners, return_inverse=True)
-        multipliers, biases = np.zeros((len(targets), len(kernel)), np.float32), np.zeros(len(targets))
+        multipliers, biases = np.zeros((len(targets), kernel.size), np.float32), np.zeros(len(targets))
         for index, target in enumerate(targets):
             negatives = (names != target.speaker)[codes]
             if not negatives.any():
@@ -146,8 +193,7 @@ class SvmTrainer:
 
     def train_cohort(self, targets: Sequence[Target]) -> FloatArray:
         """Classical SVMs whose targets' rows are in the background itself."""
-        count = len(self._background)
-        return self._solve_all(self._kernel[:count, :count], self._speakers, targets, None)
+        return self._solve_all(_KernelMatrix(self._room_for(len(self._background))), self._speakers, targets, None)
 
 
 def svm_scores(svms: FloatArray, vectors: FloatArray) -> FloatArray:

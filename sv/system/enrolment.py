@@ -4,9 +4,8 @@ import logging
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 
-import numpy as np
-
-from sv.io.kaldi.tables import open_lookup, open_writer
+from sv.errors import InputError
+from sv.io.kaldi.tables import open_lookup, open_writer, stack_vectors
 from sv.io.lists.datadir import invert
 from sv.io.origin import Origin
 from sv.models.svm import MAX_VECTORS
@@ -53,7 +52,9 @@ def enroll_set(
         writers = [stack.enter_context(open_writer(name, origin=origin)) for name in wspecifiers[: 1 + anti]]
         for utts in _blocks(invert(utt2model), len(utt2model) if anti else _BLOCK_UTTERANCES):
             labels = [utt2model[utt] for utt in utts]
-            rows = np.fromiter(map(table.__getitem__, utts), (np.float32, len(table[utts[0]])), len(utts))
+            rows = stack_vectors(table, utts)
+            if stream.backend.is_fitted and rows.shape[1] != (dim := stream.training_dim):
+                raise InputError(f"{vectors} has dimension {rows.shape[1]}, but {stream.name} was trained on {dim}")
             enrolment = Labelled(rows, labels, model2spk, [frames[utt] for utt in utts] if frames else None)
             for write, models in zip(writers, stream.backend.enroll(enrolment, anti), strict=True):
                 for label, model in zip(sorted(set(labels)), models, strict=True):

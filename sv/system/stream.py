@@ -9,7 +9,7 @@ from pathlib import Path
 from sv.arrays import FloatArray
 from sv.io.kaldi.models import read_nap
 from sv.io.kaldi.objects import read_matrix, write_matrix
-from sv.io.kaldi.tables import open_writer, read_vectors
+from sv.io.kaldi.tables import open_writer, read_arrays, read_vectors
 from sv.io.origin import Origin, projected_origin, vector_origin
 from sv.io.text import read_table
 from sv.scoring.norm import METHODS
@@ -69,6 +69,10 @@ class Stream:
 
     def _training_vectors(self, utts: Sequence[str]) -> FloatArray:
         return read_vectors(self.training_table, utts)[1]
+
+    @cached_property
+    def training_dim(self) -> int:
+        return len(next(read_arrays(self.training_table, ndim=1))[1])
 
     def parameter_files(self) -> dict[str, str]:
         files = {name: f"{self.folder}/{name}.mat" for name in self.backend.parameter_names}

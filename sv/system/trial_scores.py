@@ -1,6 +1,6 @@
 """Scoring a list of trials from tables of models and test vectors, in memory that does not grow with the list."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -9,7 +9,7 @@ import numpy as np
 from sv.arrays import FloatArray
 from sv.datatools.trial_sets import PER_UTTERANCE, models_of
 from sv.errors import InputError
-from sv.io.kaldi.tables import open_lookup
+from sv.io.kaldi.tables import open_lookup, stack_vectors
 from sv.io.lists.datadir import DataDir
 from sv.io.lists.score_matrix import blocks_of_tests, positions
 from sv.io.lists.trials import Trials
@@ -26,20 +26,18 @@ Table = Mapping[str, FloatArray]
 _BLOCK_PAIRS, _MIN_BLOCK, _MAX_BLOCK = 1 << 22, 64, 1024
 
 
-def _rows(table: Table, keys: Sequence[str]) -> FloatArray:
-    return np.array([table[key] for key in keys], np.float32)
-
-
 class _Enrolled:
     """One kind of model of an enrolment set. Only the Z-norm moments are held; the models are read as needed."""
 
     def __init__(self, stream: Stream, table: Table, names: list[str], speakers: list[str]) -> None:
         self._table, self._names, self._speakers = table, names, speakers
         runs = (slice(start, start + _MAX_BLOCK) for start in range(0, len(names), _MAX_BLOCK))
-        self._moments = np.vstack([stream.scorer.prepare(_rows(table, names[r]), speakers[r]).z_moments for r in runs])
+        self._moments = np.vstack(
+            [stream.scorer.prepare(stack_vectors(table, names[r]), speakers[r]).z_moments for r in runs]
+        )
 
     def __getitem__(self, rows: list[int]) -> Models:
-        values = _rows(self._table, [self._names[row] for row in rows])
+        values = stack_vectors(self._table, [self._names[row] for row in rows])
         return Models(values, [self._speakers[row] for row in rows], self._moments[rows])
 
 
@@ -78,7 +76,7 @@ def _score_part(
         matrices = part.score(
             outputs,
             {kind: table[used.tolist()] for kind, table in enrolled.items()},
-            {folder: _rows(table, listed.tests[run]) for folder, table in tests.items()},
+            {folder: stack_vectors(table, listed.tests[run]) for folder, table in tests.items()},
             genders,
         )
         cells = used.searchsorted(rows[block]), listed.test_index[block] - run.start

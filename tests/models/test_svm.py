@@ -28,6 +28,11 @@ def plain_svm(positives, negatives, c=1.0):
     return svm.decision_function((TESTS - 5) / unit)
 
 
+@pytest.fixture(autouse=True, params=["kernel matrix", "products on demand"])
+def kernel(request, monkeypatch):
+    monkeypatch.setattr("sv.models.svm._PRODUCTS_PER_SVM", np.inf if request.param == "kernel matrix" else 0)
+
+
 @pytest.mark.parametrize("anti", [False, True])
 @pytest.mark.parametrize("c", [0.1, 10])
 def test_collapsed_svms_equal_whole_problems_without_the_targets_own_recordings(anti, c):

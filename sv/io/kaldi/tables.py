@@ -151,6 +151,16 @@ class _Lookup(Mapping[str, FloatArray]):
         return len(self._keys)
 
 
+def stack_vectors(table: Mapping[str, FloatArray], keys: Sequence[str]) -> FloatArray:
+    """Some vectors of a table by key, as the rows of one float32 matrix."""
+    matrix = np.empty((len(keys), len(table[keys[0]])), np.float32)
+    for row, key in enumerate(keys):
+        if len(vector := table[key]) != matrix.shape[1]:
+            raise InputError(f"the vector of {key} has dimension {len(vector)}, but {keys[0]} has {matrix.shape[1]}")
+        matrix[row] = vector
+    return matrix
+
+
 class _MissingKey(InputError, KeyError):
     """A KeyError too, so that `get` works."""
 
