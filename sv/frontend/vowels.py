@@ -32,7 +32,7 @@ _MIN_SHARE = 0.15  # Of the sound around a vowel, so much is vowels too.
 # What the vowels of a recording must have between them.
 _MIN_STEPS = 5
 _MIN_CLARITY = 3.7  # Contrast times periodicity. A restaurant has about 2.7, and a voice 6 dB above it 6.7.
-_MIN_CONTRAST, _CLEAR_CONTRAST = 9, 15
+_MIN_CONTRAST, _CLEAR_CONTRAST, _OVER_BACKGROUND = 8, 15, 2.75
 
 # How far one vowel may differ from the median of the others.
 _PITCH_RANGE, _USUAL_HERTZ = 1.5, 280  # Any voice may reach the second.
@@ -84,7 +84,7 @@ def _clarity(voicing: Voicing, steps: BoolArray) -> float:
 
 def _of_the_main_voice(voicing: Voicing, steps: BoolArray) -> BoolArray:
     """Leave out what is much duller or higher than the rest of the recording's vowels, or stands much more alone."""
-    steps = steps & (voicing.contrast > np.clip(_typical_contrast(voicing, steps) / 2, _MIN_CONTRAST, _CLEAR_CONTRAST))
+    steps = steps & (voicing.contrast > min(_typical_contrast(voicing, steps) / 2, _CLEAR_CONTRAST))
     if not steps.any():
         return steps
     steps &= voicing.pitch < max(_PITCH_RANGE * float(np.median(voicing.pitch[steps])), _USUAL_HERTZ)
@@ -96,11 +96,13 @@ def _of_the_main_voice(voicing: Voicing, steps: BoolArray) -> BoolArray:
 
 
 def find_vowels(voicing: Voicing) -> BoolArray:
-    """Which steps are vowels. A hoarse or very high voice counts only in a recording that holds no plainer one."""
+    """Which steps are vowels. A hoarse, very high or drowned voice counts only if there is no plainer one."""
     plain = _candidates(voicing, _PLAIN)
     if plain.sum() >= _MIN_STEPS and _clarity(voicing, plain) >= _MIN_CLARITY:
         return _of_the_main_voice(voicing, plain)
     unusual = _candidates(voicing, _UNUSUAL)
-    if unusual.sum() >= _MIN_STEPS and _typical_contrast(voicing, unusual) >= _CLEAR_CONTRAST:
+    # Steady noise lowers a voice's contrast, but has little of its own. A crowd has about half of what it shows.
+    needed = np.clip(_OVER_BACKGROUND * np.percentile(voicing.contrast, 25), _MIN_CONTRAST, _CLEAR_CONTRAST)
+    if unusual.sum() >= _MIN_STEPS and _typical_contrast(voicing, unusual) >= needed:
         return _of_the_main_voice(voicing, unusual)
     return np.zeros_like(plain)

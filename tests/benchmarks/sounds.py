@@ -59,7 +59,9 @@ class Bench:
         return self.file
 
     def enrol(self, name, *parts):
-        daily.enroll(self.system, self.store, name, self.saved(*parts), daily.EnrollSettings(replace=True))
+        daily.enroll(
+            self.system, self.store, name, self.saved(*parts), daily.EnrollSettings(replace=True, min_speech=0)
+        )
 
     def llr(self, name, *parts, min_speech=0):
         """Minus infinity for audio that is refused."""

@@ -5,6 +5,8 @@ from scipy.signal import resample_poly
 
 from corpus.voices import speak
 from sv.frontend import voicing
+from sv.frontend.noise import Noise, add_noise
+from sv.frontend.noise_sources import Hvac
 from sv.frontend.speech import VOWEL_LEVEL, find_speech
 from sv.frontend.voicing import measure_voicing
 from tests.frontend.signals import RATE, decibels, real_speech, syllables, tone, white
@@ -54,6 +56,12 @@ def test_the_same_stretch_and_level_are_found_at_any_rate(rate):
 def test_speech_over_a_hum_is_found_and_the_hum_alone_is_not():
     hum = sum(tone(4, 1200 / n, 100 * n) for n in range(1, 12)) + white(4, 100)
     assert kept(speak("a", "f", 0, 4) + hum).mean() > 0.9 and not kept(hum).any()
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_speech_3_db_above_steady_noise_is_found(seed):
+    speech = speak(seed, "fm"[seed % 2], 0, 4)
+    assert kept(add_noise(speech, [Noise(Hvac.draw("test", seed).generate(4 * RATE))], 3, "a")).mean() > 0.8
 
 
 @pytest.mark.parametrize("length", [0, 1, 127, 128, 600, 5000])
