@@ -12,10 +12,11 @@ from sv.frontend.speech import find_speech
 
 NOISE_KINDS = ("hvac", "babble")
 _SNRS = 3, 18
+_SNR_RETREATS = np.array([0, 6, 12, 24])  # A breathy voice can drown, and its copy would then be lost as no speech.
 
 
 class NoisyCopier:
-    """Adds noise at 3 to 18 dB.
+    """Adds noise at 3 to 18 dB, or less of it where most of the speech could no longer be found.
 
     Args:
         noises: Recordings at `rate`, each under a name that starts with its kind.
@@ -38,7 +39,9 @@ class NoisyCopier:
             raise NoSpeechError("no speech")
         clean = speech.cut(samples)
         key = f"{kind} {seed_of(clean)}"
-        noisy = add_noise(clean, self._noises[kind], random_for(key, 1).uniform(*_SNRS), key)
-        copy = np.zeros(len(samples), np.float32)
-        copy[speech.mask(len(samples))] = np.rint(noisy)
+        copy, places = np.zeros(len(samples), np.float32), speech.mask(len(samples))
+        for snr in random_for(key, 1).uniform(*_SNRS) + _SNR_RETREATS:
+            copy[places] = np.rint(add_noise(clean, self._noises[kind], snr, key))
+            if 2 * find_speech(copy, self._rate).length > speech.length:
+                break
         return copy

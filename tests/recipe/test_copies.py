@@ -2,6 +2,7 @@ import numpy as np
 
 from corpus.voices import speak
 from sv.frontend.augment import NoisyCopier
+from sv.frontend.speech import find_speech
 from sv.io.lists.datadir import DataDir
 from sv.recipe.copies import add_copies, babble_utterances
 
@@ -33,3 +34,9 @@ def test_a_copy_has_the_noise_of_its_kind_and_depends_only_on_the_samples():
         copy = NoisyCopier(tones).copy(speech, kind)
         assert np.abs(np.fft.rfft(copy - speech)).argmax() * 8000 / len(speech) == hertz
         np.testing.assert_array_equal(NoisyCopier(tones).copy(speech.copy(), kind), copy)
+
+
+def test_no_copy_of_a_breathy_voice_is_drowned():
+    copier = NoisyCopier({f"{kind}-0": np.random.default_rng(0).normal(0, 999, 40000) for kind in ("hvac", "babble")})
+    for speaker in range(12):
+        assert find_speech(copier.copy(speak(speaker, "fm"[speaker % 2], 0, 2), "hvac"), 8000).length > 4000
