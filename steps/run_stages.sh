@@ -83,9 +83,9 @@ if in_stage 7 "Normalise, calibrate, fuse, and convert to compound LLRs"; then
 fi
 
 if in_stage 8 "Results"; then
-  steps/report.sh "${jobs[@]}" data exp
-  if declare -F report_extras > /dev/null; then report_extras; fi
+  steps/report.sh "${jobs[@]}" data exp > /dev/null  # The tables are in exp/results, and the main one comes last.
+  if declare -F report_extras > /dev/null; then report_extras > /dev/null; fi
   steps/export_system.sh "${jobs[@]}" data exp
 fi
 
-ask finish
+ask conclude

@@ -27,6 +27,16 @@ launch_threaded() {
 # show_warnings <log>: repeat what a job chose or left out.
 show_warnings() { sed -n 's/^WARNING ([^ ]*) /WARNING: /p' "$1" >&2; }
 
+# echo_command <argument>...: the step's command line, quoted so that it can be run again.
+echo_command() {
+  local word line=$0
+  for word in "$@"; do
+    [[ $word =~ ^[[:alnum:]_./:,=+@%-]+$ ]] || printf -v word %q "$word"
+    line+=" $word"
+  done
+  printf '%s\n' "$line" >&2
+}
+
 require_files() {
   local file
   for file in "$@"; do
@@ -102,5 +112,5 @@ if ((${#arguments[@]} < ${#expected})) || [[ ${#arguments[@]} -gt ${#expected} &
   usage >&2
   exit 1
 fi
-printf '%s\n' "$0 $*" >&2
+echo_command "$@"
 set -- "${arguments[@]}"

@@ -30,7 +30,7 @@ check_options() {
 }
 
 report_extras() {
-  local/report_sre12.py --print-args=false data exp
+  local/report_sre12.py data exp
   [[ -d data/core ]] || return 0
   local/write_submission.py data/core/index exp/scores/core/anti_compound exp/results/submission.csv
   [[ $calibrate == true ]] || log "WARNING: NIST takes the scores in submission.csv as LLRs, but they are not calibrated"

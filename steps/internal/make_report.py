@@ -1,7 +1,9 @@
 #!/usr/bin/env python3
-"""Write a run's results: results.txt, results.tsv, claims.tsv, index.html and DET plots.
+"""Write a run's results: results.txt, summary.txt, results.tsv, claims.tsv, index.html and DET plots.
 
-Usage: make_report.py [options] <data-dir> <exp-dir> <results-dir>
+Each further argument, `[name=]path`, is set beside the run; steps/report.sh explains them.
+
+Usage: make_report.py [options] <data-dir> <exp-dir> <results-dir> [<other>...]
  e.g.: make_report.py data exp exp/results
 See also: compute_metrics.py, plot_det.py
 """
@@ -9,22 +11,41 @@ See also: compute_metrics.py, plot_det.py
 import platform
 import re
 from contextlib import ExitStack
+from dataclasses import dataclass, replace
 from importlib.metadata import version
 from pathlib import Path
 
 from sv import __version__, cli
+from sv.errors import InputError
 from sv.evaluation.page import Run, render_page
 from sv.evaluation.summary import Summary, summarise
-from sv.evaluation.tables import claims_tsv, results_tsv, terminal_table
+from sv.evaluation.tables import claims_tsv, results_tsv, short_table, terminal_table
 from sv.io.kaldi.gmm_file import read_gmm
 from sv.io.kaldi.models import read_nap
 from sv.io.streams import open_output
 from sv.io.text import read_table
 from sv.progress import progress
-from sv.recipe.results import optional_lines, read_label, read_scored_sets, read_skipped, report_files
+from sv.recipe.catalogue import read_catalogue
+from sv.recipe.comparison import open_rivals, with_rivals
+from sv.recipe.results import (
+    optional_lines,
+    read_label,
+    read_scored_set,
+    read_skipped,
+    read_test_sets,
+    report_files,
+    with_conditions,
+)
 from sv.recipe.sets import read_parts
+from sv.settings import Settings, setting
 
 LIBRARIES = "numpy", "scipy", "scikit-learn", "numba", "kaldiio", "soundfile", "matplotlib"
+
+
+@dataclass(frozen=True)
+class Options(Settings):
+    test_set: str = setting("", "Report only this test set")
+    reject_missing: bool = setting(False, "Count the trials that an outside score file lacks as rejected")
 
 
 def model_sizes(exp: Path) -> dict[str, str]:
@@ -65,20 +86,31 @@ def plot_files(summaries: list[Summary]) -> dict[str, bytes]:
     return files
 
 
-def main(data_dir: str, exp_dir: str, results_dir: str) -> None:
+def main(data_dir: str, exp_dir: str, results_dir: str, *others: str, options: Options) -> None:
     data, exp, results = Path(data_dir), Path(exp_dir), Path(results_dir)
-    run = describe_run(data, exp)
-    calibrated = optional_lines(exp / "scores/calibrated")
-    summaries = [summarise(s, calibrated, run.label) for s in progress(read_scored_sets(data, exp), "test sets")]
-    if run.settings.get("whiten-anchors") == "true":  # The anchor paper claims nothing about whitened vectors.
-        for summary in summaries:
-            summary.claims = [claim for claim in summary.claims if not claim.system.startswith("anchor_")]
+    test_sets = read_test_sets(data)
+    if options.test_set:
+        if options.test_set not in test_sets:
+            raise InputError(f"--test-set must be one of {', '.join(test_sets)}, not '{options.test_set}'")
+        test_sets = {options.test_set: test_sets[options.test_set]}
+    run, catalogue = describe_run(data, exp), read_catalogue(data, exp)
+    rivals = open_rivals(others, list(test_sets), catalogue, options.reject_missing)
+    label = "; ".join(filter(None, [run.label, *(rival.label for rival in rivals)]))
+    run = replace(run, label=label, notes=run.notes + [note for rival in rivals for note in rival.notes])
+    summaries = [
+        summarise(scored, catalogue, label)
+        for name, enroll in progress(test_sets.items(), "test sets", len(test_sets))
+        for scored in with_conditions(with_rivals(read_scored_set(data, exp, name, enroll), rivals))
+    ]
     texts = {
-        "results.txt": "\n".join(terminal_table(summaries, run.label, run.notes)) + "\n",
-        "results.tsv": results_tsv(summaries, run.label),
-        "claims.tsv": claims_tsv(summaries, run.label),
-        "index.html": render_page(summaries, run),
+        "results.txt": "\n".join(terminal_table(summaries, catalogue, label, run.notes)) + "\n",
+        "summary.txt": "\n".join(short_table(summaries, catalogue, label, run.notes)) + "\n",
+        "results.tsv": results_tsv(summaries, catalogue, label),
+        "claims.tsv": claims_tsv({summary.name: summary.claims for summary in summaries}, label),
+        "index.html": render_page(summaries, catalogue, run),
     }
+    if rivals:
+        texts["comparisons.tsv"] = claims_tsv({summary.name: summary.comparisons for summary in summaries}, label)
     files = plot_files(summaries) | {name: text.encode() for name, text in texts.items()}
     results.mkdir(parents=True, exist_ok=True)
     with ExitStack() as outputs:  # No file gets its name until all are written.
@@ -87,7 +119,7 @@ def main(data_dir: str, exp_dir: str, results_dir: str) -> None:
             stream.write(content)
             stream.flush()
     for path in report_files(results):
-        if path.name.startswith("det_") and path.name not in files:
+        if path.name.startswith(("det_", "comparisons.")) and path.name not in files:
             path.unlink()
 
 

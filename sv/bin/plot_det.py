@@ -4,7 +4,7 @@
 Each curve is the ROC convex hull on probit axes, with the EER and SRE12's two operating points marked.
 
 Usage: plot_det.py [options] <trials> <scores>... <plot-out>
- e.g.: plot_det.py data/test/trials exp/scores/test/svm exp/scores/test/anti det.pdf
+ e.g.: plot_det.py --labels="Classical,Anti-model" data/test/trials exp/scores/test/{svm,anti} det.pdf
 See also: compute_metrics.py
 """
 
@@ -14,6 +14,7 @@ from pathlib import Path
 from sv import cli
 from sv.errors import InputError
 from sv.evaluation.det_plot import plot_det
+from sv.evaluation.labels import score_labels
 from sv.evaluation.metrics import Detection
 from sv.io.lists.scores import join_scores
 from sv.io.lists.trials import read_labelled_trials
@@ -24,6 +25,7 @@ from sv.settings import Settings, setting
 @dataclass(frozen=True)
 class Options(Settings):
     title: str = setting("", "Text above the plot")
+    labels: str = setting("", "Names for the legend, separated by commas; by default the names of the files")
     calibrated: bool = setting(False, "The scores are log-likelihood ratios: mark the actual decisions too")
 
 
@@ -33,10 +35,10 @@ def main(trials_in: str, scores_in: str, *more: str, options: Options) -> None:
     if not score_lists or kind not in ("pdf", "png", "svg"):
         raise InputError(f"{plot_out}: the last argument is the plot to write, and must end in .pdf, .png or .svg")
     trials, is_target = read_labelled_trials(trials_in)
-    names = [Path(name).name for name in score_lists]
+    labels = score_labels(score_lists, options.labels)
     systems = {
-        name if names.count(name) == 1 else path: Detection.of_trials(join_scores(trials, path), is_target)
-        for name, path in zip(names, score_lists, strict=True)
+        label: Detection.of_trials(join_scores(trials, path), is_target)
+        for label, path in zip(labels, score_lists, strict=True)
     }
     files = plot_det(systems, options.title, [kind], systems if options.calibrated else ())
     with open_output(plot_out) as stream:

@@ -1,6 +1,7 @@
-"""How EER and minimum C_primary would vary with another draw of speakers."""
+"""How EER and the minimum costs would vary with another draw of speakers."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sv.arrays import BoolArray, FloatArray, IntArray
 from sv.evaluation.metrics import P_KNOWN, PRIMARY_PRIORS, dcf
@@ -11,13 +12,14 @@ MAX_THRESHOLDS = 256
 _REPLICATES_AT_ONCE = 50
 
 
-def draw_speakers(has_model: BoolArray, is_tested: BoolArray, replicates: int = REPLICATES) -> FloatArray:
+def draw_speakers(has_model: BoolArray, is_tested: BoolArray) -> NDArray[np.uint8]:
     """How often each speaker is drawn, (speakers, replicates). Enrolled and other speakers are drawn separately."""
     rng = np.random.default_rng(0)
-    draws = np.zeros((len(has_model), replicates), np.float32)
+    draws = np.zeros((len(has_model), REPLICATES), np.uint8)  # A count has a mean of 1, and never comes near 255.
     for group in has_model, is_tested & ~has_model:
         if size := int(group.sum()):
-            draws[group] = rng.multinomial(size, np.full(size, 1 / size), replicates).T
+            for some in np.hsplit(draws, REPLICATES // _REPLICATES_AT_ONCE):
+                some[group] = rng.multinomial(size, np.full(size, 1 / size), _REPLICATES_AT_ONCE).T
     return draws
 
 
@@ -63,7 +65,7 @@ class Bootstrap:
         has_model, is_tested = (np.bincount(side, minlength=size) > 0 for side in (model_speaker, test_speaker))
         self.draws = draw_speakers(has_model, is_tested)
         self.speakers = int((has_model | is_tested).sum())
-        self._enough = len(np.unique(model_speaker[is_target])) >= MIN_SPEAKERS
+        self.has_enough = len(np.unique(model_speaker[is_target])) >= MIN_SPEAKERS
         self._is_target, self._model, self._test = is_target, model_speaker, test_speaker
         self._known = np.zeros_like(is_target) if known is None else known & ~is_target
 
@@ -71,26 +73,31 @@ class Bootstrap:
         """The weight of these trials at or above each threshold, (replicates, thresholds)."""
         from scipy.sparse import csr_array
 
+        if not mask.any():
+            return np.zeros((REPLICATES, len(thresholds)))
         speakers = len(self.draws)
         bins = thresholds.searchsorted(scores[mask], "right") - 1
         cells = bins * speakers + self._model[mask]  # A bin and a model's speaker.
-        occupied = np.bincount(cells, minlength=1) > 0
+        occupied = np.zeros(len(thresholds) * speakers, bool)
+        occupied[cells] = True
         cell_bin, cell_model = np.divmod(np.flatnonzero(occupied), speakers)
         rows, size = (occupied.cumsum(dtype=np.int32) - 1)[cells], len(cell_bin)
         counts = csr_array((np.ones(len(rows), np.float32), (rows, self._test[mask])), (size, speakers))
         into_bins = csr_array((np.ones(size, np.float32), (cell_bin, np.arange(size))), (len(thresholds), size))
+        trials_in_cell = np.bincount(rows).astype(np.float32)[:, None]
         parts = []
-        for draws in np.hsplit(self.draws, REPLICATES // _REPLICATES_AT_ONCE):
-            weights = counts @ (draws if two_sided else np.ones_like(draws))
-            weights *= draws.take(cell_model, axis=0)
+        for some in np.hsplit(self.draws, REPLICATES // _REPLICATES_AT_ONCE):
+            draws = some.astype(np.float32)
+            weights = draws.take(cell_model, axis=0)
+            weights *= counts @ draws if two_sided else trials_in_cell
             parts.append(into_bins @ weights)
         accepted: FloatArray = np.hstack(parts)[::-1].cumsum(axis=0, dtype=float)[::-1].T
         return accepted
 
-    def replicate(self, scores: FloatArray) -> FloatArray:
-        """EER and minimum C_primary, (2, replicates), in each draw that has both targets and non-targets."""
-        if not self._enough:
-            return np.empty((2, 0))
+    def replicate(self, scores: FloatArray, prior: float = 0.01, p_known: float = P_KNOWN) -> FloatArray:
+        """EER, minimum C_primary and minimum DCF, (3, replicates), in each draw that has targets and non-targets."""
+        if not self.has_enough:
+            return np.empty((3, 0))
         thresholds = _thresholds(scores[self._is_target])
         hits = self._accepted(scores, self._is_target, thresholds, two_sided=False)
         known = self._accepted(scores, self._known, thresholds, two_sided=True)
@@ -102,7 +109,7 @@ class Bootstrap:
             return accepted / np.where(accepted[:, :1] > 0, accepted[:, :1], 1)
 
         p_miss = 1 - rate(hits)
-        p_known = np.where(unknown[:, :1] > 0, P_KNOWN, 1) * (known[:, :1] > 0)
-        primary_p_fa = p_known * rate(known) + (1 - p_known) * rate(unknown)
-        costs = [dcf(p_miss, primary_p_fa, prior).min(axis=1) for prior in PRIMARY_PRIORS]
-        return np.array([hull_eers(p_miss, rate(known + unknown)), np.mean(costs, axis=0)])
+        weight = np.where(unknown[:, :1] > 0, p_known, 1) * (known[:, :1] > 0)
+        primary_p_fa, p_fa = weight * rate(known) + (1 - weight) * rate(unknown), rate(known + unknown)
+        costs = [dcf(p_miss, primary_p_fa, primary).min(axis=1) for primary in PRIMARY_PRIORS]
+        return np.array([hull_eers(p_miss, p_fa), np.mean(costs, axis=0), dcf(p_miss, p_fa, prior).min(axis=1)])

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from sv.arrays import FloatArray
-from sv.evaluation.metrics import PRIMARY_PRIORS, Detection, bayes_threshold, dcf
+from sv.evaluation.metrics import PRIMARY_PRIORS, Detection, dcf
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -43,8 +43,8 @@ def _operating_points(system: Detection, calibrated: bool) -> list[tuple[float, 
     """P_fa and P_miss, in the order of `_MARKERS`."""
     p_miss, p_fa = system.hull
     best = [dcf(p_miss, p_fa, prior).argmin() for prior in PRIMARY_PRIORS]
-    threshold = np.array(bayes_threshold(PRIMARY_PRIORS[0]))
-    actual = [(float(system.p_fa(threshold)), float(system.p_miss(threshold)))]
+    miss, false_alarm = system.actual_errors(PRIMARY_PRIORS[0])
+    actual = [(float(false_alarm), float(miss))]
     return [(system.eer(), system.eer()), *((p_fa[i], p_miss[i]) for i in best), *actual * calibrated]
 
 

@@ -87,12 +87,12 @@ class Detection:
     @cached_property
     def hull(self) -> tuple[FloatArray, FloatArray]:
         """P_miss and P_fa at the vertices of the ROC convex hull, from (0, 1) to (1, 0)."""
-        from sklearn.isotonic import isotonic_regression
+        from scipy.optimize import isotonic_regression
 
         p_miss, p_fa = self.p_miss(self.thresholds), self.p_fa(self.thresholds)
         mass = np.diff(p_miss - p_fa)
         steps = np.flatnonzero(mass)
-        posterior = isotonic_regression(np.diff(p_miss)[steps] / mass[steps], sample_weight=mass[steps])
+        posterior = isotonic_regression(np.diff(p_miss)[steps] / mass[steps], weights=mass[steps]).x
         vertices = np.r_[steps[np.diff(posterior, prepend=-1) > 0], -1]
         return p_miss[vertices], p_fa[vertices]
 
@@ -104,9 +104,13 @@ class Detection:
     def min_dcf(self, prior: float = 0.01) -> float:
         return float(dcf(*self.hull, prior).min())
 
-    def act_dcf(self, prior: float = 0.01) -> float:
+    def actual_errors(self, prior: float = 0.01) -> tuple[FloatArray, FloatArray]:
+        """P_miss and P_fa when the scores are taken as log likelihood ratios. The default accepts from ln 99."""
         threshold = np.array(bayes_threshold(prior))
-        return float(dcf(self.p_miss(threshold), self.p_fa(threshold), prior))
+        return self.p_miss(threshold), self.p_fa(threshold)
+
+    def act_dcf(self, prior: float = 0.01) -> float:
+        return float(dcf(*self.actual_errors(prior), prior))
 
     def min_cprimary(self) -> float:
         p_miss, p_fa = self.p_miss(self.thresholds), self.primary_p_fa(self.thresholds)

@@ -1,6 +1,6 @@
 """What the report says about a test set. EERs here are in percent."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import numpy as np
@@ -8,53 +8,27 @@ import numpy as np
 from sv.arrays import FloatArray
 from sv.evaluation.bootstrap import Bootstrap
 from sv.evaluation.det_plot import plot_det
+from sv.evaluation.intervals import Estimate, Resampled
 from sv.evaluation.metrics import Detection, known_weight
 from sv.evaluation.scored_set import ScoredSet
-from sv.evaluation.systems import CLAIMS, plot_groups
+from sv.evaluation.systems import Catalogue, Pair
 
 HISTOGRAM_BINS = 40
 
 
 @dataclass(frozen=True)
-class Estimate:
-    """A value and its 95 % interval, which is NaN if there are too few speakers."""
-
-    value: float = np.nan
-    low: float = np.nan
-    high: float = np.nan
-
-    @classmethod
-    def of(cls, value: float, replicates: FloatArray, limits: tuple[float, float] = (-np.inf, np.inf)) -> "Estimate":
-        """The percentile interval, widened on one side for bias.
-
-        A best threshold flatters a sample, and flatters a resample of it about as much again.
-        """
-        if not len(replicates):
-            return cls(value)
-        low, median, high = np.percentile(replicates, [2.5, 50, 97.5])
-        shift = 2 * (value - median)
-        return cls(value, *np.clip([low + min(shift, 0), high + max(shift, 0)], *limits))
-
-    @property
-    def verdict(self) -> str:
-        """On a claim that this difference is below zero."""
-        if np.isnan(self.low):
-            return "too few speakers"
-        if self.high < -1e-9:
-            return "held"
-        return "the opposite held" if self.low > 1e-9 else "no clear difference"
-
-
-@dataclass(frozen=True)
 class Metrics:
-    """NaN stands for what does not apply."""
+    """NaN stands for what does not apply. `misses` and `false_alarms` are in percent, at the default decision."""
 
-    eer: Estimate = Estimate()
-    min_cprimary: Estimate = Estimate()
+    eer: Estimate = field(default_factory=Estimate)
+    min_cprimary: Estimate = field(default_factory=Estimate)
     min_dcf: float = np.nan
+    min_cllr: float = np.nan
     act_cprimary: float = np.nan
     cllr: float = np.nan
-    min_cllr: float = np.nan
+    act_dcf: float = np.nan
+    misses: float = np.nan
+    false_alarms: float = np.nan
 
 
 @dataclass(frozen=True)
@@ -101,6 +75,8 @@ class Summary:
     speakers: int = 0
     metrics: dict[str, Metrics] = field(default_factory=dict)
     claims: list[Claim] = field(default_factory=list)
+    comparisons: list[Claim] = field(default_factory=list)
+    skipped_elsewhere: dict[str, int] = field(default_factory=dict)
     histograms: dict[str, Histogram] = field(default_factory=dict)
     plots: dict[str, dict[str, bytes]] = field(default_factory=dict)  # By group of systems, then by format.
 
@@ -116,12 +92,16 @@ class Summary:
         if self.skipped:
             fate = "have no score" if self.obstacle else f"count as rejected ({self.skipped_targets:,} of them targets)"
             said.append(f"{self.skipped:,} of {self.trials:,} trials were skipped and {fate}")
+        for source, count in self.skipped_elsewhere.items():
+            if count or self.skipped:
+                said.append(f"for {source}, {count:,} of {self.trials:,} trials have no score and count as rejected")
         return said
 
 
 def count_trials(scored: ScoredSet) -> Summary:
     """A summary without metrics."""
     summary = Summary(scored.name, scored.folder, scored.obstacle, len(scored.trials), int(scored.skipped.sum()))
+    summary.skipped_elsewhere = {source: int(mask.sum()) for source, mask in scored.skipped_elsewhere.items()}
     if (is_target := scored.trials.is_target) is not None:
         summary.targets, summary.skipped_targets = int(is_target.sum()), int(scored.skipped[is_target].sum())
         summary.metrics = dict.fromkeys(scored.scores, Metrics())
@@ -131,28 +111,36 @@ def count_trials(scored: ScoredSet) -> Summary:
     return summary
 
 
-def summarise(scored: ScoredSet, calibrated: list[str], label: str) -> Summary:
+def _judge(pairs: list[Pair], resampled: dict[str, Resampled]) -> list[Claim]:
+    claims = []
+    for pair in pairs:
+        if pair.system in resampled and pair.baseline in resampled:
+            by = resampled[pair.system].less(resampled[pair.baseline])
+            claims.append(Claim(pair.words, pair.system, pair.baseline, by["eer"], by["min_cprimary"]))
+    return claims
+
+
+def summarise(scored: ScoredSet, catalogue: Catalogue, label: str) -> Summary:
     summary, is_target = count_trials(scored), scored.trials.is_target
+    summary.metrics = dict.fromkeys(catalogue.in_order(summary.metrics), Metrics())
     if is_target is None or scored.obstacle:
         return summary
     bootstrap = Bootstrap(is_target, scored.known, scored.model_speaker, scored.test_speaker)
     summary.speakers = bootstrap.speakers
-    units = np.array([100, 1])
-    values, replicates = {}, {}
-    detections = {system: scored.detection(system) for system in scored.scores}
+    resampled = {}
+    detections = {system: scored.detection(system) for system in summary.metrics}
     for system, detection in detections.items():
-        values[system] = units * [detection.eer(), detection.min_cprimary()]
-        replicates[system] = units[:, None] * bootstrap.replicate(scored.scores[system])
-        eer, cost = map(Estimate.of, values[system], replicates[system], [(0, 50), (0, 1)])
-        finite = detection.scored()
-        actual = (detection.act_cprimary(), finite.cllr()) if system in calibrated else (np.nan, np.nan)
-        summary.metrics[system] = Metrics(eer, cost, detection.min_dcf(), *actual, finite.min_cllr())
-        summary.histograms[system] = Histogram.of(finite)
-    for words, system, baseline in CLAIMS:
-        if system in values and baseline in values:
-            paired = map(Estimate.of, values[system] - values[baseline], replicates[system] - replicates[baseline])
-            summary.claims.append(Claim(words, system, baseline, *paired))
-    for group, systems in plot_groups(detections).items():
+        resampled[system] = Resampled(bootstrap, scored.scores[system], detection)
+        estimates, finite = resampled[system].estimates(), detection.scored()
+        metrics = Metrics(estimates["eer"], estimates["min_cprimary"], detection.min_dcf(), finite.min_cllr())
+        if catalogue[system].calibrated:
+            misses, false_alarms = (100 * float(rate) for rate in detection.actual_errors())
+            metrics = replace(metrics, act_cprimary=detection.act_cprimary(), cllr=finite.cllr())
+            metrics = replace(metrics, act_dcf=detection.act_dcf(), misses=misses, false_alarms=false_alarms)
+        summary.metrics[system], summary.histograms[system] = metrics, Histogram.of(finite)
+    summary.claims, summary.comparisons = _judge(catalogue.claims, resampled), _judge(catalogue.comparisons, resampled)
+    calibrated = [system for system in detections if catalogue[system].calibrated]
+    for group, systems in catalogue.plot_groups(detections).items():
         title = f"[{label}] " * bool(label) + f"{scored.name}: {group}"
         summary.plots[group] = plot_det({s: detections[s] for s in systems}, title, ["pdf", "png"], calibrated)
     return summary

@@ -1,35 +1,76 @@
-"""The recipes' systems: their order in tables, their grouping in plots, and what the papers claim of them."""
+"""What a report knows of its systems: what each is, their order in tables, and their grouping in plots."""
 
+import math
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field
 
 ANCHORS = [f"anchor_{metric}" for metric in ("euclidean", "angular", "correlation", "rank")]
 MISMATCHED = [f"{system}_mismatched" for system in ANCHORS]
-SVMS = ["svm", "anti", "svm_compound", "anti_compound"]
-SYSTEMS = ["gmm", *ANCHORS, *MISMATCHED, "svm_raw", "anti_raw", *SVMS, "fusion", "fusion_compound"]
-
-# The claim in words, the system said to be better, and the one it is said to beat.
-CLAIMS = [
-    ("Rank beats Euclidean", "anchor_rank", "anchor_euclidean"),
-    ("Rank beats angular", "anchor_rank", "anchor_angular"),
-    ("Rank beats Euclidean, mismatched anchors", "anchor_rank_mismatched", "anchor_euclidean_mismatched"),
-    ("Rank beats angular, mismatched anchors", "anchor_rank_mismatched", "anchor_angular_mismatched"),
-    ("Anti-model beats classical SVM", "anti", "svm"),
-    ("Compound beats simple LLR, classical SVM", "svm_compound", "svm"),
-    ("Compound beats simple LLR, anti-model", "anti_compound", "anti"),
-]
-_CURVES_PER_PLOT = 5
+OVERVIEW = "overview"
+_CURVES_PER_PLOT = 6
 
 
-def in_order(systems: Iterable[str]) -> list[str]:
-    """Each once: the recipes' own systems, then any others by name."""
-    present = set(systems)
-    return [system for system in SYSTEMS if system in present] + sorted(present - set(SYSTEMS))
+@dataclass(frozen=True)
+class SystemInfo:
+    """The defaults are those of a score file that nothing describes.
+
+    Attributes:
+        knows_others: Whether a speaker's score depends on who else is enrolled; None if that is not known.
+        calibrated: Whether its scores are log likelihood ratios.
+        plots: The plots that show it.
+        detail: 0 if even the shortest table shows it, 1 if a short one does, and 2 if only the full one does.
+    """
+
+    about: str = "A score file that the run does not describe."
+    knows_others: bool | None = None
+    calibrated: bool = False
+    plots: tuple[str, ...] = ("other systems",)
+    detail: int = 1
 
 
-def plot_groups(systems: Collection[str]) -> dict[str, list[str]]:
-    """Systems that belong in one plot, by the plot's name."""
-    groups = {"anchors": ANCHORS, "mismatched anchors": MISMATCHED, "SVMs": SVMS}
-    rest = [system for system in in_order(systems) if system not in ANCHORS + MISMATCHED + SVMS]
-    for number, start in enumerate(range(0, len(rest), _CURVES_PER_PLOT), 1):
-        groups["other systems" + f" {number}" * (number > 1)] = rest[start : start + _CURVES_PER_PLOT]
-    return {name: present for name, group in groups.items() if (present := [s for s in group if s in systems])}
+@dataclass(frozen=True)
+class Pair:
+    """A claim that `system` makes fewer errors than `baseline`."""
+
+    words: str
+    system: str
+    baseline: str
+
+
+@dataclass
+class Catalogue:
+    """The systems of a report.
+
+    Attributes:
+        main: The score that the exported system decides by; empty if that is not known.
+        claims: What the papers claim.
+        comparisons: The run's systems against those from elsewhere.
+    """
+
+    systems: dict[str, SystemInfo] = field(default_factory=dict)
+    main: str = ""
+    claims: list[Pair] = field(default_factory=list)
+    comparisons: list[Pair] = field(default_factory=list)
+
+    def __getitem__(self, name: str) -> SystemInfo:
+        return self.systems.get(name, SystemInfo())
+
+    def in_order(self, names: Iterable[str]) -> list[str]:
+        """Each once, and those with the same knowledge together."""
+        present = set(names)
+        listed = [name for name in self.systems if name in present] + sorted(present - self.systems.keys())
+        return sorted(listed, key=lambda name: [False, True, None].index(self[name].knows_others))
+
+    def plot_groups(self, names: Collection[str]) -> dict[str, list[str]]:
+        """Systems that belong in one plot, by the plot's name."""
+        groups: dict[str, list[str]] = {OVERVIEW: []}
+        for name in self.in_order(names):
+            for plot in self[name].plots:
+                groups.setdefault(plot, []).append(name)
+        plots = {}
+        for plot, members in groups.items():
+            count = math.ceil(len(members) / _CURVES_PER_PLOT)
+            for i in range(count):
+                start, end = (len(members) * edge // count for edge in (i, i + 1))
+                plots[plot + f" {i + 1}" * (i > 0)] = members[start:end]
+        return plots

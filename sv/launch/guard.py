@@ -42,10 +42,15 @@ def process_group(seconds_to_clean_up: float) -> Iterator[Callable[..., "subproc
     with guard("kill -KILL 0") as leader:
 
         def start(
-            command: list[str], pass_fds: Sequence[int] = (), env: Mapping[str, str] | None = None
+            command: list[str],
+            pass_fds: Sequence[int] = (),
+            env: Mapping[str, str] | None = None,
+            stderr: int | None = None,
         ) -> "subprocess.Popen[bytes]":
             fds = [held_by_members, *pass_fds]
-            return subprocess.Popen(command, pass_fds=fds, env=env, preexec_fn=lambda: os.setpgid(0, leader.pid))
+            return subprocess.Popen(
+                command, pass_fds=fds, env=env, stderr=stderr, preexec_fn=lambda: os.setpgid(0, leader.pid)
+            )
 
         _pass_on_suspension(leader.pid)
         try:

@@ -6,19 +6,21 @@ from pathlib import Path
 
 import numpy as np
 
-from sv.arrays import BoolArray, FloatArray, IntArray
+from sv.arrays import FloatArray
 from sv.datatools.trial_sets import PER_UTTERANCE
 from sv.errors import InputError
 from sv.evaluation.scored_set import ScoredSet
-from sv.evaluation.systems import in_order
+from sv.evaluation.speakers import linked_speakers, named_speakers
 from sv.io.lists.datadir import invert
 from sv.io.lists.scores import match_scores, refuse_missing
-from sv.io.lists.trials import NONTARGET_FLAGS, Trials, known_nontargets, read_trials
+from sv.io.lists.trials import NONTARGET_FLAGS, known_nontargets, read_trials
 from sv.io.text import read_entries, read_lines, read_table
 
 _REPORT_FILES = (
     "results.t[xs][tv]",
+    "summary.txt",
     "claims.tsv",
+    "comparisons.tsv",
     "index.html",
     "det_*",
     "paper_tables.txt",
@@ -46,16 +48,18 @@ def read_skipped(data_set: Path) -> dict[str, str]:
     return read_table(data_set / "skipped") if (data_set / "skipped").exists() else {}
 
 
-def _linked_speakers(trials: Trials, is_target: BoolArray) -> IntArray:
-    """A speaker number for each model and then each test, the same for those that target trials link."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
+def read_test_sets(data: Path) -> dict[str, str]:
+    """The enrolment set of each test set, in display order."""
+    return {name: enroll for _, name, enroll in read_entries(data / "test2enroll", 2)}
 
-    ids = [f"model {model}" for model in trials.models] + [f"test {test}" for test in trials.tests]
-    nodes = np.unique(ids, return_inverse=True)[1]
-    links = nodes[trials.model_index[is_target]], nodes[len(trials.models) + trials.test_index[is_target]]
-    speakers: IntArray = connected_components(coo_array((np.ones(is_target.sum()), links), (len(ids), len(ids))))[1]
-    return speakers[nodes]
+
+def _score_files(folder: Path) -> list[str]:
+    return sorted(path.name for path in folder.iterdir() if path.is_file() and re.fullmatch(r"\w[\w-]*", path.name))
+
+
+def score_names(data: Path, exp: Path) -> set[str]:
+    """The systems that have scores for some test set."""
+    return {system for name in read_test_sets(data) for system in _score_files(exp / "scores" / name)}
 
 
 def read_scored_set(data: Path, exp: Path, name: str, enroll: str) -> ScoredSet:
@@ -64,31 +68,29 @@ def read_scored_set(data: Path, exp: Path, name: str, enroll: str) -> ScoredSet:
     enrolled, tested = read_table(data / enroll / "utt2spk", 2), read_table(data / name / "utt2spk", 2)
     per_utterance = (data / enroll / PER_UTTERANCE).exists()
 
-    model2utts = {utt: [utt] for utt in enrolled} if per_utterance else invert(enrolled)
     lost_utts, lost_tests = read_skipped(data / enroll).keys(), read_skipped(data / name)
-    lost_models = {model for model, utts in model2utts.items() if lost_utts >= set(utts)}
+    if per_utterance:
+        lost_models = lost_utts & enrolled.keys()
+    else:
+        lost_models = {model for model, utts in invert(enrolled).items() if lost_utts >= set(utts)}
     skipped = np.array([model in lost_models for model in trials.models])[trials.model_index]
     skipped |= np.array([test in lost_tests for test in trials.tests])[trials.test_index]
 
-    def by_trial(speakers: IntArray) -> tuple[IntArray, IntArray]:
-        numbers = speakers.astype(np.int32)
-        return numbers[trials.model_index], numbers[len(trials.models) :][trials.test_index]
-
-    names = [enrolled.get(model, model) if per_utterance else model for model in trials.models]
-    names += [tested.get(test, test) for test in trials.tests]
-    distinct, numbers = np.unique(names, return_inverse=True)
-    model_speaker, test_speaker = by_trial(numbers)
+    of_models = [enrolled.get(model, model) for model in trials.models] if per_utterance else trials.models
+    of_tests = [tested.get(test, test) for test in trials.tests]
+    model_speaker, test_speaker = named_speakers(trials, of_models, of_tests)
     known = None
     if trials.is_target is not None:
         known = known_nontargets(trials, data / name / "trials")
         if not np.array_equal(model_speaker == test_speaker, trials.is_target):  # utt2spk holds no real speakers.
-            model_speaker, test_speaker = by_trial(_linked_speakers(trials, trials.is_target))
+            model_speaker, test_speaker = linked_speakers(trials, trials.is_target)
         elif known is None:
-            known = np.isin(distinct, list(enrolled.values()))[test_speaker]
+            speakers = set(enrolled.values())
+            known = np.array([speaker in speakers for speaker in of_tests])[trials.test_index]
 
     folder = exp / "scores" / name
     scores: dict[str, FloatArray] = {}
-    for system in in_order(p.name for p in folder.iterdir() if p.is_file() and re.fullmatch(r"\w[\w-]*", p.name)):
+    for system in _score_files(folder):
         values = match_scores(trials, folder / system)
         values[skipped] = -np.inf
         refuse_missing(trials, np.isnan(values), folder / system)
@@ -98,10 +100,14 @@ def read_scored_set(data: Path, exp: Path, name: str, enroll: str) -> ScoredSet:
     return ScoredSet(name, folder, trials, scores, skipped, known, model_speaker, test_speaker)
 
 
+def with_conditions(whole: ScoredSet) -> Iterator[ScoredSet]:
+    """A test set, and then its sub-conditions."""
+    yield whole
+    for word in sorted(whole.trials.flags.keys() - set(NONTARGET_FLAGS)):
+        yield whole.select(f"{whole.name}/{word}", whole.trials.flags[word])
+
+
 def read_scored_sets(data: Path, exp: Path) -> Iterator[ScoredSet]:
     """Every test set in display order, each followed by its sub-conditions."""
-    for _, name, enroll in list(read_entries(data / "test2enroll", 2)):
-        whole = read_scored_set(data, exp, name, enroll)
-        yield whole
-        for word in sorted(whole.trials.flags.keys() - set(NONTARGET_FLAGS)):
-            yield whole.select(f"{name}/{word}", whole.trials.flags[word])
+    for name, enroll in read_test_sets(data).items():
+        yield from with_conditions(read_scored_set(data, exp, name, enroll))

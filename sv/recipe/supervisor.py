@@ -10,13 +10,15 @@ import socket
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from sv.io.text import write_lines
 from sv.launch.guard import process_group
 from sv.recipe import work
+from sv.recipe.closing import closing_screen, shown_path
 from sv.recipe.command_line import Options, path_kind
+from sv.recipe.console import LOG, Console
 from sv.recipe.plan import Plan
 from sv.recipe.results import optional_lines, read_label
 from sv.recipe.settings import LAST_STAGE
@@ -45,9 +47,10 @@ class Run:
         self._loops: dict[str, Iterator[dict[str, str]]] = {}
         self._running: int | None = None
         self._start_time = 0.0
+        self.console = Console()
 
     def _log(self, message: str) -> None:
-        print(f"{self._options.script.name}: {message}", file=sys.stderr)
+        self.console.say(f"{self._options.script.name}: {message}")
 
     def _parts(self) -> list[str]:
         return [os.path.normpath(f"exp/{part}") for part in optional_lines(Path("exp/parts"))]
@@ -109,6 +112,7 @@ class Run:
         self._read_plan()
         self._stamps.check(self._first, self._last)
         self._record_settings()
+        self.console.open_log(sys.argv)
         return f"cd {shlex.quote(str(options.work))}"
 
     def _clear_for(self, stage: int) -> None:
@@ -184,10 +188,19 @@ class Run:
         names = (stream.name for stream in self._plan.streams if stream.extractor == "anchors")
         return _assignments({"anchor-scores": "".join(f"{name}," for name in names)})
 
+    def conclude(self) -> str:
+        self.finish()
+        if self._first <= self._last == LAST_STAGE:
+            print(closing_screen(self._started_in, len(self.console.warnings)), flush=True)
+        return ""
+
     def abandon(self) -> None:
+        with suppress(OSError):  # The terminal may be gone.
+            self.console.flush()
         if self._running == 0:
             work.restore_data()
         if self._running is not None:
+            self._log(f"the commands that led here are in {shown_path(LOG, self._started_in)}")
             self._log(f"stage {self._running} did not finish; continue with --stage {self._running}")
 
 
@@ -204,9 +217,11 @@ def supervise(script: Path, words: Sequence[str]) -> int:
         try:
             with process_group(_SECONDS_TO_CLEAN_UP) as start, ours.makefile("rwb") as channel:
                 environment = os.environ | {"SV_SUPERVISOR": f"{os.getpid()} {theirs.fileno()}"}
-                shell = start(["bash", str(script)], pass_fds=[theirs.fileno()], env=environment)
+                shell = start(
+                    ["bash", str(script)], pass_fds=[theirs.fileno()], env=environment, stderr=run.console.writer
+                )
                 theirs.close()
-                for line in channel:
+                for line in run.console.questions(channel, ours):
                     question, *arguments = line.decode().split()
                     if question == "exit":
                         break

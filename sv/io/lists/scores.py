@@ -118,13 +118,19 @@ def write_scores(name: Name, trials: Trials, scores: FloatArray) -> None:
 
 
 def _positions(ids: list[str], among: list[str]) -> IntArray:
+    if ids == among:
+        return np.arange(len(ids), dtype=np.int32)
     position = {canonical(key): i for i, key in enumerate(among)}
     return np.array([position.get(canonical(key), len(among)) for key in ids], np.int32)
 
 
 def match_scores(trials: Trials, name: Name) -> FloatArray:
     """The score of each trial, found by its ids; NaN where there is none. Scores of other pairs are passed over."""
-    scored, scores = read_scores(name)
+    return match_pairs(trials, *read_scores(name))
+
+
+def match_pairs(trials: Trials, scored: Trials, scores: FloatArray) -> FloatArray:
+    """As `match_scores`, for a list that has been read."""
     models = _positions(trials.models, scored.models)[trials.model_index]
     tests = _positions(trials.tests, scored.tests)[trials.test_index]
     if np.array_equal(models, scored.model_index) and np.array_equal(tests, scored.test_index):

@@ -1,0 +1,17 @@
+"""Names for the score lists on a command line."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from sv.errors import InputError
+
+
+def score_labels(paths: Sequence[str], given: str) -> list[str]:
+    """The labels that were given, separated by commas; or each file's name, with its folder if two share a name."""
+    names = [Path(path).name for path in paths]
+    labels = [name if names.count(name) == 1 else path for name, path in zip(names, paths, strict=True)]
+    if given:
+        labels = [label.strip() for label in given.split(",")]
+        if len(labels) != len(paths) or len(set(labels) - {""}) != len(paths):
+            raise InputError(f"--labels needs a different name for each of the {len(paths)} score lists, not '{given}'")
+    return labels
