@@ -19,6 +19,7 @@ from sv.system.stream import ScoreOptions, model_kinds
 
 _BASELINE = SystemInfo("The GMM-UBM baseline: a MAP-adapted GMM for each speaker.", False, plots=(OVERVIEW,), detail=0)
 _MAX_DIFFERENCES = 4
+_SVMS = "SVMs"
 
 
 def _kind(name: str, kinds: Mapping[str, type]) -> str:
@@ -50,7 +51,7 @@ def _about_stream(stream: StreamDescription, streams: Sequence[StreamDescription
 
 def _stream_score(output: Output, stream: StreamDescription, streams: Sequence[StreamDescription]) -> SystemInfo:
     (kind,), backend = output.inputs, BACKENDS[stream.backend]
-    is_anti, svms = kind != stream.name, ("SVMs",) * backend.has_anti_model
+    is_anti, svms = kind != stream.name, (_SVMS,) * backend.has_anti_model
     if output.raw:
         return SystemInfo(f"{kind}, before score normalisation and calibration.", is_anti, plots=(), detail=2)
     if output.compound:
@@ -83,6 +84,9 @@ def _systems(streams: Sequence[StreamDescription]) -> dict[str, SystemInfo]:
         else:
             info = _stream_score(output, stream_of[output.inputs[0]], streams)
             systems[name] = replace(info, detail=2) if has_fusion and info.knows_others else info
+    if not has_fusion and any(_SVMS in info.plots for info in systems.values()):  # One plot can hold them all.
+        for name, info in systems.items():
+            systems[name] = replace(info, plots=(_SVMS,)) if OVERVIEW in info.plots else info
     return systems
 
 

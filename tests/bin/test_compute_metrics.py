@@ -2,6 +2,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy.stats import binom
 
 from tests.helpers import refusal, run
 
@@ -47,3 +48,31 @@ def test_eer_is_just_under_kaldis(here):
     write(labels, scores)
     joined = "".join(f"{score} {label}\n" for score, label in zip(scores, labels, strict=True))
     assert -0.01 < float(run("compute-eer", "-", input=joined)) - metrics()["eer"] < 0.15
+
+
+def table(*arguments):
+    return {name: values for name, *values in map(str.split, run("compute_metrics.py", *arguments).splitlines())}
+
+
+def test_several_lists_give_columns_with_paired_intervals(here):
+    """Twelve speakers with two tests each. Both systems miss one speaker, and `worse` misses six more."""
+    trials = [(model, speaker, take) for model in range(12) for speaker in range(12) for take in "ab"]
+    Path("trials").write_text("".join(f"s{m} t{s}{t} {'non' * (m != s)}target\n" for m, s, t in trials))
+    Path("utt2spk").write_text("".join(f"t{s}{t} s{s}\n" for m, s, t in trials if m == 0))
+    for name, missed in ("good", 1), ("worse", 7):
+        Path(name).write_text(
+            "".join(f"s{m} t{s}{t} {0.5 if m != s else 9 - 18 * (s < missed)}\n" for m, s, t in trials)
+        )
+    found = table("--intervals", "--utt2spk=utt2spk", "--labels=a,b c,d", "trials", "good", "worse", "good")
+    assert (found["system"], found["speakers"]) == (["a", "b_c", "d"], ["12"] * 3)
+    assert found["min_dcf_difference"] == ["0.0000", "0.5000", "0.0000"]
+    assert found["eer_difference_low"][2] == found["eer_difference_high"][2] == "0.0000"
+    # The difference is the share of the drawn speakers who are among those six. 1,000 draws may be a step off.
+    interval = [float(found[f"min_dcf_difference_{end}"][1]) for end in ("low", "high")]
+    assert interval == pytest.approx(binom.ppf([0.025, 0.975], 12, 0.5) / 12, abs=1 / 12 + 1e-4)
+    alone = table("--intervals", "trials", "worse")  # The target trials tell who is who.
+    assert "system" not in alone and all(alone[name] == found[name][1:2] for name in ("eer", "cllr", "speakers"))
+
+    Path("utt2spk").write_text(Path("utt2spk").read_text().replace("t3a s3", "t3a s4"))
+    assert "contradict the labels of 2" in refusal("compute_metrics.py --intervals --utt2spk=utt2spk trials good")
+    assert "a different name for each of the 2" in refusal("compute_metrics.py --labels=a trials good worse")

@@ -1,7 +1,11 @@
 """A small work directory of synthetic scores, as stage 7 leaves it."""
 
+import csv
+
 import numpy as np
 
+from sv.system.description import Description, StreamDescription
+from sv.system.files import describe_run
 from tests.helpers import ROOT
 
 MARKUP = "<b>$\\x$&amp;"
@@ -11,6 +15,19 @@ SEPARATIONS = {"svm": 2.0, "anti": 3.5, "svm_compound": 0.5, "anti_compound": 3.
 def put(path, lines):
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(f"{line}\n" for line in lines))
+
+
+def read_tsv(path):
+    with path.open() as stream:
+        return list(csv.DictReader(stream, delimiter="\t"))
+
+
+def stream(name, extractor="supervector", backend="svm", **options):
+    return StreamDescription(name, extractor, backend, dict.fromkeys(["ubm", "extractor", "backend"], name), options)
+
+
+def describe(exp, *streams):
+    describe_run(exp, Description(list(streams), ["all"], 8000, {}))
 
 
 def make_run(work):
@@ -28,6 +45,7 @@ def make_run(work):
     put(exp / "settings", [f"corpus /a {MARKUP}", "noise"])
     put(exp / "conf/mfcc.conf", [f"--num-ceps=20 # </pre>{MARKUP}"])
     put(exp / "scores/calibrated", ["anti_compound"])
+    describe(exp, stream("svm", **{"extra-scores": "true"}))
     labels = ["target" if tests[test] == model else "nontarget" + " none" * (model == "s1") for model, test in trials]
     put(data / "test/trials", [f"{model} {test} {label}" for (model, test), label in zip(trials, labels, strict=True)])
     put(data / "blind/trials", map(" ".join, trials))

@@ -3,8 +3,8 @@ import pytest
 from pytest import approx
 
 from sv.evaluation.bootstrap import REPLICATES, Bootstrap, hull_eers
+from sv.evaluation.intervals import Estimate
 from sv.evaluation.metrics import Detection
-from sv.evaluation.summary import Estimate
 
 
 def world(rng, models, speakers, tests_each):
@@ -21,13 +21,13 @@ def test_replicates_equal_metrics_on_trials_really_repeated(tests_each, toleranc
     scores, (is_target, known, model, speaker) = world(np.random.default_rng(0), 12, 15, tests_each)
     scores[:3] = -np.inf
     bootstrap = Bootstrap(is_target, known, model, speaker)
-    replicates = bootstrap.replicate(scores)
+    replicates = bootstrap.replicate(scores, prior=0.05, p_known=0.8)
     assert (bootstrap.draws[:12].sum(axis=0) == 12).all() and (bootstrap.draws[12:].sum(axis=0) == 3).all()
     for i in range(0, REPLICATES, 83):
         draw = bootstrap.draws[:, i].astype(int)
         rows = np.repeat(np.arange(len(scores)), draw[model] * np.where(is_target, 1, draw[speaker]))
-        system = Detection.of_trials(scores[rows], is_target[rows], known[rows])
-        assert replicates[:, i] == approx([system.eer(), system.min_cprimary()], abs=tolerance)
+        system = Detection.of_trials(scores[rows], is_target[rows], known[rows], p_known=0.8)
+        assert replicates[:, i] == approx([system.eer(), system.min_cprimary(), system.min_dcf(0.05)], abs=tolerance)
 
 
 def test_chords_find_the_same_eer_as_isotonic_regression():

@@ -27,5 +27,7 @@ def test_tool_keeps_names_as_text_and_never_overwrites_scores(here):
     Path("tied").write_text("a x 0\na y 0\n")
     run("plot_det.py", "--title=$\\worse$", "trials", "_$\\bad$", "tied", "det.SVG")
     assert all(text in Path("det.SVG").read_text() for text in ("_$\\bad$", "$\\worse$", "tied"))
+    run("plot_det.py", "--labels=Ours, $\\theirs$", "trials", "_$\\bad$", "tied", "det.SVG")
+    assert "$\\theirs$" in Path("det.SVG").read_text() and "tied" not in Path("det.SVG").read_text()
     assert "must end in .pdf" in refusal("plot_det.py", "trials", "_$\\bad$", "tied")
     assert Path("tied").read_text() == "a x 0\na y 0\n"

@@ -1,16 +1,19 @@
-import csv
 import html
 import json
+import math
 import os
 import re
 import shutil
 
+import numpy as np
 import pytest
 from pytest import approx
 
-from sv.evaluation.summary import Estimate, Metrics, Summary
+from sv.evaluation.intervals import Estimate
+from sv.evaluation.summary import Metrics, Summary
+from sv.evaluation.systems import Catalogue
 from sv.evaluation.tables import results_tsv, terminal_table
-from tests.evaluation.runs import MARKUP, make_run, put
+from tests.evaluation.runs import MARKUP, make_run, put, read_tsv
 from tests.helpers import ROOT, run
 
 REPORT = ROOT / "steps/report.sh", "data", "exp"
@@ -24,11 +27,6 @@ def report(tmp_path_factory):
     return run(*REPORT, cwd=work), work
 
 
-def read_tsv(path):
-    with path.open() as stream:
-        return list(csv.DictReader(stream, delimiter="\t"))
-
-
 def test_results_equal_those_of_the_tool_with_skipped_trials_given_the_lowest_score(report, tmp_path):
     printed, work = report
     trials = [line.split() for line in (work / "data/test/trials").read_text().splitlines()]
@@ -39,7 +37,7 @@ def test_results_equal_those_of_the_tool_with_skipped_trials_given_the_lowest_sc
     expected = dict(map(str.split, run("compute_metrics.py", "trials", "scores", cwd=tmp_path).splitlines()))
     rows = {(row["test_set"], row["system"]): row for row in read_tsv(work / "exp/results/results.tsv")}
     row = rows["test", "anti_compound"]
-    for name in "eer", "min_dcf", "min_cprimary", "act_cprimary", "trials", "targets":
+    for name in "eer", "min_dcf", "act_dcf", "min_cprimary", "act_cprimary", "trials", "targets":
         assert row[name] == expected[name]
     assert float(row["eer_low"]) < float(row["eer"]) < float(row["eer_high"])
     assert (row["skipped_trials"], row["label"]) == ("81", f"synthetic {MARKUP}")
@@ -48,6 +46,20 @@ def test_results_equal_those_of_the_tool_with_skipped_trials_given_the_lowest_sc
     assert rows["test/none", "svm"]["eer"] == "NA"
     shown = re.search(r"^anti_compound +(\S+) +(\S+)$", printed, re.MULTILINE).groups()
     assert list(map(float, shown)) == approx([float(row["eer"]), float(row["min_cprimary"])], abs=0.006)
+
+
+def test_errors_at_the_default_decision_are_counted_from_ln_99(report):
+    work = report[1]
+    scores = {
+        (m, t): float(x)
+        for m, t, x in map(str.split, (work / "exp/scores/test/anti_compound").read_text().splitlines())
+    }
+    accepted = {"target": [], "nontarget": []}
+    for model, test, label, *_ in map(str.split, (work / "data/test/trials").read_text().splitlines()):
+        accepted[label].append(scores.get((model, test), -math.inf) >= math.log(99))
+    row = next(row for row in read_tsv(work / "exp/results/results.tsv") if row["system"] == "anti_compound")
+    expected = [100 - 100 * np.mean(accepted["target"]), 100 * np.mean(accepted["nontarget"])]
+    assert [float(row["misses"]), float(row["false_alarms"])] == approx(expected, abs=1e-4)  # Four decimals.
 
 
 def test_terminal_says_what_the_numbers_leave_out(report):
@@ -71,7 +83,7 @@ def test_rerun_with_trials_in_another_order_gives_the_same_bytes(report, tmp_pat
     put(work / "data/test/trials", reversed((work / "data/test/trials").read_text().splitlines()))
     run(*REPORT, cwd=work)
     before, after = ({p.name: p.read_bytes() for p in (w / "exp/results").iterdir()} for w in (report[1], work))
-    names = "claims.tsv det_test_svms.pdf det_test_svms.png index.html results.tsv results.txt"
+    names = "claims.tsv det_test_svms.pdf det_test_svms.png index.html results.tsv results.txt summary.txt"
     assert sorted(before) == names.split()
     assert before == after
 
@@ -86,10 +98,10 @@ def test_run_without_any_labels_succeeds(tmp_path):
 def test_many_test_sets_wrap_and_names_are_not_formulas():
     metrics = {"svm": Metrics(Estimate(1.0), Estimate(0.5))}
     summaries = [Summary(f"=set{i}", ROOT, "", 9, 0, 3, known=6, p_known=1.0, metrics=metrics) for i in range(9)]
-    lines = terminal_table(summaries, "", [])
-    assert [line.count("1.00  0.500") for line in lines if line.startswith("svm")] == [6, 3]
-    assert lines[-1].endswith("=set8: no unknown non-targets, so DCF uses P_known = 1.")
-    assert results_tsv(summaries, "").splitlines()[1].startswith("'=set0\tsvm\t1.0000\tNA\t")
+    lines = terminal_table(summaries, Catalogue(), "", [])
+    assert [line.count("1.00  0.500") for line in lines if line.startswith("svm ")] == [6, 3]
+    assert lines[-3].endswith("=set8: no unknown non-targets, so DCF uses P_known = 1.")
+    assert results_tsv(summaries, Catalogue(), "").splitlines()[1].startswith("'=set0\tsvm\t1.0000\tNA\t")
 
 
 # Shows the page in a frame of a given width, and reports what the browser made of it.

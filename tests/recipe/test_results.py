@@ -15,11 +15,11 @@ def speakers_of_tests(scored):
     return np.array([int(test[1:].partition("-")[0]) for test in scored.trials.tests])[scored.trials.test_index]
 
 
-def test_sub_conditions_follow_their_set_and_systems_are_in_display_order(work):
+def test_sub_conditions_follow_their_set(work):
     put(work[1] / "scores/test/svm.bak", ["not scores"])
     sets = list(read_scored_sets(*work))
     assert [(scored.name, len(scored.trials)) for scored in sets] == [("test", 720), ("test/none", 66), ("blind", 720)]
-    assert list(sets[0].scores) == ["svm", "anti", "svm_compound", "anti_compound"]
+    assert list(sets[0].scores) == ["anti", "anti_compound", "svm", "svm_compound"]
     assert np.array_equal(sets[0].known, speakers_of_tests(sets[0]) < 10)
 
 
