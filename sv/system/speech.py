@@ -4,14 +4,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from sv.arrays import BoolArray, FloatArray
-from sv.errors import UnusableError
+from sv.errors import NoSpeechError, UnusableError
 from sv.frontend.extract import FrontEnd
-from sv.io.audio import ChannelSettings
+from sv.io.audio import TrackSettings
 from sv.settings import setting
 
 
 @dataclass(frozen=True)
-class AudioSettings(ChannelSettings):
+class AudioSettings(TrackSettings):
     min_speech: float = setting(1.0, "Refuse audio with fewer seconds of speech than this", minimum=0)
 
 
@@ -37,6 +37,6 @@ class Speech:
 
 def check_speech(seconds: float, min_speech: float) -> None:
     if not seconds:
-        raise UnusableError("no speech")
+        raise NoSpeechError("no speech")
     if seconds < min_speech:
         raise UnusableError(f"too little speech: {seconds:g} s, but --min-speech={min_speech:g}")

@@ -84,7 +84,7 @@ def test_trials_are_scored_alike_across_blocks(monkeypatch):
         ),
         ("acc_ubm_stats.py ubm ark:feats.ark - | head -c 300 | update_ubm.py out -", "truncated"),
         ("update_ubm.py out ubm", "not binary statistics"),
-        ("adapt_gmms.py ubm ark:feats.ark ark:m; score_gmms.py ubm ark:m ark:feats.ark trials out", "no entry for 2"),
+        ("adapt_gmms.py ubm ark:feats.ark ark:m; score_gmms.py ubm ark:m ark:feats.ark trials out", "no entry for s1"),
         ("compute_supervectors.py --job=1/2 ubm ark:feats.ark ark:out", "--job needs an scp"),
         ("printf 'a x 1\\nb x 2\\na y 3\\n' | compound_llr.py - out", "1 of 4 are missing: b y"),
         ("echo 'a x 1' | normalize_scores.py - out", "needs --z-scores and --t-scores"),
