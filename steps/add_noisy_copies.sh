@@ -11,7 +11,7 @@ data=$1
 shift
 
 if [[ ! -f $data/train/wav.scp ]]; then
-  log "no noisy copies, as there are only features"
+  log "WARNING: no noisy copies, as there are only features"
   exit 0
 fi
 

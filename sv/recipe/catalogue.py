@@ -121,6 +121,7 @@ def read_catalogue(data: Path, exp: Path) -> Catalogue:
         streams = files.description.streams
         part = Part(files, files.description.parts[0])
         main = next((name for name in [part.main_score, *part.streams] if name in names), "")
-        described = Catalogue(_systems(streams), main, list(_claims(streams)))
+        claims = [pair for pair in _claims(streams) if {pair.system, pair.baseline} <= names]
+        described = Catalogue(_systems(streams), main, claims)
     systems = {name: replace(described[name], calibrated=name in calibrated) for name in described.in_order(names)}
     return replace(described, systems=systems)

@@ -6,6 +6,8 @@ import shutil
 
 from tests.helpers import ROOT
 
+SVMS = ["svm", "anti", "svm_compound", "anti_compound"]
+
 
 def copy_recipe(name, root):
     """`root/egs/<name>`, with the rest of the checkout linked."""

@@ -70,6 +70,17 @@ def test_every_system_scores_the_trials_in_their_order_and_beats_chance(done):
     assert "fusion_compound" in done.result.stdout and "stage 8 took" in done.result.stderr
 
 
+def test_the_run_ends_with_one_screen_and_a_step_can_be_repeated_from_its_log(done):
+    assert len(done.result.stdout.splitlines()) <= 24 and "exp/results/index.html" in done.result.stdout
+    assert "steps/" not in done.result.stderr and "LOG (" not in done.result.stderr
+    log = (done.work / "exp/log/run.log").read_text().splitlines()
+    enter, step = log[1].partition("after: ")[2], next(line for line in log if line.startswith("steps/train_nap.sh"))
+    before = (done.work / "exp/nap/final.mat").read_bytes()
+    (done.work / "exp/nap/final.mat").unlink()
+    run(f"{enter} && {step}")
+    assert (done.work / "exp/nap/final.mat").read_bytes() == before
+
+
 def test_models_are_sized_to_the_data_and_the_log_says_how(done):
     assert "Gaussians instead of 256" in done.result.stderr and "16 anchors instead of 300" in done.result.stderr
     page = (done.work / "exp/results/index.html").read_text()

@@ -1,11 +1,11 @@
 import pytest
 
 from corpus.sre_tables import CORE_KEY
-from sv.evaluation.systems import ANCHORS, SVMS
+from sv.evaluation.systems import ANCHORS
 from sv.io.kaldi.gmm_file import read_gmm
 from tests.helpers import ROOT, refusal, run
 from tests.local.corpora import corpus_options, rows
-from tests.recipes.demos import eers, table_rows
+from tests.recipes.demos import SVMS, eers, table_rows
 
 pytestmark = pytest.mark.slow
 RUN = ROOT / "egs/sre12/run.sh"
@@ -40,7 +40,9 @@ def test_each_gender_has_its_own_ubm_of_48_dimensions(demo):
 
 def test_the_demos_tables_agree_with_the_report_and_say_synthetic(demo):
     work, printed = demo
-    assert all(f"[synthetic] Table {number}" in printed for number in (1, 2, 3))
+    tables = (work / "exp/results/paper_tables.txt").read_text()
+    assert all(f"[synthetic] Table {number}" in tables for number in (1, 2, 3))
+    assert "[synthetic]" in printed and "exp/results/paper_tables.txt" in printed and len(printed.splitlines()) <= 30
     assert "lists are ours" in printed
     errors = eers(work)
     for score_type, systems in [("Simple", SVMS[:2]), ("Compound", SVMS[2:])]:

@@ -3,11 +3,11 @@ import shutil
 
 import pytest
 
-from sv.evaluation.systems import ANCHORS, MISMATCHED, SVMS
+from sv.evaluation.systems import ANCHORS, MISMATCHED
 from sv.io.kaldi.tables import read_vectors
 from tests.helpers import ROOT, attempt, refusal, run
 from tests.local.corpora import contents
-from tests.recipes.demos import copy_recipe, eers, table_rows
+from tests.recipes.demos import SVMS, copy_recipe, eers, table_rows
 from tests.recipes.small import all_scores, assert_same_scores
 from tests.slurm_cluster import slurm  # noqa: F401
 
@@ -37,7 +37,8 @@ def test_every_system_of_the_demo_errs_but_beats_chance_and_mismatch_costs(demo)
 
 def test_the_demos_tables_agree_with_the_report_and_say_synthetic(demo):
     recipe, printed = demo
-    assert all(words in printed for words in ("[synthetic] Table 1", "[synthetic] Table 2", "simulated channel"))
+    assert all(words in printed for words in ("[synthetic]", "exp/results/paper_tables.txt", "simulated channel"))
+    assert all(["[synthetic]", "Table", f"{n}."] in (row[:3] for row in table_rows(recipe)) for n in (1, 2))
     rows = {row[0]: row[1:] for row in table_rows(recipe) if row}
     expected = [eers(recipe)["verify", system] for system in ("anchor_rank", "anchor_rank_mismatched")]
     assert list(map(float, rows["Rank"])) == pytest.approx(expected, abs=0.006)

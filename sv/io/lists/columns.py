@@ -122,6 +122,9 @@ class Sheet:
         A blank within an id becomes an underscore, as it does in make_data_dir.py. Ids that differ only in how their
         accents are encoded are one id, spelt as it first appears.
         """
+        text = "".join(column.words)
+        if text.isascii() and text.isprintable() and " " not in text and all(column.words):
+            return list(column.words), column.index
         ids = [re.sub(r"[^\S\x00-\x1f]", "_", word) for word in column.words]
         if not all(name and name.isprintable() for name in ids):
             self.require(column.where(bool), "two ids")
