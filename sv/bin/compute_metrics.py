@@ -92,7 +92,7 @@ def measure(system: Detection, scores: FloatArray, prior: float) -> dict[str, st
 
 
 def intervals(system: Resampled, first: Resampled | None) -> dict[str, str]:
-    values = {}
+    values: dict[str, float] = {}
     for name, estimate in system.estimates().items():
         values |= {f"{name}_low": estimate.low, f"{name}_high": estimate.high}
     for name, by in system.less(first).items() if first else ():

@@ -35,6 +35,10 @@ def _settings(stream: StreamDescription) -> dict[str, str]:
     return {k: v for k, v in (stream.options | stream.postprocess | stream.front_end).items() if k != "extra-scores"}
 
 
+def _is_whitened(stream: StreamDescription) -> bool:
+    return stream.options.get("whiten-anchors") == "true"
+
+
 def _about_stream(stream: StreamDescription, streams: Sequence[StreamDescription]) -> str:
     """Its extractor and back end, or how it differs from the first stream that has the same."""
     first = next(other for other in streams if (other.extractor, other.backend) == (stream.extractor, stream.backend))
@@ -46,7 +50,8 @@ def _about_stream(stream: StreamDescription, streams: Sequence[StreamDescription
         return f"As {first.name}" + f", with {', '.join(changed[:_MAX_DIFFERENCES])}{more}" * bool(changed) + "."
     norm = ScoreOptions.from_options(stream.options).norm if BACKENDS[stream.backend].is_fitted else "none"
     backend = _kind(stream.backend, BACKENDS) + f"; {norm.upper()}-norm" * (norm != "none")
-    return f"{_kind(stream.extractor, EXTRACTORS)}. Back end: {backend}."
+    whitened = ", whitened" * _is_whitened(stream)
+    return f"{_kind(stream.extractor, EXTRACTORS)}{whitened}. Back end: {backend}."
 
 
 def _stream_score(output: Output, stream: StreamDescription, streams: Sequence[StreamDescription]) -> SystemInfo:
@@ -92,7 +97,7 @@ def _systems(streams: Sequence[StreamDescription]) -> dict[str, SystemInfo]:
 
 def _claims(streams: Sequence[StreamDescription]) -> Iterator[Pair]:
     """The anchor paper claims nothing about whitened vectors. The SVM paper's claims are tried on every stream."""
-    plain = {stream.name for stream in streams if stream.options.get("whiten-anchors") != "true"}
+    plain = {stream.name for stream in streams if not _is_whitened(stream)}
     for suffix, where in ("", ""), ("_mismatched", ", mismatched anchors"):
         for metric in "Euclidean", "angular":
             pair = Pair(f"Rank beats {metric}{where}", f"anchor_rank{suffix}", f"anchor_{metric.lower()}{suffix}")

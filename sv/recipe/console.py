@@ -16,7 +16,6 @@ from collections.abc import Iterator
 from contextlib import suppress
 from io import BufferedIOBase
 from pathlib import Path
-from socket import socket
 
 LOG = Path("exp/log/run.log")
 _CHATTER = re.compile(
@@ -98,7 +97,7 @@ class Console:
             else:
                 self._show(piece)
 
-    def questions(self, channel: BufferedIOBase, connection: socket) -> Iterator[bytes]:
+    def questions(self, channel: BufferedIOBase, connection: int) -> Iterator[bytes]:
         """The script's questions, each after all that it wrote before asking."""
         while True:
             while self._reader in select.select([self._reader, connection], [], [])[0]:

@@ -223,7 +223,7 @@ def supervise(script: Path, words: Sequence[str]) -> int:
                     ["bash", str(script)], pass_fds=[theirs.fileno()], env=environment, stderr=run.console.writer
                 )
                 theirs.close()
-                for line in run.console.questions(channel, ours):
+                for line in run.console.questions(channel, ours.fileno()):
                     question, *arguments = line.decode().split()
                     if question == "exit":
                         break

@@ -23,7 +23,7 @@ REPORT = ROOT / "steps/report.sh", "data", "exp"
 def report(tmp_path_factory):
     work = tmp_path_factory.mktemp("a run")
     make_run(work)
-    put(work / "exp/results/stale.pdf", [])
+    put(work / "exp/results/det_stale.pdf", [])
     return run(*REPORT, cwd=work), work
 
 
