@@ -35,4 +35,4 @@ def closing_screen(started_in: str, warnings: int) -> str:
         tries["compare_speakers.py exp/system a.wav b.wav"] = "the same speaker?"
     tries["steps/report.sh data exp OTHER"] = "set another run or score file beside this"
     lines += [f"  {command:<{max(map(len, tries))}}  # {purpose}" for command, purpose in tries.items()]
-    return "\n".join(["", (results / "summary.txt").read_text("utf-8", "replace"), *lines])
+    return "\n".join([(results / "summary.txt").read_text("utf-8", "replace"), *lines])
