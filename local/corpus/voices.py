@@ -13,6 +13,7 @@ from sv.arrays import FloatArray, IntArray
 _PHONES, _VOICED = 20, 16  # The phones from _VOICED on are fricatives.
 _FRAME_SECONDS = 0.016
 _LEVEL = 2000.0
+_SYLLABLE_HERTZ = 3.5  # Speech rises and falls at about this rate, which is how it is found in noise.
 
 
 def _generator(*names: object) -> np.random.Generator:
@@ -70,6 +71,8 @@ def speak(
     phones = _phone_sequence(words, frames + 2)
     gains = (_envelopes(_FORMANTS * tract, hertz) * colour)[phones]
     gains = (gains[:-2] + 2 * gains[1:-1] + gains[2:]) / 4
+    cycles = _SYLLABLE_HERTZ * _FRAME_SECONDS * np.arange(frames) + _generator(speaker, session, take, "beat").random()
+    gains *= ((1 + 0.4 * np.sin(2 * np.pi * cycles)) ** 2 / 1.2)[:, None]
 
     pitch = {"m": 115, "f": 205}[gender] * np.exp(voice.normal(0, 0.1) + day.normal(0, 0.03))
     melody = 1 + 0.12 * np.sin(np.cumsum(words.uniform(0, 0.25, frames + 1)) + words.uniform(0, 2 * np.pi))

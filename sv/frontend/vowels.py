@@ -86,7 +86,7 @@ def _of_the_main_voice(voicing: Voicing, steps: BoolArray) -> BoolArray:
     """Leave out what is much duller or higher than the rest of the recording's vowels, or stands much more alone."""
     steps = steps & (voicing.contrast > min(_typical_contrast(voicing, steps) / 2, _CLEAR_CONTRAST))
     if not steps.any():
-        return steps
+        return np.asarray(steps)
     steps &= voicing.pitch < max(_PITCH_RANGE * float(np.median(voicing.pitch[steps])), _USUAL_HERTZ)
     nearby = sum_around(steps, _VOTE_REACH).clip(min=1)
     clarity = sum_around(steps * voicing.contrast * voicing.periodicity, _VOTE_REACH) / nearby

@@ -53,7 +53,7 @@ class _KernelMatrix:
         return self._matrix[np.ix_(rows, rows)]
 
     def weighted_sum(self, rows: IntArray, weights: FloatArray) -> FloatArray:
-        return weights.astype(np.float32) @ self._matrix[rows]
+        return np.asarray(weights.astype(np.float32) @ self._matrix[rows])
 
 
 class _KernelOnDemand:
@@ -70,7 +70,7 @@ class _KernelOnDemand:
 
     def among(self, rows: IntArray) -> FloatArray:
         vectors = self._vectors(rows)
-        return vectors @ vectors.T / self._scale
+        return np.asarray(vectors @ vectors.T / self._scale)
 
     def weighted_sum(self, rows: IntArray, weights: FloatArray) -> FloatArray:
         direction = weights.astype(np.float32) @ self._vectors(rows) / self._scale
