@@ -32,7 +32,7 @@ _MIN_SHARE = 0.15  # Of the sound around a vowel, so much is vowels too.
 # What the vowels of a recording must have between them.
 _MIN_STEPS = 5
 _MIN_CLARITY = 3.7  # Contrast times periodicity. A restaurant has about 2.7, and a voice 6 dB above it 6.7.
-_MIN_CONTRAST, _CLEAR_CONTRAST, _OVER_BACKGROUND = 8, 15, 2.75
+_MIN_CONTRAST, _CLEAR_CONTRAST, _OVER_BACKGROUND = 8, 15, 4.5
 
 # How far one vowel may differ from the median of the others.
 _PITCH_RANGE, _USUAL_HERTZ = 1.5, 280  # Any voice may reach the second.
@@ -101,8 +101,8 @@ def find_vowels(voicing: Voicing) -> BoolArray:
     if plain.sum() >= _MIN_STEPS and _clarity(voicing, plain) >= _MIN_CLARITY:
         return _of_the_main_voice(voicing, plain)
     unusual = _candidates(voicing, _UNUSUAL)
-    # Steady noise lowers a voice's contrast, but has little of its own. A crowd has about half of what it shows.
-    needed = np.clip(_OVER_BACKGROUND * np.percentile(voicing.contrast, 25), _MIN_CONTRAST, _CLEAR_CONTRAST)
+    # Steady noise lowers a voice's contrast, but then the dullest moments have little. A crowd is never so dull.
+    needed = np.clip(_OVER_BACKGROUND * np.percentile(voicing.contrast, 5), _MIN_CONTRAST, _CLEAR_CONTRAST)
     if unusual.sum() >= _MIN_STEPS and _typical_contrast(voicing, unusual) >= needed:
         return _of_the_main_voice(voicing, unusual)
     return np.zeros_like(plain)
