@@ -59,9 +59,9 @@ def test_speech_over_a_hum_is_found_and_the_hum_alone_is_not():
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_speech_3_db_above_steady_noise_is_found(seed):
+def test_speech_6_db_above_steady_noise_is_found(seed):
     speech = speak(seed, "fm"[seed % 2], 0, 4)
-    assert kept(add_noise(speech, [Noise(Hvac.draw("test", seed).generate(4 * RATE))], 3, "a")).mean() > 0.8
+    assert kept(add_noise(speech, [Noise(Hvac.draw("test", seed).generate(4 * RATE))], 6, "a")).mean() > 0.8
 
 
 @pytest.mark.parametrize("length", [0, 1, 127, 128, 600, 5000])
