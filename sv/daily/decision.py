@@ -27,9 +27,13 @@ class DecisionSettings(AudioSettings):
         "Prior of a given speaker: accept from an LLR of log((1 - P) / P); -1 holds false accepts to 1 % instead",
     )
 
+    @property
+    def has_prior(self) -> bool:
+        return self.p_target != _NO_PRIOR
+
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.p_target != _NO_PRIOR and not _LEAST_PRIOR <= self.p_target <= 1 - _LEAST_PRIOR:
+        if self.has_prior and not _LEAST_PRIOR <= self.p_target <= 1 - _LEAST_PRIOR:
             raise InputError(f"--p-target must lie between 0 and 1, not '{format_value(self.p_target)}'")
 
 
@@ -57,7 +61,7 @@ def choose_threshold(
         enrolled: The store, and the models that the speaker is scored with. None if there is no store.
         candidates: For identification, the number of speakers who compete.
     """
-    if settings.p_target != _NO_PRIOR:
+    if settings.has_prior:
         reason = f"--p-target={settings.p_target:g} was given"
         if candidates and settings.p_target > 0.5 / candidates:
             return Threshold(bayes_threshold(0.5 / candidates), f"{reason}, but a stranger keeps half of the prior")

@@ -9,6 +9,7 @@ import numpy as np
 
 from sv.daily.decision import DecisionSettings, choose_threshold
 from sv.daily.store import Speaker, Store, normal_name
+from sv.daily.stretches import Claim, guarded
 from sv.errors import InputError, NoSpeechError
 from sv.io.origin import digest
 from sv.io.streams import Name
@@ -127,8 +128,11 @@ def verify(
     with store.transaction(system) as stored:
         part, model = system.parts[stored.require(name)], stored.model(name)
         threshold = choose_threshold(system, settings, (stored, part))
-    llrs = part.llrs({name: model}, part.vectors([system.listen(file, settings)]))
-    return Verdict(llrs.item(), threshold.value, threshold.reason)
+    speech = system.listen(file, settings)
+    claim = Claim(part, name, model, speech, part.vectors([speech]))
+    llr = claim.llr()
+    threshold = guarded(threshold, llr, settings, [claim])
+    return Verdict(llr, threshold.value, threshold.reason)
 
 
 def compare(system: System, first: Name, second: Name, settings: DecisionSettings = DecisionSettings()) -> Verdict:
@@ -136,12 +140,13 @@ def compare(system: System, first: Name, second: Name, settings: DecisionSetting
     both = [system.listen(file, settings) for file in (first, second)]
     part = system.likeliest_part(both)
     recordings = [part.vectors(system.for_enrolment(speech)) for speech in both]
-    llrs = [
-        part.llrs({"": part.train("", [enrolment])}, [vectors[:1] for vectors in test]).item()
-        for enrolment, test in (recordings, recordings[::-1])
+    claims = [
+        Claim(part, "", part.train("", [enrolment]), speech, [vectors[:1] for vectors in test])
+        for enrolment, test, speech in zip(recordings[::-1], recordings, both, strict=True)
     ]
-    threshold = choose_threshold(system, settings)
-    return Verdict(sum(llrs) / 2, threshold.value, threshold.reason)
+    llr = sum(claim.llr() for claim in claims) / 2
+    threshold = guarded(choose_threshold(system, settings), llr, settings, claims)
+    return Verdict(llr, threshold.value, threshold.reason)
 
 
 def identify(
@@ -155,8 +160,12 @@ def identify(
     if not groups:
         raise InputError(f"{store.folder} holds no speakers; enroll_speaker.py adds one")
     speech = system.listen(file, settings)
-    simple = np.vstack([part.llrs(models, part.vectors([speech])) for part, models in groups.items()])
+    vectors = {part: part.vectors([speech]) for part in groups}
+    simple = np.vstack([part.llrs(models, vectors[part]) for part, models in groups.items()])
     llrs = zip(names, compound_llr(simple, CompoundSettings())[:, 0].tolist(), strict=True)
     ranked = dict(sorted(llrs, key=lambda entry: -entry[1]))
-    threshold = next(thresholds[part] for part, models in groups.items() if next(iter(ranked)) in models)
+    best = next(iter(ranked))
+    part = next(part for part, models in groups.items() if best in models)
+    claim = Claim(part, best, groups[part][best], speech, vectors[part])
+    threshold = guarded(thresholds[part], ranked[best], settings, [claim])
     return Identification(ranked, threshold.value, threshold.reason)

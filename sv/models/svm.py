@@ -50,7 +50,7 @@ class _KernelMatrix:
         self.size, self._matrix = len(matrix), matrix
 
     def among(self, rows: IntArray) -> FloatArray:
-        return self._matrix[np.ix_(rows, rows)]
+        return np.asarray(self._matrix[np.ix_(rows, rows)])
 
     def weighted_sum(self, rows: IntArray, weights: FloatArray) -> FloatArray:
         return np.asarray(weights.astype(np.float32) @ self._matrix[rows])
@@ -66,7 +66,7 @@ class _KernelOnDemand:
         background, enrolment = self._parts
         vectors, is_enrolled = background[rows.clip(max=len(background) - 1)], rows >= len(background)
         vectors[is_enrolled] = enrolment[rows[is_enrolled] - len(background)]
-        return vectors
+        return np.asarray(vectors)
 
     def among(self, rows: IntArray) -> FloatArray:
         vectors = self._vectors(rows)

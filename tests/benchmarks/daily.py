@@ -22,7 +22,7 @@ from sv.daily.index import search_vector, write_index
 from sv.daily.sources import Source
 from sv.frontend.resample import resample
 from sv.io.audio import read_audio, wav_bytes
-from sv.models.anchors import unit_length
+from sv.models.distances import unit_length
 
 MILLION = 1_000_000
 

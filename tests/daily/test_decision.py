@@ -1,14 +1,18 @@
 """How verification and identification get their threshold from the store."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from corpus.voices import speak
 from sv import daily
 from sv.daily import decision
 from sv.daily import store as store_module
 from sv.errors import InputError
+from sv.io.audio import wav_bytes
+from sv.scoring.calibration import Calibration
 from sv.scoring.threshold import default_threshold
 from tests.daily.stored import audio
 
@@ -60,3 +64,23 @@ def test_a_large_store_is_read_only_in_part_and_alike_in_any_order_of_enrolment(
         verdicts.append(daily.verify(system, large, "speaker 7", audio("fay-1")))
         assert len(reads) == 1 + decision.SAMPLE_SPEAKERS * (1 + decision.SAMPLE_RECORDINGS)
     assert verdicts[0] == verdicts[1]
+
+
+def test_a_recorded_word_in_both_recordings_does_not_get_a_stranger_accepted(system, here, monkeypatch):
+    """This tiny system has small LLRs, so the test scales them to where a real one's lie."""
+    monkeypatch.setattr(system, "adapted", True)
+    fusion = system.parts["f"].calibrations["fusion"]
+    monkeypatch.setitem(
+        system.parts["f"].calibrations, "fusion", Calibration(tuple(8 * np.array(fusion.weights)), 8 * fusion.offset)
+    )
+    word, store, given = 1.5 * speak("operator", "m", 0, 1.4), daily.Store("new"), daily.EnrollSettings(gender="f")
+    passed = accepted = 0
+    for number in range(6):
+        for name in "owner", "stranger":
+            Path(f"{name}.wav").write_bytes(wav_bytes(np.r_[word, speak((name, number), "f", 0, 2.8)], 8000))
+        daily.enroll(system, store, f"{number}", "owner.wav", given)
+        verdict = daily.verify(system, store, f"{number}", "stranger.wav")
+        passed, accepted = passed + (verdict.llr >= math.log(99)), accepted + verdict.accepted
+    assert passed >= 2 and accepted <= passed / 2
+    daily.enroll(system, store, "fay", audio("fay-0"))
+    assert daily.verify(system, store, "fay", audio("fay-1"))

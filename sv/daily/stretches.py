@@ -1,0 +1,66 @@
+"""Keeping one short stretch of a recording from deciding a claim.
+
+A recorded word that an enrolment and a test both contain, such as an operator's, is speech, and matches far better than
+any voice does. A true speaker's evidence is spread over the recording, so it survives the loss of any short stretch.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from sv.arrays import FloatArray
+from sv.daily.decision import DecisionSettings
+from sv.scoring.threshold import Threshold
+from sv.system.extractors.base import UbmExtractor
+from sv.system.part import Model, Part
+from sv.system.speech import Speech
+
+_SECONDS, _MAX_SHARE, _MAX_STRETCHES = 1.5, 1 / 3, 16
+_MUST_REMAIN = 0.25  # This share of the threshold must be reached without any one stretch.
+
+
+def _without_stretches(speech: Speech) -> Iterator[Speech]:
+    """The speech without each of some overlapping stretches, which are longer in a long recording."""
+    share = min(max(_SECONDS / speech.seconds, 2 / _MAX_STRETCHES), _MAX_SHARE)
+    for start in np.linspace(0, 1 - share, int(np.ceil(2 / share)) - 1):
+        features = {}
+        for front_end, (feats, voiced) in speech.features.items():
+            place = np.cumsum(voiced) / voiced.sum()
+            features[front_end] = feats, voiced & ((place <= start) | (place > start + share))
+        yield replace(speech, features=features)
+
+
+@dataclass(frozen=True)
+class Claim:
+    """That some speech, whose `Part.vectors` are given, is of an enrolled speaker."""
+
+    part: Part
+    name: str
+    model: Model
+    speech: Speech
+    vectors: list[FloatArray]
+
+    def llr(self) -> float:
+        return float(self.part.llrs({self.name: self.model}, self.vectors).item())
+
+    def least_llr(self) -> float:
+        """The lowest LLR without one stretch. Only statistics of frames, which a repeat can capture, are redone."""
+        shortened, computed = list(_without_stretches(self.speech)), {}
+        for stream, whole in zip(self.part.fitted, self.vectors, strict=True):
+            if not isinstance(extractor := stream.extractor, UbmExtractor):
+                computed[extractor.folder] = np.repeat(whole, len(shortened), axis=0)
+            elif extractor.folder not in computed:
+                computed[extractor.folder] = np.stack(list(map(extractor.vector, shortened)))
+        tests = [computed[stream.extractor.folder] for stream in self.part.fitted]
+        return float(self.part.llrs({self.name: self.model}, tests).min())
+
+
+def guarded(threshold: Threshold, score: float, settings: DecisionSettings, claims: Sequence[Claim]) -> Threshold:
+    """A default threshold, raised if the score that passes it rests on one stretch."""
+    if settings.has_prior or score < threshold.value:
+        return threshold
+    loss = sum(claim.llr() - claim.least_llr() for claim in claims) / len(claims)
+    if (needed := loss + _MUST_REMAIN * threshold.value) <= threshold.value:
+        return threshold
+    return Threshold(needed, f"raised from {threshold.value:.1f}, as one short stretch gives {loss:.1f} of the LLR")
