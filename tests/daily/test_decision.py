@@ -74,13 +74,16 @@ def test_a_recorded_word_in_both_recordings_does_not_get_a_stranger_accepted(sys
         system.parts["f"].calibrations, "fusion", Calibration(tuple(8 * np.array(fusion.weights)), 8 * fusion.offset)
     )
     word, store, given = 1.5 * speak("operator", "m", 0, 1.4), daily.Store("new"), daily.EnrollSettings(gender="f")
-    passed = accepted = 0
-    for number in range(6):
-        for name in "owner", "stranger":
-            Path(f"{name}.wav").write_bytes(wav_bytes(np.r_[word, speak((name, number), "f", 0, 2.8)], 8000))
+    verdicts = []
+    for number in range(8):
+        voices = {name: speak((name, number), "f", 0, 2.8) for name in ("owner", "stranger")}
+        for name, voice in voices.items():
+            Path(f"{name}.wav").write_bytes(wav_bytes(np.r_[word, voice], 8000))
+        Path("plain.wav").write_bytes(wav_bytes(voices["stranger"], 8000))
         daily.enroll(system, store, f"{number}", "owner.wav", given)
-        verdict = daily.verify(system, store, f"{number}", "stranger.wav")
-        passed, accepted = passed + (verdict.llr >= math.log(99)), accepted + verdict.accepted
-    assert passed >= 2 and accepted <= passed / 2
+        if daily.verify(system, store, f"{number}", "plain.wav").llr < 0:  # The system can tell these two apart.
+            verdicts.append(daily.verify(system, store, f"{number}", "stranger.wav"))
+    fooled = [verdict for verdict in verdicts if verdict.llr >= math.log(99)]
+    assert fooled and all(not verdict and "one short stretch" in verdict.reason for verdict in fooled)
     daily.enroll(system, store, "fay", audio("fay-0"))
     assert daily.verify(system, store, "fay", audio("fay-1"))
