@@ -12,8 +12,8 @@ from sv.frontend.speech import find_speech
 from sv.frontend.vad import VadSettings
 
 _BLOCK_SECONDS = 120  # Longer audio is resampled and analysed in blocks, to bound the memory.
-# Upsampling leaves the upper band empty, where every recording that the network has learnt from had some noise.
-_EMPTY_BAND_DITHER = 1.0
+# Upsampling, here or before, leaves a band empty where all that the network has learnt from had some noise.
+_DITHER = 1.0
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class NetworkInput:
             heard = find_speech(samples, rate).cut(samples)
             if len(heard) < VadSettings().vad_min_speech * rate:
                 return np.zeros((0, fbank.num_mel_bins), np.float32), np.zeros(0, bool)
-        fbank = replace(fbank, dither=self.scale * _EMPTY_BAND_DITHER * (rate < fbank.rate))
+        fbank = replace(fbank, dither=self.scale * _DITHER * (self.speech_only or rate < fbank.rate))
         blocks = np.array_split(heard, 1 + len(heard) // (_BLOCK_SECONDS * rate))
         feats = np.concatenate([compute_fbank(self.scale * resample(b, rate, fbank.rate), fbank) for b in blocks])
         return feats, np.ones(len(feats), bool)

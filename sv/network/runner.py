@@ -10,8 +10,9 @@ import numpy as np
 from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
 from sv.io.kaldi.objects import located
+from sv.io.origin import Origin, fingerprint
 from sv.network.conventions import NetworkSettings, network_input
-from sv.network.files import optional_import
+from sv.network.files import companions, optional_import
 
 _PIECE_FRAMES = 6000  # A minute. The network's memory grows with what it hears at once.
 _MIN_FRAMES = 25  # Fewer are repeated up to this, so that something is left after a network's strides.
@@ -53,6 +54,15 @@ class Network:
         with located(model):
             metadata = self._session.get_modelmeta().custom_metadata_map
             self.front_end = network_input((self._input, outputs[0].name), shape, metadata, settings)
+
+    def origin(self) -> Origin:
+        """What two sets of embeddings must agree on to be comparable."""
+        files = [self._model, *(self._model.parent / name for name in companions(self._model))]
+        return {
+            "network": "+".join(fingerprint(file)[:12] for file in files[:3]),
+            "window": self.front_end.fbank.window_type,
+            "rate": str(self.front_end.fbank.rate),
+        }
 
     def _pieces(self, feats: FloatArray) -> list[FloatArray]:
         """Of equal length. Those of a model that takes a fixed number of frames overlap."""
