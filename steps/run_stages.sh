@@ -10,12 +10,25 @@ if [[ $running == 0 ]]; then
   if $noisy_copies; then steps/add_noisy_copies.sh "${jobs[@]}" data $(enrolment_sets data); fi
 fi
 
-if in_stage 1 "Denoise, compute MFCCs and choose frames"; then
+if in_stage 1 "Find the speech, and compute features or embeddings"; then
   if must_train features; then sets=train; else sets=; fi
+  if [[ -n $sets ]]; then while each network_input; do
+    rm -rf "$input_dir"
+    steps/internal/copy_model.py "$embedding_model" "$input_dir/model"
+  done; fi
   for name in $sets $(scored_sets data); do
+    rm -f "data/$name/skipped"
     while each front_end; do
       steps/make_features.sh "${jobs[@]}" --mfcc-config "$mfcc_config" --max-skipped "$max_skipped" \
         --subfolder "$subfolder" "data/$name" exp/mfcc
+    done
+    while each network_input; do
+      steps/make_embeddings.sh "${jobs[@]}" --max-skipped "$max_skipped" --speech-only "$speech_only" \
+        --network-rate "$network_rate" --network-bins "$network_bins" --network-window "$network_window" \
+        --network-scale "$network_scale" "$input_dir/model/final.onnx" "data/$name" "$input_dir"
+    done
+    while each imported_input; do
+      steps/import_vectors.sh "${jobs[@]}" --vectors "$vectors" --max-skipped "$max_skipped" "data/$name" "$input_dir"
     done
   done
 fi
@@ -55,6 +68,9 @@ if in_stage 4 "Vectors"; then
     steps/make_supervectors.sh "${jobs[@]}" --relevance "$relevance" "$features_dir" "$ubm_dir" "$extractor_dir" \
       $sets $(scored_sets "$features_dir")
   done
+  for kind in network imported; do while each $kind; do
+    steps/select_vectors.sh "${jobs[@]}" "$input_dir" "$part/sets" "$extractor_dir" $sets $(scored_sets "$part/sets")
+  done; done
 fi
 
 if in_stage 5 "Projections"; then

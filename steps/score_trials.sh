@@ -7,12 +7,13 @@
 
 scores=  # As for score_trials.py
 channel=  # The channel to take from recordings that have several, from 0
+vectors=  # As for score_trials.py
 max_skipped=  # As for score_trials.py
 # shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 dir=$5
 
-pass_on --scores="$scores" --channel="$channel"
+pass_on --scores="$scores" --channel="$channel" --vectors="$vectors"
 "$SV_ROOT/steps/internal/prepare_trials.py" "${passed[@]}" -- "$@"
 [[ ${cmd%% *} != [^/]*/* || ! -e ${cmd%% *} ]] || cmd=$PWD/$cmd
 CDPATH='' cd -- "$dir"

@@ -30,8 +30,8 @@ in_stage() { ask stage "$@"; }
 must_train() { ask train "$1"; }
 
 # while each <kind>; do ...: go through the parts, and in each through the streams that own a component of this kind.
-# Every round sets part, gender and stream, that stream's settings, and its folders: features_dir, ubm_dir,
-# extractor_dir, projection_dir and backend_dir.
+# Every round sets part, gender and stream, that stream's settings, and its folders: features_dir and ubm_dir or
+# input_dir, then extractor_dir, projection_dir and backend_dir.
 each() { ask each "$1"; }
 
 # Write data/band, the sample rate that all audio is brought to, once data/train is there.

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Create the Python environment in .venv, unless it is there and up to date. Needs only python3 and pip.
 #
-# Usage: utils/setup.sh [test]     With `test`, add what the tests need.
+# Usage: utils/setup.sh [test|neural]     Also add what the tests, or the pretrained networks, need.
 set -euo pipefail
 cd -P "$(dirname "$0")/.."
 [[ -f pyproject.toml ]] || exit 0  # A working copy made from the installed package uses that package.

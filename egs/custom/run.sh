@@ -9,7 +9,7 @@ train=  # DIR: background speakers, for the UBM, anchors, NAP, impostors and cal
 enroll=()  # DIR: the speakers, or utterances, that the trials name first; one for all test sets, or one for each
 test=()  # DIR: the utterances that the trials name second; repeat it, with --trials, for several test sets
 trials=()  # FILE: `model test target|nontarget`, `1|0 model test`, or `model test`
-preset=tuned  # A preset in conf/, such as tuned, wideband, svm-paper or anchor-paper
+preset=tuned  # A preset in conf/, such as tuned, wideband, neural, vectors, svm-paper or anchor-paper
 use_feats=false  # Use the directories' feats.scp and vad.scp even if they have audio
 channel=  # The channel to take from recordings that have several, from 0
 
@@ -26,7 +26,7 @@ if in_stage 0 "Copy and check the data directories and trials"; then
   sets=()
   for i in "${!test[@]}"; do sets+=("${enroll[i]-${enroll[0]}}" "${test[i]}" "${trials[i]}"); done
   (cd "$started_in" && "$work/local/prepare_custom.py" --use-feats="$use_feats" --channel="${channel:--1}" \
-    "$train" "${sets[@]}" "$work/data")
+    --takes="$streams_take" --vectors="$vector_tables" "$train" "${sets[@]}" "$work/data")
 fi
 
 # shellcheck source=steps/run_stages.sh

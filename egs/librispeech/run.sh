@@ -8,7 +8,7 @@
 corpus=  # DIR: LibriSpeech; without it, 1.7 GB are downloaded into <work>/downloads
 noise=  # DIR: noise recordings for the tests; without it, ventilation noise and babble are generated
 channels=  # DIR: each of its subfolders of impulse responses, such as rooms/, gives another test set
-preset=tuned  # A preset in conf/, such as tuned, wideband, svm-paper or anchor-paper
+preset=tuned  # A preset in conf/, such as tuned, wideband, neural, svm-paper or anchor-paper
 mismatched_anchors=false  # Also score with the anchors through a simulated telephone channel
 
 check_options() {

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from sv.cli import log
 from sv.datatools.same_audio import shared_audio
 from sv.datatools.trial_sets import TrialSet
-from sv.datatools.user_dirs import choose_source, completed, read_user_dir, settle_copies, write_copy
+from sv.datatools.user_dirs import AUDIO, FEATURES, choose_source, completed, read_user_dir, settle_copies, write_copy
 from sv.errors import InputError, examples
 from sv.io.audio import ChannelSettings
 from sv.io.lists.datadir import DataDir
@@ -21,6 +21,15 @@ from sv.settings import setting
 @dataclass(frozen=True)
 class CustomSettings(ChannelSettings):
     use_feats: bool = setting(False, "Use the directories' feats.scp and vad.scp even if they have audio")
+    takes: str = setting("features", "The most that a stream needs", choices=("audio", "features", "vectors"))
+    vectors: str = setting("", "Tables of vectors to take from each directory, such as xvector.scp")
+
+    def speech_tables(self) -> list[list[str]]:
+        """The sets of tables that the speech may come from, the best first."""
+        if self.takes == "audio" and self.use_feats:
+            raise InputError("--use-feats does not go with a network, which takes audio")
+        choices = {"audio": [AUDIO], "features": [FEATURES] if self.use_feats else [AUDIO, FEATURES], "vectors": []}
+        return choices[self.takes]
 
 
 class TestSet(NamedTuple):
@@ -82,7 +91,7 @@ def prepare(train_dir: Path, test_sets: Sequence[TestSet], out: Path, settings: 
     written = ["train", "enroll", *names, *(f"{name}_enroll" for name in names)]
     _check_destination(out, [out / name for name in written], [train_dir, *(p for given in test_sets for p in given)])
     paths = [train_dir, *(path for given in test_sets for path in given[:2])]
-    source = choose_source(paths, settings.use_feats)
+    source = choose_source(paths, settings.speech_tables(), settings.vectors.split())
     train = completed(read_user_dir(train_dir, source), train_dir, source, settings.channel)
     trial_sets = [
         TrialSet.read(given.enroll, given.test, str(given.trials), source, settings.channel) for given in test_sets

@@ -15,7 +15,7 @@ from sv.system.system import TrainedModels
 
 
 def obstacle(run: TrainedModels, data: Path) -> str | None:
-    if not (data / "train/wav.scp").exists():
+    if run.takes_audio and not (data / "train/wav.scp").exists():
         return "the run had features and no audio, so its front end is unknown"
     if run.scores not in run.outputs or not run.outputs[run.scores].calibration:
         return "the run's scores are not calibrated"

@@ -10,12 +10,11 @@ from pathlib import Path
 
 from sv import cli
 from sv.errors import InputError
-from sv.io.audio import ChannelSettings
 from sv.io.folders import new_folder
 from sv.io.text import write_lines
 from sv.recipe.work import link_toolkit, remove_scores, set_report_aside
 from sv.system.baseline import BASELINE
-from sv.system.extraction import prepare_sets
+from sv.system.extraction import SourceSettings, prepare_sets
 from sv.system.selection import SelectionSettings
 from sv.system.system import System
 
@@ -30,7 +29,7 @@ def main(
     out: str,
     *,
     selection: SelectionSettings,
-    audio: ChannelSettings,
+    source: SourceSettings,
 ) -> None:
     system, folder, root = System(system_dir), Path(out).resolve(), Path(os.environ["SV_ROOT"])
     selection.select(system)
@@ -43,7 +42,7 @@ def main(
     (folder / MARK).touch()
     shutil.rmtree(folder / "data.new", ignore_errors=True)
     with new_folder(folder / "data.new") as data:
-        prepare_sets(system, Path(enroll), Path(test), trials, data, audio.channel)
+        prepare_sets(system, Path(enroll), Path(test), trials, data, source)
     if Path("conf/slurm.conf").exists() and not (folder / "conf").exists():
         shutil.copytree("conf", folder / "conf")
     os.chdir(folder)

@@ -18,13 +18,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sv import cli
-from sv.datatools.losses import report_losses
 from sv.errors import InputError, examples
 from sv.io.kaldi.tables import open_lookup, read_arrays
 from sv.io.text import read_table, write_table
 from sv.progress import SkipSettings, progress
-from sv.recipe.copies import unmade_copies
-from sv.recipe.results import read_skipped
+from sv.recipe.skipped import add_losses, all_losses
 from sv.settings import setting
 
 
@@ -72,15 +70,9 @@ def main(data_dir: str, prefix: str = "", *, options: Options) -> None:
         )
     counts = {utt: found.get(utt, Count(0, 0, f"not in {source}")) for utt in utts}
     reasons = {utt: count.reason for utt, count in counts.items() if count.reason}
-    originals = read_table(data / "utt2uniq", 2) if (data / "utt2uniq").exists() else {}
-    copies = {copy: utt for copy, utt in originals.items() if copy != utt and utt in utts and copy in utts}
-    whole = Path(options.parent or data)
-    unmade = unmade_copies(whole)
-    reasons |= dict.fromkeys(unmade, "no noise could be added") | (read_skipped(whole) if options.parent else {})
-    skipped = report_losses(whole, utts, copies | unmade, reasons, options)
-    skipped = {utt: reason for utt, reason in skipped.items() if utt in utts}
-    if options.parent:  # An utterance is used by every stream or by none.
-        write_table(whole / "skipped", skipped)
+    skipped = (
+        add_losses(Path(options.parent), reasons, options) if options.parent else all_losses(data, reasons, options)
+    )
 
     tables = {
         "utt2num_frames": {utt: str(count.frames) for utt, count in counts.items() if count.frames},

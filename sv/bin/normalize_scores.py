@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Apply Z, T, TZ (T, then Z) or ZT-norm to the scores of any system.
+"""Apply Z, T, TZ (T, then Z), ZT or adaptive S-norm to the scores of any system.
 
-Z-norm needs --z-scores and T-norm --t-scores; TZ and ZT-norm need both, and --cohort-scores. Each must hold all its
-pairs. A speaker is never their own impostor: --utt2spk says whose the impostor segments are.
+Z-norm needs --z-scores and T-norm --t-scores; adaptive S-norm needs both, and TZ and ZT-norm --cohort-scores too. Each
+must hold all its pairs. A speaker is never their own impostor: --utt2spk says whose the impostor segments are.
 
 Usage: normalize_scores.py [options] <scores-in> <scores-out>
  e.g.: normalize_scores.py --z-scores=z --t-scores=t --cohort-scores=tz --utt2spk=train/utt2spk raw normalized
@@ -33,8 +33,8 @@ class Options(NormSettings):
 
 
 def main(scores_in: str, scores_out: MappedScoresOut, *, options: Options) -> None:
-    needs = {"z-scores": "z" in options.method, "t-scores": "t" in options.method}
-    needs |= {"cohort-scores": all(needs.values()), "utt2spk": needs["z-scores"]}
+    needs = {"z-scores": options.method != "t", "t-scores": options.method != "z"}
+    needs |= {"cohort-scores": options.method in ("tz", "zt"), "utt2spk": needs["z-scores"]}
     if absent := [f"--{name}" for name in needs if needs[name] and not options.as_options()[name]]:
         raise InputError(f"--method={options.method} needs {' and '.join(absent)}")
     utt2spk = read_table(options.utt2spk, 2) if options.utt2spk else {}
@@ -57,7 +57,7 @@ def main(scores_in: str, scores_out: MappedScoresOut, *, options: Options) -> No
         complete = ScoreMatrix.read(options.cohort_scores).complete(t.models, z.tests, options.cohort_scores)
         both = Scores(complete, of_cohort.rows, on_impostors.columns)
     scores = Scores(ScoreMatrix.of(trials, values, scores_in).values, speakers(trials.models))
-    result = normalise(scores, on_impostors, of_cohort, both, options.method).values
+    result = normalise(scores, on_impostors, of_cohort, both, options.method, options.top).values
     write_scores(scores_out, trials, result[trials.model_index, trials.test_index])
 
 

@@ -2,6 +2,7 @@
 """Score a list of trials with a trained system, and get the scores that its recipe would give.
 
 The trials' models are speakers or utterances of <enroll-data-dir>, and their tests are utterances of <test-data-dir>.
+The directories need audio or, for a system of the preset `vectors`, its table of vectors.
 With several --scores, <scores-out> is a folder that gets a file for each. The trials of an unusable utterance get no
 score. The vectors wait in a temporary folder under $TMPDIR; steps/score_trials.sh computes them in parallel jobs.
 
@@ -20,7 +21,6 @@ import numpy as np
 
 from sv import cli
 from sv.errors import InputError
-from sv.io.audio import ChannelSettings
 from sv.io.jobs import JobSettings
 from sv.io.lists.score_matrix import write_scored
 from sv.io.lists.trials import read_trials
@@ -36,7 +36,7 @@ from sv.system.trial_scores import possible_outputs, score_trials
 
 
 @dataclass(frozen=True)
-class Options(SelectionSettings, ChannelSettings, SkipSettings):
+class Options(SelectionSettings, extraction.SourceSettings, SkipSettings):
     tables: str = setting("", "A run's exp, or a folder from extract_vectors.py, with the tables of these directories")
 
 
@@ -73,7 +73,7 @@ def main(system_dir: str, enroll: str, test: str, trials: str, scores_out: Score
     outputs, baseline = options.select(system)
     with tempfile.TemporaryDirectory(prefix="score_trials.") as folder:
         data, tables = Path(folder, "data"), Tables(Path(folder, "tables"))
-        extraction.prepare_sets(system, Path(enroll), Path(test), trials, data, options.channel)
+        extraction.prepare_sets(system, Path(enroll), Path(test), trials, data, options)
         extraction.extract_vectors(system, outputs.values(), baseline, data, tables, JobSettings())
         extraction.gather_vectors(system, data, tables, 1, options)
         enrolment, tests = data / extraction.ENROLL, data / extraction.TEST

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from sv.datatools.audio_copies import Side, channel_count, find_copies
 from sv.datatools.audio_sources import Source, source_of
-from sv.io.lists.datadir import DataDir
+from sv.io.lists.datadir import DataDir, is_vector_table
 from sv.io.lists.segments import Segment
 
 _ROUNDING = 0.011  # Segment times are written to a hundredth of a second, so a cut piece may seem to overlap by that.
@@ -26,9 +26,7 @@ class _Directory:
     """The utterances of a data directory, by everything that they are known by."""
 
     def __init__(self, data: DataDir) -> None:
-        wavs, feats, segments, originals = (
-            data.tables.get(name, {}) for name in ("wav.scp", "feats.scp", "segments", "utt2uniq")
-        )
+        wavs, segments, originals = (data.tables.get(name, {}) for name in ("wav.scp", "segments", "utt2uniq"))
         sources = {
             key: source_of(wavs[key]) if key in wavs else (Source(key), -1) for key in map(data.recording, data.utt2spk)
         }
@@ -37,11 +35,12 @@ class _Directory:
         self.in_files: set[str] = set()
         self.copies: dict[str, list[str]] = {}
         self.to_compare: dict[Source, None] = {}
+        arrays = [table for name, table in data.tables.items() if name == "feats.scp" or is_vector_table(name)]
         for utt in data.utt2spk:
             original = originals.get(utt, utt)
             self.labels.setdefault(("id", original), []).append(utt)
-            if utt in feats:
-                self.labels.setdefault(("features", feats[utt]), []).append(utt)
+            for location in (table[utt] for table in arrays if utt in table):
+                self.labels.setdefault(("array", location), []).append(utt)
             recording, start, end, channel = Segment.parse(segments[utt]) if utt in segments else Segment(utt)
             source, chosen = sources[recording]
             use = _Use(utt, max(chosen, channel), start, math.inf if end == -1 else end)
@@ -89,8 +88,9 @@ def _by_samples(ours: _Directory, theirs: _Directory) -> Iterator[tuple[str, str
 def shared_audio(first: DataDir, second: DataDir) -> set[tuple[str, str]]:
     """Pairs of utterances, one from each directory, that are the same audio in whole or in part.
 
-    They overlap in one channel of a recording, or of two that have the same samples; or they have the same features,
-    or one original in `utt2uniq`. An id in common counts too, unless both sides are files, which then decide.
+    They overlap in one channel of a recording, or of two that have the same samples; or they have the same features
+    or vector, or one original in `utt2uniq`. An id in common counts too, unless both sides are files, which then
+    decide.
     """
     ours, theirs = _Directory(first), _Directory(second)
     heard = {*_by_source(ours, theirs), *_by_samples(ours, theirs)}

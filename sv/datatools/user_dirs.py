@@ -1,28 +1,31 @@
 """A user's own data directories, made fit to be copied into a work directory. They are only read."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from sv.datatools.relative_paths import absolute_table
 from sv.datatools.repair import standardised
 from sv.errors import InputError, examples
 from sv.io.audio.commands import as_decoding, with_channel
-from sv.io.lists.datadir import DataDir, invert
+from sv.io.lists.datadir import DataDir, invert, is_vector_table
 
 AUDIO, FEATURES = ["wav.scp"], ["feats.scp", "vad.scp"]
 _LABELS = ["utt2spk", "segments", "spk2gender", "utt2session", "utt2uniq", "utt2roles"]
 
 
-def choose_source(paths: list[Path], use_feats: bool) -> list[str]:
-    """The tables that features will come from, which must be the same for all."""
+def choose_source(paths: list[Path], choices: Sequence[list[str]], vectors: Sequence[str] = ()) -> list[str]:
+    """The tables that hold the speech: the first of the choices that all directories have, and any of vectors."""
     if absent := [str(path) for path in paths if not (path / "utt2spk").exists()]:
         raise InputError(f"{absent[0]} has no utt2spk; make_data_dir.py makes a data directory from a folder of audio")
+    for table in (path / name for path in paths for name in vectors if not (path / name).exists()):
+        raise InputError(f"{table.parent} has no {table.name}; put the vectors there, or name their table in --vectors")
     lacking = []
-    for names in [FEATURES] if use_feats else [AUDIO, FEATURES]:
+    for names in choices or [[]]:
         absent = [str(path / name) for path in dict.fromkeys(paths) for name in names if not (path / name).exists()]
         if not absent:
-            return names
+            return [*names, *vectors]
         lacking += absent
-    needed = "feats.scp and vad.scp" if use_feats else "wav.scp, or else all need feats.scp and vad.scp"
+    needed = ", or else all need ".join(" and ".join(names) for names in choices)
     raise InputError(f"all the directories need {needed}; missing: {', '.join(lacking)}")
 
 
@@ -42,12 +45,13 @@ def completed(data: DataDir, path: Path, source: list[str], channel: int) -> Dat
     """Check that the tables cover the utterances, and make them independent of where they were found."""
     data = data.subset(data.utt2spk)
     for name in [name for name in ["segments", *source, "utt2roles"] if name in data.tables]:
-        require_coverage(data, path, name)
+        if not is_vector_table(name):  # Extractors leave out short utterances, which then count as skipped.
+            require_coverage(data, path, name)
     for name in source:
         data.tables[name] = absolute_table(path / name, data.tables[name])
-    if "utt2session" in data.tables or (source == FEATURES and "segments" in data.tables):
+    if "utt2session" in data.tables or ("wav.scp" not in source and "segments" in data.tables):
         data.tables["utt2session"] = data.sessions
-    if source == AUDIO and channel >= 0:
+    if "wav.scp" in source and channel >= 0:
         _choose_channel(data, channel)
     return data
 

@@ -8,6 +8,7 @@ from sv.arrays import BoolArray, FloatArray
 from sv.errors import InputError
 from sv.frontend.background import after_background
 from sv.frontend.mfcc import MfccSettings, compute_mfcc
+from sv.frontend.resample import resample
 from sv.frontend.speech import find_speech
 from sv.frontend.subtraction import subtracted_power
 from sv.frontend.vad import VadSettings, frame_power, select_frames
@@ -41,6 +42,18 @@ class FrontEnd:
     def origin(self) -> dict[str, str]:
         """The options on which two sets of features must agree to be comparable."""
         return self.mfcc.origin() | {"wiener": format_value(self.denoise.wiener)}
+
+    @property
+    def allow_upsample(self) -> bool:
+        return self.mfcc.allow_upsample
+
+    @property
+    def shift_seconds(self) -> float:
+        return self.mfcc.window_shift / self.mfcc.rate
+
+    def listen(self, samples: FloatArray, rate: int, select: bool = True) -> tuple[FloatArray, BoolArray]:
+        """`extract`, or without `select` `analyse`, of audio at any rate."""
+        return (self.extract if select else self.analyse)(resample(samples, rate, self.mfcc.rate))
 
     def extract(self, samples: FloatArray) -> tuple[FloatArray, BoolArray]:
         """Static MFCCs of all frames, (frames, cepstra), and which of them hold speech: none, if too few do.

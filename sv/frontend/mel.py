@@ -1,6 +1,6 @@
 """The mel filterbank as Kaldi computes it, which MFCCs and filterbank features both start from."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -209,7 +209,7 @@ def log_in_place(mel: FloatArray) -> FloatArray:
     return np.log(mel.clip(_EPSILON, np.inf, out=mel), out=mel)
 
 
-def join_blocks(parts: list[FloatArray], settings: MelSettings, energy_last: bool) -> FloatArray:
+def join_blocks(parts: Sequence[FloatArray], settings: MelSettings, energy_last: bool) -> FloatArray:
     """The features of a whole utterance. With `energy_last`, the first column moves to the end."""
     feats = np.concatenate(parts)
     if settings.subtract_mean:

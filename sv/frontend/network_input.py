@@ -1,7 +1,6 @@
 """What a pretrained speaker network hears: the filterbank features of a recording's speech."""
 
 from dataclasses import dataclass, replace
-from typing import ClassVar
 
 import numpy as np
 
@@ -28,16 +27,16 @@ class NetworkInput:
     fbank: FbankSettings
     scale: float
     speech_only: bool
-    allow_upsample: ClassVar[bool] = True
+    allow_upsample: bool = True
 
     @property
     def shift_seconds(self) -> float:
         return self.fbank.window_shift / self.fbank.rate
 
-    def listen(self, samples: FloatArray, rate: int) -> tuple[FloatArray, BoolArray]:
+    def listen(self, samples: FloatArray, rate: int, select: bool = True) -> tuple[FloatArray, BoolArray]:
         """The features, (frames, mel bins), and which frames hold speech: all, for no others are kept."""
         fbank, heard = self.fbank, samples
-        if self.speech_only:
+        if self.speech_only and select:
             heard = find_speech(samples, rate).cut(samples)
             if len(heard) < VadSettings().vad_min_speech * rate:
                 return np.zeros((0, fbank.num_mel_bins), np.float32), np.zeros(0, bool)

@@ -149,6 +149,7 @@ _ARRAYS = "an archive of matrices or vectors", "a matrix or vector"
 _AUDIO = "an archive of audio", "a WAV file"
 
 ArraysOut = Annotated[str, Output(*_ARRAYS)]
+AveragedArraysOut = Annotated[str, Output(*_ARRAYS, signed=True)]
 CopiedArraysOut = Annotated[str, Output(*_ARRAYS, in_place=True)]
 ProjectedArraysOut = Annotated[str, Output(*_ARRAYS, step="nap")]
 PostprocessedArraysOut = Annotated[str, Output(*_ARRAYS, step="postprocess")]

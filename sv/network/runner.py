@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sv.arrays import FloatArray
-from sv.errors import InputError, UnusableError
+from sv.errors import InputError, NoSpeechError, UnusableError
 from sv.io.kaldi.objects import located
 from sv.io.origin import Origin, fingerprint
 from sv.network.conventions import NetworkSettings, network_input
@@ -84,7 +84,7 @@ class Network:
     def embed(self, feats: FloatArray) -> FloatArray:
         """The embedding of what `front_end` heard. That of a long recording is the mean over its pieces."""
         if not len(feats):
-            raise UnusableError("no speech")
+            raise NoSpeechError("no speech")
         embedding: FloatArray = np.mean([self._run(piece) for piece in self._pieces(feats)], axis=0)
         if not (np.isfinite(embedding).all() and embedding.any()):
             raise UnusableError("the network gives it no embedding")

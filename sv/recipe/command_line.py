@@ -53,6 +53,11 @@ def path_kind(field: "dataclasses.Field[Any]") -> str:
     return match[1] if match else ""
 
 
+def is_address(value: str) -> bool:
+    """Whether the value of a FILE option is something to download."""
+    return bool(re.match(r"[a-z]+://", value))
+
+
 def is_stream_file(word: str) -> bool:
     return not re.fullmatch(r"[\w-]+", word)
 
@@ -112,7 +117,8 @@ class Options:
 
     def paths(self, name: str) -> list[Path]:
         """The files or folders that an option names, if it is of that kind."""
-        return [self.find(value) for value in self.values[name] if value and path_kind(self.fields[name])]
+        values = self.values[name] if path_kind(self.fields[name]) else []
+        return [self.find(value) for value in values if value and not is_address(value)]
 
     def find(self, path: str) -> Path:
         """A path from a preset, which starts in the work directory if that has its own conf/."""
@@ -136,7 +142,8 @@ class Options:
     def _with_presets(self) -> Values:
         values = self._defaults | self.given
         name = values["preset"][-1]
-        for preset in [name, *[f"{name}-demo"] * (values.get("demo") == ["true"])]:
+        has_demo = values.get("demo") == ["true"] and (self.root / "conf" / f"{name}-demo.preset").is_file()
+        for preset in [name, *[f"{name}-demo"] * has_demo]:
             if not (path := self.root / "conf" / f"{preset}.preset").is_file():
                 known = " ".join(sorted(path.stem for path in self.root.glob("conf/*.preset")))
                 raise InputError(f"no preset '{preset}' in conf/; there are: {known}")
@@ -145,7 +152,8 @@ class Options:
 
     def _absolute(self, name: str, value: str) -> str:
         """The run will leave the current directory, so paths on the command line become absolute."""
-        kind = path_kind(self.fields[name])
+        field = self.fields[name]
+        kind = "" if is_address(value) and is_address(str(field.default)) else path_kind(field)
         if name == "streams":
             return shlex.join(os.path.abspath(word) if is_stream_file(word) else word for word in stream_words(value))
         if name == "cmd" and re.match(r"[^/\s]\S*/", value) and not (self.recipe / value.split()[0]).exists():

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from sv.io.lists.datadir import TABLES
+from sv.io.lists.datadir import TABLES, is_vector_table
 from sv.io.streams import is_input_command, split_offset, split_range
 from sv.io.text import read_entries
 
@@ -48,11 +48,16 @@ def _tree(folder: Path) -> Iterator[str]:
             yield from (os.path.join(root, name) for name in sorted(files) if not name.startswith("."))
 
 
+def vector_tables(data: Path) -> list[Path]:
+    return sorted(path for path in data.glob("*.scp") if is_vector_table(path.name))
+
+
 def _contents(path: Path) -> Iterator[bytes]:
     if path.is_file():
         yield path.read_bytes()
     elif (path / "utt2spk").is_file():
-        yield from (name.encode() + (path / name).read_bytes() for name in TABLES if (path / name).is_file())
+        names = dict.fromkeys([*TABLES, *(table.name for table in vector_tables(path))])
+        yield from (name.encode() + (path / name).read_bytes() for name in names if (path / name).is_file())
     else:
         yield from _sizes_and_dates(_tree(path))
 
@@ -88,7 +93,8 @@ def data_dirs() -> list[Path]:
 
 
 def sources(data: Path) -> tuple[list[str], list[str]]:
-    """The audio, or without any the features, that a data directory names: the originals, and our copies."""
+    """The audio (or else the features) and the vectors that a data directory names: the originals, and our copies."""
     names, inside = ["wav.scp"] if (data / "wav.scp").exists() else ["feats.scp", "vad.scp"], _work_data()
+    names += [table.name for table in vector_tables(data)]
     files = dict.fromkeys(file for name in names if (data / name).exists() for file in _files_named(data / name))
     return [file for file in files if not file.startswith(inside)], [file for file in files if file.startswith(inside)]

@@ -17,7 +17,15 @@ from sv.io.audio.wav_table import WavSettings
 from sv.io.kaldi.objects import located
 from sv.options import fields_of, read_config, read_settings
 from sv.progress import SkipSettings
-from sv.recipe.command_line import Options, is_stream_file, normal_value, path_kind, read_assignments, stream_words
+from sv.recipe.command_line import (
+    Options,
+    is_address,
+    is_stream_file,
+    normal_value,
+    path_kind,
+    read_assignments,
+    stream_words,
+)
 from sv.recipe.settings import STREAM_GROUPS, StreamSettings
 from sv.settings import Settings, option_name
 from sv.system.backends import BACKENDS
@@ -37,7 +45,8 @@ class Component:
     """Something that a stage makes for one or more streams.
 
     Attributes:
-        kind: What `each` calls it in the shell: `front_end`, `ubm`, a kind of extractor, a projection or `backend`.
+        kind: What `each` calls it in the shell: `front_end`, `ubm`, a kind of extractor or its `<kind>_input`, a
+            projection or `backend`.
         settings: All that it depends on besides the data, as text.
         owner: The first stream that needs it.
     """
@@ -72,17 +81,27 @@ def _read_stream(word: str, options: Options) -> tuple[str, dict[str, str]]:
             k: v for group in STREAM_GROUPS for k, v in group.from_options(options.flat() | own).as_options().items()
         }
         for name in (name for name, field in known_fields.items() if path_kind(field) and values[name]):
+            if is_address(values[name]):
+                continue
             beside = path.parent / values[name]
             values[name] = str(beside if name in own and beside.is_file() else options.find(values[name]))
         kinds = StreamSettings.from_options(values)
         if (kinds.extractor == "anchors") == BACKENDS[kinds.backend].is_fitted:
             raise InputError("anchor vectors go with the four anchor metrics, and those with no other extractor")
+        if EXTRACTORS[kinds.extractor].table(values) and options["noisy-copies"] == "true":
+            raise InputError("noisy copies would have no imported vectors; give --noisy-copies false")
     return path.stem, values
 
 
 def _options(group: type[Settings], values: Mapping[str, str], stage: int | None = None) -> dict[str, str]:
     names = (option_name(field.name) for field in fields(group) if stage in (None, field.metadata["stage"]))
     return {name: values[name] for name in names}
+
+
+def _files_named(values: Mapping[str, str]) -> dict[str, str]:
+    """A stream's options that name its extractor's files. The run keeps copies, so no path enters a system."""
+    named = fields_of([EXTRACTORS[values["extractor"]].Options])
+    return {name: values[name] for name, field in named.items() if path_kind(field)}
 
 
 class Plan:
@@ -127,14 +146,18 @@ class Plan:
 
     def _describe(self, name: str, values: Mapping[str, str]) -> StreamDescription:
         extractor, backend = EXTRACTORS[values["extractor"]], BACKENDS[values["backend"]]
-        front_end, postprocess = _front_end(Path(values["mfcc-config"])), {}
-        needs = {"features": (last := self._need("front_end", 1, "sets", name, front_end))}
+        front_end, postprocess, options = dict[str, str](), dict[str, str](), _options(extractor.Options, values)
         if issubclass(extractor, UbmExtractor):
+            front_end = _front_end(Path(values["mfcc-config"]))
+            needs = {"features": (last := self._need("front_end", 1, "sets", name, front_end))}
             postprocess = read_settings(values["postprocess-config"], PostprocessSettings).as_options()
             needs["ubm"] = last = self._need(
                 "ubm", 2, "ubm", name, last.folder, postprocess, _options(UbmOptions, values)
             )
-        options = _options(extractor.Options, values)
+        else:
+            kind = f"{values['extractor']}_input"
+            needs = {"input": (last := self._need(kind, 1, extractor.input_folder_name, name, options))}
+        options = {option: value for option, value in options.items() if option not in _files_named(values)}
         base = extractor.folder_name + MISMATCHED * (options.get("anchor-role") == "mismatched")
         needs["extractor"] = last = self._need(values["extractor"], extractor.stage, base, name, last.folder, options)
         if base := backend.projection_folder_name:
@@ -152,7 +175,23 @@ class Plan:
     @property
     def sample_rate(self) -> int:
         """The highest that any stream works at."""
-        return max(MfccSettings.from_options(stream.front_end).rate for stream in self.streams)
+        return max(EXTRACTORS[s.extractor].sample_rate(s.front_end | s.options) for s in self.streams)
+
+    def data_needs(self) -> dict[str, str]:
+        """What stage 0 must provide: `audio`, `features` (or audio) or only `vectors`, and the tables of those."""
+        tables = [EXTRACTORS[stream.extractor].table(stream.options) for stream in self.streams]
+        listeners = [stream for stream, table in zip(self.streams, tables, strict=True) if not table]
+        takes = "vectors" if not listeners else "features" if all(s.front_end for s in listeners) else "audio"
+        return {"streams-take": takes, "vector-tables": " ".join(dict.fromkeys(filter(None, tables)))}
+
+    def owners(self, stage: int) -> list[dict[str, str]]:
+        """The settings of the streams that own a component of this stage."""
+        return [self.settings[component.owner] for component in self.components if component.stage == stage]
+
+    def files(self, stage: int) -> list[Path]:
+        """The files that this stage reads for the streams. Stage 1 copies the extractors' own."""
+        names = (name for values in self.owners(stage) for name in _files_named(values).values() if stage == 1)
+        return [Path(name) for name in names if not is_address(name)]
 
     def baseline(self) -> Component | None:
         """The UBM of the GMM-UBM baseline."""
@@ -172,7 +211,7 @@ class Plan:
             if c.stage == stage
         }
         if stage == 0:
-            return {"the streams' sample rate": str(self.sample_rate)}
+            return {"the streams' sample rate": str(self.sample_rate), "the streams' data": str(self.data_needs())}
         if stage == 2:
             settings["the baseline"] = json.dumps(self.baseline_options())
         if stage == 7:
@@ -185,8 +224,9 @@ class Plan:
         for component in filter(None, wanted):
             stream = next(stream for stream in self.streams if stream.name == component.owner)
             folders = {f"{role}-dir": f"{part}/{folder}" for role, folder in stream.folders.items()}
+            folders["input-dir"] = f"exp/{stream.folders.get('input')}"  # The genders share it.
             configs = {name: str(self.config_copy(stream.name, name)) for name in ("mfcc-config", "postprocess-config")}
-            subfolder = posixpath.dirname(stream.folders["features"])
+            subfolder = posixpath.dirname(stream.folders.get("features", ""))
             yield self.settings[stream.name] | folders | configs | {"stream": stream.name, "subfolder": subfolder}
 
     def config_copy(self, stream: str, option: str) -> Path:

@@ -24,7 +24,7 @@ from sv.system.extractors import EXTRACTORS
 from sv.system.files import Files
 
 _FEATURES = ("feats.scp", "vad.scp", "utt2num_voiced")
-_KEPT = ("utt2spk", *_FEATURES, "spk2gender", "utt2uniq", "utt2roles")
+_KEPT = ("utt2spk", "spk2gender", "utt2uniq", "utt2roles")
 _COMPONENTS = {
     *("sets", "ubm", "gmm", "calibration", "anchors_mismatched"),
     *(kind.folder_name for kind in EXTRACTORS.values()),
@@ -41,14 +41,16 @@ def read_parts(exp: Path) -> list[Path]:
     return [exp / name for _, name in read_lines(exp / "parts")]
 
 
-def _usable(path: Path) -> DataDir:
+def _usable(path: Path, has_features: bool) -> DataDir:
     data = DataDir.read(path)
     for utt, speaker in data.utt2spk.items():
         for copy in (f"{utt}-{kind}" for kind in NOISE_KINDS):
             if data.tables.get("utt2uniq", {}).get(copy) == utt and data.utt2spk.get(copy, speaker) != speaker:
                 raise InputError(f"{path / 'utt2spk'}: {utt} and its copy {copy} have different speakers; relabel both")
-    tables = {name: data.tables[name] for name in _KEPT if name in data.tables}
-    usable = data.utt2spk.keys() & data.tables.get("feats.scp", {}).keys() - data.tables.get("skipped", {}).keys()
+    tables = {name: data.tables[name] for name in _KEPT + _FEATURES * has_features if name in data.tables}
+    usable = data.utt2spk.keys() - data.tables.get("skipped", {}).keys()
+    if has_features:
+        usable &= data.tables.get("feats.scp", {}).keys()
     return DataDir(tables | {"utt2session": data.sessions}).subset(usable)
 
 
@@ -81,14 +83,15 @@ def _write_set(data: DataDir, source: Path, part: Path, name: str, subfolders: I
         DataDir(data.tables | {table: features[table] for table in _FEATURES}).write(part / subfolder / "sets" / name)
 
 
-def _write_tests(data: Path, gender: str, part: Path, subfolders: list[str]) -> dict[str, str]:
+def _write_tests(data: Path, gender: str, part: Path, subfolders: list[str], has_features: bool) -> dict[str, str]:
     """A trial goes with its model's gender. Returns the test sets that have any, with their enrolment sets."""
     pairs = {}
     for test_set, enroll_set in read_pairs(data).items():
         enrolment, model2spk = _by_model(
-            of_gender(_usable(data / enroll_set), gender, data / enroll_set), data / enroll_set
+            of_gender(_usable(data / enroll_set, has_features), gender, data / enroll_set), data / enroll_set
         )
-        models, tests, trials = enrolment.spk2utt, _usable(data / test_set), read_trials(data / test_set / "trials")
+        models, tests = enrolment.spk2utt, _usable(data / test_set, has_features)
+        trials = read_trials(data / test_set / "trials")
         scorable = np.array([model in models for model in trials.models])[trials.model_index]
         scorable &= np.array([test in tests.utt2spk for test in trials.tests])[trials.test_index]
         if scorable.any():
@@ -118,14 +121,15 @@ def _clear(part: Path, in_use: Collection[str]) -> None:
 def select_sets(data: Path, exp: Path, gender_dependent: bool) -> None:
     """Write the sets of every part that has trials, and list those parts in `exp/parts`."""
     streams = Files(exp).description.streams
-    subfolders = sorted({posixpath.dirname(stream.folders["features"]) for stream in streams} - {""})
+    homes = {posixpath.dirname(stream.folders["features"]) for stream in streams if "features" in stream.folders}
+    subfolders = sorted(homes - {""})
     in_use = {"calibration", *(folder for stream in streams for folder in stream.folders.values())}
-    train = _usable(data / "train")
+    train = _usable(data / "train", bool(homes))
     parts, scored = [], set[str]()
     for gender in ".", "f", "m":
         part, is_wanted = exp / gender, (gender != ".") == gender_dependent
         _clear(part, in_use if is_wanted else ())
-        if is_wanted and (pairs := _write_tests(data, gender, part, subfolders)):
+        if is_wanted and (pairs := _write_tests(data, gender, part, subfolders, bool(homes))):
             for role, utterances in _role_sets(of_gender(train, gender, data / "train"), part / "sets").items():
                 _write_set(utterances, data / "train", part, role, subfolders)
             for home in "", *subfolders:

@@ -44,7 +44,7 @@ _PROJECTIONS = ("{projection}/final.mat",)
 _LISTS = ("wav.scp", "segments", "utt2spk", "utt2roles", "utt2session", "utt2uniq", "spk2gender")
 JOBS = {
     "0": Job(0),
-    "1": Job(1, ("0",), ("data/*/wav.scp", "data/*/segments")),
+    "1": Job(1, ("0",), ("data/*/wav.scp", "data/*/segments", "{input}/model/*")),
     "2": Job(
         2,
         ("1",),
@@ -67,7 +67,14 @@ JOBS = {
         1,
         ("copies",),
         ("data/train/wav.scp", "data/train/segments", "data/train/utt2spk"),
-        ("data/train/**/feats.scp", "data/train/**/vad.scp", "data/train/skipped", "exp/mfcc/train.*.ark"),
+        (
+            "data/train/**/feats.scp",
+            "data/train/**/vad.scp",
+            "data/train/skipped",
+            "exp/mfcc/train.*.ark",
+            "{input}/train.*",
+            "{input}/model/*",
+        ),
         "the features of data/train",
         is_replaceable=True,
     ),
@@ -76,7 +83,8 @@ JOBS = {
         ("features",),
         (
             "exp/parts",
-            *(f"{{features}}/{role}/{name}" for role in ROLES for name in ("utt2spk", "feats.scp", "vad.scp")),
+            *(f"{{part}}/sets/{role}/utt2spk" for role in ROLES),
+            *(f"{{features}}/{role}/{name}" for role in ROLES for name in ("feats.scp", "vad.scp")),
         ),
         _UBMS,
         "the UBMs",
@@ -103,7 +111,7 @@ class Stamps:
     """Records and compares the state of jobs.
 
     Args:
-        settings: Gives the options that affect a stage, and what the streams ask of it.
+        settings: Gives the options that affect a stage, what the streams ask of it, and the files that they name.
         named: What each of stage 0's options names, which counts by what it holds.
         folders: Gives the folders that a pattern's `{name}` stands for.
     """
@@ -136,6 +144,7 @@ class Stamps:
         ):
             originals, copies = digests.sources(data)
             inputs[f"a file that {data} lists"] = digests.of_dates(originals)
+            inputs |= {str(table): digests.of_inputs([table]) for table in digests.vector_tables(data)}
             inputs[f"a copy that {data} lists"] = digests.of_dates(copies if name != "copies" else [])
         return inputs
 
@@ -143,7 +152,9 @@ class Stamps:
         job = JOBS[name]
         inputs = {label: digests.of_inputs([path]) for label, path in self._files(job.reads)} | self._audio(name)
         inputs |= {f"the output of stage {JOBS[need].stage}": digests.of_inputs([_path(need)]) for need in job.needs}
-        return self._settings(job) | {"inputs": inputs, "place": {"release": __version__, "folder": str(Path.cwd())}}
+        settings = self._settings(job)
+        inputs |= settings.pop("files", {})
+        return settings | {"inputs": inputs, "place": {"release": __version__, "folder": str(Path.cwd())}}
 
     def _outputs(self, name: str, data: str = "data") -> dict[str, str]:
         return {label: digests.of_date(path) for label, path in self._files(JOBS[name].writes, data)}

@@ -3,10 +3,12 @@
 The script and all that it starts form one process group, which ends when this process does, however it is ended.
 """
 
+import importlib.util
 import os
 import shlex
 import shutil
 import socket
+import subprocess
 import sys
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,7 +17,7 @@ from pathlib import Path
 
 from sv.io.text import write_lines
 from sv.launch.guard import process_group
-from sv.recipe import work
+from sv.recipe import digests, work
 from sv.recipe.command_line import Options, path_kind
 from sv.recipe.plan import Plan
 from sv.recipe.results import optional_lines, read_label
@@ -23,6 +25,7 @@ from sv.recipe.settings import LAST_STAGE
 from sv.recipe.stamps import JOBS, Job, Stamps, State
 from sv.system.baseline import BASELINE
 from sv.system.description import Description
+from sv.system.extractors import EXTRACTORS
 from sv.system.files import describe_run
 
 _SECONDS_TO_CLEAN_UP = 8  # Longer than a launcher gives its jobs.
@@ -55,6 +58,8 @@ class Run:
     def _folders(self, name: str) -> list[str]:
         if name == "part":
             return self._parts()
+        if name == "input":
+            return [f"exp/{stream.folders[name]}" for stream in self._plan.streams if name in stream.folders]
         folders = [
             component.folder for component in self._plan.components if component.stage == _STAGE_OF_FOLDERS[name]
         ]
@@ -68,6 +73,7 @@ class Run:
         return {
             "options": {name: " ".join(options.values[name]) for name in names},
             "streams": self._plan.stage_settings(job.stage),
+            "files": {str(path): digests.of_inputs([path]) for path in self._plan.files(job.stage)},
         }
 
     def _read_plan(self) -> None:
@@ -96,9 +102,20 @@ class Run:
         options = self._options
         variables = options.flat() | {"sample-rate": str(self._plan.sample_rate), "started-in": self._started_in}
         arrays = (f"{name.replace('-', '_')}=({shlex.join(options.values[name])})\n" for name in options.arrays)
+        variables |= self._plan.data_needs()
         return _assignments({k: v for k, v in variables.items() if k not in options.arrays}) + "".join(arrays)
 
+    def _check_extractors(self) -> None:
+        """Install what they need, and refuse a model that stage 1 would, before any work."""
+        for values in self._plan.owners(1) if self._first <= 1 <= self._last else ():
+            extractor = EXTRACTORS[values["extractor"]]
+            if not all(map(importlib.util.find_spec, extractor.packages)):
+                subprocess.run([self._options.root / "utils/setup.sh", extractor.extra], check=False)
+                importlib.invalidate_caches()
+            extractor.check(values)
+
     def enter(self) -> str:
+        self._check_extractors()
         options = self._options
         inputs = {name: options.paths(name) for name in options.fields}
         inputs["streams"] = [
@@ -169,7 +186,7 @@ class Run:
 
     def _variables(self, kind: str) -> Iterator[dict[str, str]]:
         self._describe()
-        for part in ["exp"] if kind == "front_end" else self._parts():
+        for part in ["exp"] if kind == "front_end" or kind.endswith("_input") else self._parts():
             names = {"part": part, "gender": "all" if part == "exp" else Path(part).name}
             yield from (names | more for more in ([{}] if kind == "part" else self._plan.variables(kind, part)))
 

@@ -12,7 +12,7 @@ class StreamDescription:
     """One extractor with one back end.
 
     Attributes:
-        folders: Where its `features`, `ubm`, `extractor`, `projection` and `backend` are, for those that it has.
+        folders: Where its `features` and `ubm` or its `input` are, and its `extractor`, any `projection` and `backend`.
             Streams share a folder if they share what is in it.
         options: Those of its extractor and back end, under the recipes' names.
         front_end: The options of extract_features.py.

@@ -30,14 +30,16 @@ def _copy_part(part: Part, out: Path) -> None:
     names += [name for stream in part.fitted for name in stream.cohort_files()]
     names += [f"calibration/{name}.json" for name in part.calibrations]
     impostors = {utt for role in _ROLES for utt in part.fitted[0].training.utt2spk(role)}
+    imported = {stream.training_table for stream in part.fitted if stream.imports}
     for name in dict.fromkeys(names):
         (copy := out / part.files.full_name(name)).parent.mkdir(parents=True, exist_ok=True)
         if not name.endswith(".ark"):
             shutil.copyfile(part.files.path(name), copy)
             continue
-        with open_writer(f"ark:{copy}") as write:  # In a run, a table is spread over the archives of its jobs.
-            keys = impostors if copy.stem == "train" else None
-            for key, array in read_arrays(part.files.table(name.removesuffix(".ark")), keys=keys):
+        table = part.files.table(name.removesuffix(".ark"))  # In a run, it is spread over the archives of its jobs.
+        # Imported vectors are checked against what made the training vectors.
+        with open_writer(f"ark:{copy}", origin=origin_of(table) if table in imported else None) as write:
+            for key, array in read_arrays(table, keys=impostors if copy.stem == "train" else None):
                 write(key, array)
 
 

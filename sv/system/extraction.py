@@ -1,8 +1,10 @@
-"""From the audio of an enrolment set and a test set to the tables that `sv.system.trial_scores` takes."""
+"""From the audio or imported vectors of an enrolment set and a test set to the tables for `sv.system.trial_scores`."""
 
 import logging
 from collections.abc import Callable, Collection, Iterator, Mapping
 from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +12,10 @@ import numpy as np
 from sv.arrays import FloatArray
 from sv.datatools.losses import report_losses
 from sv.datatools.trial_sets import TrialSet, models_of
-from sv.datatools.user_dirs import AUDIO
+from sv.datatools.user_dirs import AUDIO, choose_source
+from sv.datatools.vector_tables import usable_vectors
 from sv.errors import InputError, UnusableError
+from sv.io.audio import ChannelSettings
 from sv.io.audio.wav_map import map_wavs
 from sv.io.audio.wav_table import WavSettings
 from sv.io.jobs import JobSettings
@@ -24,10 +28,12 @@ from sv.models.anchors import LikelihoodSettings
 from sv.models.gmm import MapSettings, adapt_to
 from sv.progress import Skips, SkipSettings
 from sv.scoring.outputs import Output
+from sv.settings import setting
 from sv.system.baseline import BASELINE, baseline_scores
 from sv.system.enrolment import enroll_set
+from sv.system.extractors.imported import ImportedOptions
 from sv.system.part import Part
-from sv.system.speech import Speech
+from sv.system.speech import Speech, check_speech
 from sv.system.system import System
 from sv.system.tables import Tables, wspecifier
 from sv.system.trial_scores import streams_for
@@ -39,11 +45,32 @@ UTTERANCES = f"{ENROLL}_utterances"  # The vectors of the enrolment, which may s
 Extraction = Callable[[Speech], FloatArray]
 
 
-def prepare_sets(system: System, enroll: Path, test: Path, trials: str, data: Path, channel: int) -> None:
+@dataclass(frozen=True)
+class SourceSettings(ChannelSettings):
+    vectors: str = setting(
+        "", "For a system of imported vectors: their table, if it is named otherwise than in training"
+    )
+
+
+def _user_tables(system: System, settings: SourceSettings) -> list[str]:
+    """What the user's directories call the system's tables of vectors."""
+    if settings.vectors and len(system.vector_tables) != 1:
+        raise InputError("--vectors is for a system that was trained on one table of imported vectors")
+    return [ImportedOptions(settings.vectors).vectors] if settings.vectors else system.vector_tables
+
+
+def prepare_sets(system: System, enroll: Path, test: Path, trials: str, data: Path, settings: SourceSettings) -> None:
     """Check a user's directories and trials, and copy them to `data` as a run has them."""
-    if absent := [path for path in (enroll, test) if (path / "utt2spk").exists() and not (path / "wav.scp").exists()]:
-        raise InputError(f"{absent[0]} has no wav.scp, and a system scores audio")
-    trial_set = TrialSet.read(enroll, test, trials, AUDIO, channel, system.copy_kinds)
+    tables = _user_tables(system, settings)
+    for path in (enroll, test) if system.takes_audio else ():
+        if (path / "utt2spk").exists() and not (path / "wav.scp").exists():
+            raise InputError(f"{path} has no wav.scp, and this system scores audio")
+    source = choose_source([enroll, test], [AUDIO] * system.takes_audio, tables)
+    trial_set = TrialSet.read(enroll, test, trials, source, settings.channel, system.copy_kinds)
+    for each, (theirs, ours) in product(
+        (trial_set.enroll, trial_set.test), zip(tables, system.vector_tables, strict=True)
+    ):
+        each.tables[ours] = each.tables.pop(theirs)
     genders = trial_set.enroll.genders
     if "all" not in system.parts and (unknown := (set(genders.values()) or {""}) - system.parts.keys()):
         raise InputError(
@@ -71,13 +98,37 @@ def _job_file(path: Path, job: int) -> Path:
     return path.with_suffix(f".{job}{path.suffix}")
 
 
-def _speech(system: System, data: Path, jobs: JobSettings, skips: Skips) -> Iterator[tuple[str, str, Speech]]:
-    """The original's id, its own id and the speech of each usable utterance, and in an enrolment of each copy."""
+def _heard(system: System, data: Path, jobs: JobSettings, skips: Skips) -> Iterator[tuple[str, Speech]]:
+    def hear(_utt: str, samples: FloatArray, rate: int) -> Speech:
+        speech = system.hear(samples, rate)
+        check_speech(speech.seconds, 0)
+        return speech
+
     segments = data / "segments"
     wav = WavSettings(job=jobs.job, segments=str(segments) if segments.exists() else "")
-    for utt, speech in map_wavs(
-        lambda _, audio, rate: system.analyse(audio, rate, 0), f"scp:{data}/wav.scp", wav, skips
-    ):
+    return map_wavs(hear, f"scp:{data}/wav.scp", wav, skips)
+
+
+def _with_imports(system: System, data: Path, jobs: JobSettings, skips: Skips) -> Iterator[tuple[str, Speech]]:
+    """Each usable utterance, with its features if the system takes audio, and its vectors if it imports any."""
+    utts, reasons = list(read_table(data / "utt2spk", 2)), dict[str, str]()
+    training = {stream.imports: stream.training_table for part in system.parts.values() for stream in part.fitted}
+    if system.takes_audio:
+        heard = _heard(system, data, jobs, skips)
+    else:
+        utts, silence = list(jobs.share(utts)), Speech(np.zeros(0, np.float32), 0, {}, 0)
+        heard = ((utt, silence) for utt in utts)
+    tables = {name: dict(usable_vectors(data / name, utts, reasons, training[name])) for name in system.vector_tables}
+    for utt, speech in heard:
+        if utt in reasons:
+            skips.add(utt, reasons[utt])
+        else:
+            yield utt, replace(speech, imported={name: table[utt] for name, table in tables.items()})
+
+
+def _speech(system: System, data: Path, jobs: JobSettings, skips: Skips) -> Iterator[tuple[str, str, Speech]]:
+    """The original's id, its own id and the speech of each usable utterance, and in an enrolment of each copy."""
+    for utt, speech in _with_imports(system, data, jobs, skips):
         yield utt, utt, speech
         for kind in system.copy_kinds if data.name == ENROLL else ():
             try:

@@ -48,7 +48,7 @@ class Files:
         return files
 
     def full_name(self, name: str) -> str:
-        return posixpath.join(self._part, name)
+        return posixpath.join(self._part, name).removeprefix("/")
 
     def has(self, name: str) -> bool:
         return self.path(name).exists()

@@ -7,6 +7,7 @@ import numpy as np
 
 from sv.arrays import FloatArray
 from sv.io.kaldi.models import read_calibration
+from sv.models.distances import unit_length
 from sv.scoring.calibration import Calibration
 from sv.scoring.compound import CompoundSettings
 from sv.scoring.outputs import Output, fusion_outputs, stream_outputs
@@ -21,6 +22,7 @@ from sv.system.stream import ScoreOptions, Stream, model_kinds
 
 # One speaker in a store. For each fitted stream: the model, then its scores on the training's Z-norm segments.
 Model = Sequence[FloatArray]
+_NEAREST_VOICES = 20
 
 
 def all_outputs(streams: Sequence[StreamDescription]) -> dict[str, Output]:
@@ -110,8 +112,12 @@ class Part:
                 extractors.setdefault(stream.description.folders["ubm"], stream.extractor)
         return list(extractors.values())
 
-    def log_likelihood(self, speech: Speech) -> float:
-        """Under the UBMs, summed over frames and streams."""
+    def likeness(self, speech: Speech) -> float:
+        """The log likelihood under the UBMs or, if there are none, the cosine with the nearest training voices."""
+        if not self.ubm_extractors:
+            stream = self.fitted[0]
+            cosines = unit_length(stream.training_segments) @ unit_length(stream.extractor.vector(speech)[None])[0]
+            return float(np.sort(cosines)[-_NEAREST_VOICES:].mean())
         per_frame = (extractor.ubm.log_likelihood(extractor.frames(speech)) for extractor in self.ubm_extractors)
         return sum(float(values.sum(dtype=np.float64)) for values in per_frame)
 

@@ -1,11 +1,11 @@
 """A recording as the extractors take it, and the settings of the tools that listen to one."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Protocol
 
 from sv.arrays import BoolArray, FloatArray
 from sv.errors import NoSpeechError, UnusableError
-from sv.frontend.extract import FrontEnd
 from sv.io.audio import ChannelSettings
 from sv.settings import setting
 
@@ -20,6 +20,19 @@ class GenderSettings(AudioSettings):
     gender: str = setting("auto", "For a gender-dependent system; auto asks the UBMs", choices=("auto", "f", "m"))
 
 
+class Listener(Protocol):
+    """A front end. Extractors whose front ends are equal share the features."""
+
+    @property
+    def allow_upsample(self) -> bool: ...
+
+    @property
+    def shift_seconds(self) -> float: ...
+
+    def listen(self, samples: FloatArray, rate: int, select: bool = True) -> tuple[FloatArray, BoolArray]:
+        """The features of audio at any rate, and which frames hold speech or, without `select`, any loud sound."""
+
+
 @dataclass(frozen=True)
 class Speech:
     """A recording in the system's band.
@@ -27,12 +40,14 @@ class Speech:
     Attributes:
         features: For each of the system's front ends, the static features and which frames hold speech.
         seconds: How much of it is speech.
+        imported: Its vector in each table that a stream imports. If all streams do, it has no samples.
     """
 
     samples: FloatArray
     rate: int
-    features: Mapping[FrontEnd, tuple[FloatArray, BoolArray]]
+    features: Mapping[Listener, tuple[FloatArray, BoolArray]]
     seconds: float
+    imported: Mapping[str, FloatArray] = field(default_factory=dict)
 
 
 def check_speech(seconds: float, min_speech: float) -> None:

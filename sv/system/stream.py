@@ -52,6 +52,7 @@ class Stream:
         self.name, self.kinds = description.name, model_kinds(description)
         self.options = ScoreOptions.from_options(description.options)
         self.extractor = EXTRACTORS[description.extractor](description, files)
+        self.imports = self.extractor.table(description.options)
         self.folder = description.folders["backend"]
         self.training = Training(cache(self._utt2spk), self._training_vectors)
         self.backend = self._new_backend(self.training)

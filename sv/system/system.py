@@ -1,25 +1,24 @@
 """A trained system, and the way from audio to the speech that its extractors take."""
 
 import logging
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from sv.arrays import BoolArray, FloatArray
+from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
 from sv.frontend.augment import NOISE_KINDS, NoisyCopier
 from sv.frontend.band import to_band
-from sv.frontend.extract import FrontEnd
-from sv.frontend.resample import resample
 from sv.io.audio import read_audio
 from sv.io.audio.wav_table import read_noises
 from sv.io.kaldi.objects import located
 from sv.io.streams import Name
 from sv.scoring.outputs import Output
+from sv.system.extractors import EXTRACTORS
 from sv.system.files import MANIFEST, NOISES, RUN_DESCRIPTION, Files, SealedFiles
 from sv.system.part import Part, all_outputs
-from sv.system.speech import AudioSettings, Speech, check_speech
+from sv.system.speech import AudioSettings, Listener, Speech, check_speech
 
 log = logging.getLogger(__name__)
 
@@ -33,12 +32,15 @@ class TrainedModels:
     Attributes:
         parts: The models of each gender, or of `all`.
         scores: The name of the main score: `fusion`, or that of the only fitted stream.
+        vector_tables: The tables of each data directory that its streams import.
     """
 
     def __init__(self, files: Files) -> None:
         self.files, self.description = files, files.description
         self.parts = {gender: Part(files, gender) for gender in self.description.parts}
         self.scores = next(iter(self.parts.values())).main_score
+        tables = [EXTRACTORS[stream.extractor].table(stream.options) for stream in self.description.streams]
+        self.vector_tables, self.takes_audio = list(dict.fromkeys(filter(None, tables))), not all(tables)
 
     def part(self, gender: str) -> Part:
         if gender not in self.parts:
@@ -72,8 +74,6 @@ class System(TrainedModels):
     def __init__(self, folder: Name) -> None:
         super().__init__(SealedFiles(Path(folder)))
         self.id, self.label, self.adapted = self.files.id, self.description.label, self.description.adapted
-        streams = next(iter(self.parts.values())).streams.values()
-        self._front_ends = list(dict.fromkeys(stream.extractor.front_end for stream in streams))
         if self.label:
             log.warning("%s was trained on %s data, so its scores say nothing about real voices", folder, self.label)
 
@@ -95,29 +95,35 @@ class System(TrainedModels):
             f"{advice}, or go back to the audio and name a new folder"
         )
 
-    def _through_front_ends(
-        self, samples: FloatArray, rate: int, extract: Callable[[FrontEnd, FloatArray], tuple[FloatArray, BoolArray]]
-    ) -> Speech:
+    @cached_property
+    def _front_ends(self) -> list[Listener]:
+        streams = next(iter(self.parts.values())).streams.values()
+        return list(dict.fromkeys(filter(None, (stream.extractor.front_end for stream in streams))))
+
+    def hear(self, samples: FloatArray, rate: int, select: bool = True) -> Speech:
+        """Bring audio to the band of the training data, and take it through every front end."""
         if len(samples) > MAX_HOURS * 3600 * rate:
             raise UnusableError(f"longer than the limit of {MAX_HOURS} hours; split it")
         band = self.description.band
-        samples = to_band(samples, rate, band, all(front_end.mfcc.allow_upsample for front_end in self._front_ends))
-        features, seconds = {}, []
-        for front_end in self._front_ends:
-            mfcc = front_end.mfcc
-            features[front_end] = _, voiced = extract(front_end, resample(samples, band, mfcc.rate))
-            seconds.append(int(voiced.sum()) * mfcc.window_shift / mfcc.rate)
+        samples = to_band(samples, rate, band, all(front_end.allow_upsample for front_end in self._front_ends))
+        features = {front_end: front_end.listen(samples, band, select) for front_end in self._front_ends}
+        seconds = [round(int(voiced.sum()) * each.shift_seconds, 6) for each, (_, voiced) in features.items()]
         return Speech(samples, band, features, seconds[0] if all(seconds) else 0)
 
     def analyse(self, samples: FloatArray, rate: int, min_speech: float) -> Speech:
-        """Bring audio to the band of the training data, and take it through every front end."""
-        speech = self._through_front_ends(samples, rate, FrontEnd.extract)
+        """`hear` a recording of which nothing else is known, and refuse it if it has too little speech."""
+        if self.vector_tables:
+            raise InputError(
+                f"the system {self.files.folder} was trained on imported vectors, so it cannot listen to audio; "
+                "score directories of vectors with score_trials.py, or train with --preset neural"
+            )
+        speech = self.hear(samples, rate)
         check_speech(speech.seconds, min_speech)
         return speech
 
     def unselected(self, samples: FloatArray, rate: int) -> Speech:
         """All that is loud, speech or not, which is what the vectors in an index of release 0.1 were made from."""
-        return self._through_front_ends(samples, rate, FrontEnd.analyse)
+        return self.hear(samples, rate, select=False)
 
     def listen(self, file: Name, settings: AudioSettings) -> Speech:
         """Read and analyse a file, whose name is never taken for a command."""
@@ -153,15 +159,16 @@ class System(TrainedModels):
     def likeliest_part(self, utterances: Sequence[Speech]) -> Part:
         if len(self.parts) == 1:
             return next(iter(self.parts.values()))
-        return max(self.parts.values(), key=lambda part: sum(map(part.log_likelihood, utterances)))
+        return max(self.parts.values(), key=lambda part: sum(map(part.likeness, utterances)))
 
     def part_for(self, gender: str, utterances: Sequence[Speech]) -> Part:
-        """The models of `gender`; with `auto`, those whose UBM fits the speech best."""
+        """The models of `gender`; with `auto`, those that fit the speech best."""
         if "all" in self.parts:
             return self.parts["all"]
         if gender == "auto":
             best = self.likeliest_part(utterances)
-            reason = "its UBM fits the speech best" if len(self.parts) > 1 else "the system has no other"
+            reason = f"its {'UBM fits' if best.ubm_extractors else 'training voices fit'} the speech best"
+            reason = reason if len(self.parts) > 1 else "the system has no other"
             log.info("Using gender %s, as %s; --gender overrides this", best.gender, reason)
             return best
         if gender not in self.parts:

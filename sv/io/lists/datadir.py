@@ -16,12 +16,26 @@ _WORD, _REST = r"\S+", r".+"
 _COUNT = r"[0-9]+"
 _SECONDS = r"([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
 
+
+def is_vector_table(name: str) -> bool:
+    """Whether a file of a data directory can only be a table of vectors, which users name as they like."""
+    return name.endswith(".scp") and name not in ("wav.scp", "feats.scp", "vad.scp", "cmvn.scp")
+
+
+class _Formats(dict[str, tuple[str, str, str]]):
+    def __missing__(self, name: str) -> tuple[str, str, str]:
+        if not is_vector_table(name):
+            raise KeyError(name)
+        return self["xvector.scp"]
+
+
 # File name: what its keys are, the pattern of the rest of a line, and that pattern in words.
-TABLES = {
+_KNOWN = {
     "utt2spk": ("utterance", _WORD, "<speaker>"),
     "segments": ("utterance", _REST, "<recording> <start> <end>"),
     "feats.scp": ("utterance", _REST, "<location>"),
     "vad.scp": ("utterance", _REST, "<location>"),
+    "xvector.scp": ("utterance", _REST, "<location>"),
     "text": ("utterance", r".*", "<words>"),
     "skipped": ("utterance", _REST, "<reason>"),
     "utt2dur": ("utterance", _SECONDS, "<seconds>"),
@@ -37,6 +51,7 @@ TABLES = {
     "spk2gender": ("speaker", r"(?i)m|f|male|female", "m|f"),
     "cmvn.scp": ("speaker", _REST, "<location>"),
 }
+TABLES = _Formats(_KNOWN)
 # The tables whose ids nothing else would check, and whether each needs a line for every id.
 _LABELS = {"utt2uniq": False, "utt2session": True, "utt2roles": True, "spk2gender": False}
 

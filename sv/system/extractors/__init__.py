@@ -2,9 +2,13 @@
 
 from sv.system.extractors.anchors import Anchors
 from sv.system.extractors.base import Extractor
+from sv.system.extractors.imported import Imported
+from sv.system.extractors.network import Embedding
 from sv.system.extractors.supervector import Supervector
 
 EXTRACTORS: dict[str, type[Extractor]] = {
     "supervector": Supervector,
     "anchors": Anchors,
+    "network": Embedding,
+    "imported": Imported,
 }
