@@ -45,7 +45,7 @@ def _download(address: str) -> Path:
         for name in companions(model):
             hub.hf_hub_download(repository, Path(file).parent.joinpath(name).as_posix())
     except Exception as error:  # Its own errors and those of its HTTP client have no other base in common.
-        cause = str(error).strip().partition("\n")[0]
+        cause = re.split(r"\.\s|\n", str(error).strip())[0]
         raise InputError(f"cannot download {address}: {cause}; fetch the file another way, and give its path") from None
     return model
 

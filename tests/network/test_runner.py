@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+
+from corpus.voices import speak
+from sv.errors import InputError, NoSpeechError
+from sv.network.conventions import NetworkSettings
+from sv.network.files import copy_model, find_model
+from sv.network.runner import Network
+from tests.frontend.sounds import machine_sounds
+from tests.network.models import cosine, reference_embeddings, reference_features, write_network
+
+# The digital silence reaches the floor of the logarithm, where the scale of the samples shows.
+VOICE = np.pad(speak("a", "f", 0, 2, rate=16000), (4000, 0))
+SHERPA = {"sample_rate": "16000", "output_dim": "96"}
+DESCRIBED = {"network_rate": 16000, "network_window": "hanning", "network_scale": "unit"}
+
+
+def embed(model, samples=VOICE, rate=16000, **settings):
+    network = Network(find_model(str(model)), NetworkSettings(**{"speech_only": False} | settings))
+    return network.embed(network.front_end.listen(samples, rate)[0])
+
+
+def assert_close(ours, theirs):
+    """Rounding in float32 leaves under 1e-4 of an embedding's length. Another window or scale leaves over 1e-2."""
+    assert np.linalg.norm(ours - theirs) < 1e-3 * np.linalg.norm(theirs)
+
+
+@pytest.mark.parametrize(
+    ("names", "metadata", "settings", "window", "scale"),
+    [
+        (("feats", "embs"), {}, {}, "hamming", 1),
+        (("feature", "embedding"), {}, {}, "povey", 2**-15),
+        (("feats", "embs"), SHERPA | {"framework": "wespeaker", "normalize_samples": "0"}, {}, "hamming", 1),
+        (("x", "embedding"), SHERPA | {"framework": "3d-speaker", "normalize_samples": "1"}, {}, "povey", 2**-15),
+        (("x", "y"), {}, DESCRIBED, "hanning", 2**-15),
+    ],
+)
+def test_each_kind_of_export_gets_its_makers_features(tmp_path, names, metadata, settings, window, scale):
+    model = write_network(tmp_path / "model.onnx", names, metadata)
+    assert_close(embed(model, **settings), reference_embeddings(model, [reference_features(VOICE, window, scale)])[0])
+
+
+@pytest.mark.parametrize(
+    ("kind", "settings", "message"),
+    [
+        ({"names": ("x", "embedding")}, {}, "describe them with --network-rate, --network-window, --network-scale$"),
+        ({"metadata": {"framework": "nemo"}}, {}, "made by nemo"),
+        ({"shape": ("batch", "frames", "bins")}, {}, "describe them with --network-bins$"),
+        ({}, {"network_bins": 40}, "takes 80 mel bins"),
+    ],
+)
+def test_a_model_is_never_guessed_at(tmp_path, kind, settings, message):
+    with pytest.raises(InputError, match=message):
+        embed(write_network(tmp_path / "model.onnx", **kind), **settings)
+
+
+def test_a_model_with_a_fixed_number_of_frames_hears_all_of_a_longer_recording_and_repeats_a_shorter(tmp_path):
+    model = write_network(tmp_path / "model.onnx", shape=("batch", 150, 80))
+    feats = reference_features(VOICE, "hamming", 1)
+    assert_close(embed(model), reference_embeddings(model, [feats[:150], feats[-150:]]).mean(axis=0))
+    assert_close(embed(model, VOICE[: 400 + 74 * 160]), reference_embeddings(model, [np.tile(feats[:75], (2, 1))])[0])
+
+
+def test_a_long_recording_goes_through_in_equal_pieces(tmp_path, monkeypatch):
+    monkeypatch.setattr("sv.network.runner._PIECE_FRAMES", 100)
+    model, feats = write_network(tmp_path / "model.onnx"), reference_features(VOICE, "hamming", 1)
+    assert_close(embed(model), reference_embeddings(model, np.array_split(feats, 3)).mean(axis=0))
+
+
+def test_weights_beside_a_model_are_used_copied_with_it_and_missed(tmp_path):
+    whole, split = write_network(tmp_path / "whole.onnx"), write_network(tmp_path / "split.onnx", external=True)
+    copy_model(split, tmp_path / "copy")
+    (tmp_path / "weights.data").unlink()
+    assert_close(embed(tmp_path / "copy/final.onnx"), embed(whole))
+    with pytest.raises(InputError, match=r"keeps its weights in weights\.data, which is not beside it"):
+        embed(split)
+
+
+def test_sounds_and_levels_do_not_reach_the_network(tmp_path):
+    model, voice = write_network(tmp_path / "model.onnx"), speak("a", "f", 0, 4)
+    plain, other = (embed(model, samples, 8000, speech_only=True) for samples in (voice, speak("b", "f", 0, 4)))
+    assert cosine(embed(model, voice / 30, 8000, speech_only=True), plain) > 0.999
+    for sound in machine_sounds(1).values():
+        heard = embed(model, np.concatenate([sound, voice]), 8000, speech_only=True)
+        assert 1 - cosine(heard, plain) < (1 - cosine(other, plain)) / 4
+        with pytest.raises(NoSpeechError):
+            embed(model, sound, 8000, speech_only=True)
