@@ -7,6 +7,7 @@
 
 max_skipped=  # As for extract_embeddings.py, but over the whole directory
 speech_only=  # This and the rest are as for extract_embeddings.py
+half_seconds=  # Makes the length of each embedding show its duration
 network_rate=  # The network's sample rate
 network_bins=  # Its number of mel bins
 network_window=  # The window of its features
@@ -21,8 +22,8 @@ cap_audio_jobs "$data"
 mkdir -p "$dir"
 rm -f "$dir/$name".{scp,[0-9]*}
 
-pass_on --speech-only="$speech_only" --network-rate="$network_rate" --network-bins="$network_bins" \
-  --network-window="$network_window" --network-scale="$network_scale"
+pass_on --speech-only="$speech_only" --half-seconds="$half_seconds" --network-rate="$network_rate" \
+  --network-bins="$network_bins" --network-window="$network_window" --network-scale="$network_scale"
 launch JOB=1:"$nj" "$dir/log/$name.JOB.log" \
   extract_embeddings.py "${passed[@]}" --band="$(band_of "$data" 0)" --job="JOB/$nj" --segments="$segments" \
   --max-skipped=100 "$model" "scp:$data/wav.scp" "ark,scp:$dir/$name.JOB.ark,$dir/$name.JOB.scp" "$dir/$name.JOB.counts"

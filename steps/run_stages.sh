@@ -24,8 +24,9 @@ if in_stage 1 "Find the speech, and compute features or embeddings"; then
     done
     while each network_input; do
       steps/make_embeddings.sh "${jobs[@]}" --max-skipped "$max_skipped" --speech-only "$speech_only" \
-        --network-rate "$network_rate" --network-bins "$network_bins" --network-window "$network_window" \
-        --network-scale "$network_scale" "$input_dir/model/final.onnx" "data/$name" "$input_dir"
+        --half-seconds "$half_seconds" --network-rate "$network_rate" --network-bins "$network_bins" \
+        --network-window "$network_window" --network-scale "$network_scale" \
+        "$input_dir/model/final.onnx" "data/$name" "$input_dir"
     done
     while each imported_input; do
       steps/import_vectors.sh "${jobs[@]}" --vectors "$vectors" --max-skipped "$max_skipped" "data/$name" "$input_dir"

@@ -20,7 +20,7 @@ i4u=  # DIR: the public I4U lists, for DEV and the speakers of SRE04 to SRE10
 noise=  # DIR: noise recordings for DEV and EVAL; without it, ventilation noise and babble are generated
 seed=0  # Seed of our split into DEV and EVAL
 demo=false  # Run on small synthetic corpora, written to <work>/demo
-preset=sre12
+preset=sre12  # A preset in conf/; only this one gives the paper's tables
 
 check_options() {
   local given=$sre04$sre05$sre06$sre08$sre10$sre08_followup$sre12
@@ -30,9 +30,12 @@ check_options() {
 }
 
 report_extras() {
-  local/report_sre12.py --print-args=false data exp
+  [[ $preset != sre12 ]] || local/report_sre12.py --print-args=false data exp
   [[ -d data/core ]] || return 0
-  local/write_submission.py data/core/index exp/scores/core/anti_compound exp/results/submission.csv
+  local scores=exp/scores/core/anti_compound
+  [[ -f $scores ]] || scores=exp/scores/core/fusion_compound
+  [[ -f $scores ]] || scores=exp/scores/core/$(steps/internal/list_scores.py exp main)
+  local/write_submission.py data/core/index "$scores" exp/results/submission.csv
   [[ $calibrate == true ]] || log "WARNING: NIST takes the scores in submission.csv as LLRs, but they are not calibrated"
 }
 

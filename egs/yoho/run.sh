@@ -12,7 +12,7 @@ mismatch_corpus=  # DIR: Kaldi data directory for the mismatched anchors; withou
 spk2gender=  # FILE: lines such as "101 m", in place of the disc's speaker.doc
 seed=0  # Seed of the draws of speakers
 demo=false  # Run on a small synthetic corpus, written to <work>/demo
-preset=anchor-paper
+preset=anchor-paper  # A preset in conf/; only this one gives the paper's tables
 
 check_options() {
   [[ $demo == false || -z $corpus ]] || die "give --corpus or --demo, not both"
@@ -20,7 +20,7 @@ check_options() {
     "https://catalog.ldc.upenn.edu/LDC94S16. Without it, try --demo (synthetic) or egs/librispeech (real speech)"
 }
 
-report_extras() { local/report_yoho.py --print-args=false data exp; }
+report_extras() { [[ $preset != anchor-paper ]] || local/report_yoho.py --print-args=false data exp; }
 
 # shellcheck source=utils/recipe.sh
 . "$(dirname "$0")/utils/recipe.sh"
@@ -32,7 +32,7 @@ if in_stage 0 "Data directories and trials"; then
   fi
   local/prepare_yoho.py --mismatch-corpus="$mismatch_corpus" --spk2gender="$spk2gender" --seed="$seed" \
     "${corpus:-demo}" data
-  [[ -n $mismatch_corpus ]] || steps/simulate_channel.sh "${jobs[@]}" data/train
+  [[ -n $mismatch_corpus || $streams != *anchor* ]] || steps/simulate_channel.sh "${jobs[@]}" data/train
 fi
 
 # shellcheck source=steps/run_stages.sh

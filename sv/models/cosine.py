@@ -6,17 +6,45 @@ import numpy as np
 
 from sv.arrays import FloatArray, IntArray
 from sv.errors import InputError
-from sv.models.distances import unit_length
 from sv.models.nap import rows_by_label
 
+MAX_DIM = 4096  # The transforms are square in it.
 _BLOCK_PAIRS = 8192
+
+
+def on_sphere(vectors: FloatArray) -> FloatArray:
+    """The rows at unit length. A row of zeros stays so, and is then like nothing else."""
+    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-20), np.float32)
+
+
+def partial_whitening(vectors: FloatArray, strength: float) -> FloatArray:
+    """(I + strength S)^(-1/2), where S is the rows' scatter about zero, scaled to a mean eigenvalue of 1.
+
+    A trait that many voices share, such as gender, says less than a rare one, and this gives it less weight. Unlike a
+    full whitening it leaves alone the directions that the data hardly shows, so it is safe with few speakers.
+    """
+    dim = vectors.shape[1]
+    if dim > MAX_DIM:
+        raise InputError(f"the cosine back ends take up to {MAX_DIM} dimensions, not {dim}; try NAP and the SVM")
+    values, axes = np.linalg.eigh(vectors.T.astype(np.float64) @ vectors)
+    gains = (1 + strength * values.clip(min=0) / (values.mean() or 1)) ** -0.5
+    return np.asarray((axes * gains) @ axes.T, np.float32)
+
+
+def duration_length(embedding: FloatArray, seconds: float, half_seconds: float) -> FloatArray:
+    """The embedding at the length sqrt(1 + half_seconds / seconds).
+
+    If its error has a power that falls with the duration, and equals the voice's at `half_seconds`, then its cosine
+    with the true speaker is too low by just that factor. Less than a second counts as one.
+    """
+    return on_sphere(embedding[None])[0] * np.float32(1 + half_seconds / max(seconds, 1)) ** np.float32(0.5)
 
 
 def directions(vectors: FloatArray, keys: Sequence[str], table: str) -> FloatArray:
     """The rows at unit length. One that has none is named by its key."""
     if (flat := ~vectors.any(axis=1)).any():
         raise InputError(f"{table}: {keys[flat.argmax()]} has no direction, as it is all zeros or equals the mean")
-    return unit_length(vectors)
+    return on_sphere(vectors)
 
 
 def label_means(vectors: FloatArray, labels: Sequence[str]) -> FloatArray:

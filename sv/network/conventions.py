@@ -21,6 +21,9 @@ _EXPORTS = {("feats", "embs"): "wespeaker", ("feature", "embedding"): "3d-speake
 @dataclass(frozen=True)
 class NetworkSettings(Settings):
     speech_only: bool = setting(True, "Embed only the speech, at a standard level; if false, all the audio", stage=1)
+    half_seconds: float = setting(
+        0.0, "Above 0, give the embedding of T seconds the length sqrt(1 + this / T)", minimum=0
+    )
     network_rate: int = setting(0, "The network's sample rate; 0 goes by the model", minimum=0, stage=1)
     network_bins: int = setting(0, "Its number of mel bins; 0 goes by the model", minimum=0, stage=1)
     network_window: str = setting("auto", "The window of its features", choices=("auto", *WINDOWS), stage=1)

@@ -11,8 +11,10 @@ from sv.arrays import FloatArray
 from sv.errors import InputError, NoSpeechError, UnusableError
 from sv.io.kaldi.objects import located
 from sv.io.origin import Origin, fingerprint
+from sv.models.cosine import duration_length
 from sv.network.conventions import NetworkSettings, network_input
 from sv.network.files import companions, optional_import
+from sv.settings import format_value
 
 _PIECE_FRAMES = 6000  # A minute. The network's memory grows with what it hears at once.
 _MIN_FRAMES = 25  # Fewer are repeated up to this, so that something is left after a network's strides.
@@ -35,6 +37,7 @@ class Network:
 
     def __init__(self, model: Path, settings: NetworkSettings) -> None:
         runtime, self._model = optional_import("onnxruntime"), model
+        self._half_seconds = settings.half_seconds
         runtime.disable_telemetry_events()
         options = runtime.SessionOptions()
         options.intra_op_num_threads = int(os.environ.get("OMP_NUM_THREADS", "1").partition(",")[0] or 1)
@@ -62,6 +65,7 @@ class Network:
             "network": "+".join(fingerprint(file)[:12] for file in files[:3]),
             "window": self.front_end.fbank.window_type,
             "rate": str(self.front_end.fbank.rate),
+            "half-seconds": format_value(self._half_seconds),
         }
 
     def _pieces(self, feats: FloatArray) -> list[FloatArray]:
@@ -88,4 +92,5 @@ class Network:
         embedding: FloatArray = np.mean([self._run(piece) for piece in self._pieces(feats)], axis=0)
         if not (np.isfinite(embedding).all() and embedding.any()):
             raise UnusableError("the network gives it no embedding")
-        return embedding
+        seconds = len(feats) * self.front_end.shift_seconds
+        return duration_length(embedding, seconds, self._half_seconds) if self._half_seconds else embedding

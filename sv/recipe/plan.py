@@ -34,7 +34,7 @@ from sv.system.description import StreamDescription
 from sv.system.extractors import EXTRACTORS
 from sv.system.extractors.base import BaselineOptions, UbmExtractor, UbmOptions
 from sv.system.part import all_outputs
-from sv.system.stream import ScoreOptions, model_kinds
+from sv.system.stream import ScoreOptions, is_fused, model_kinds
 
 MISMATCHED = "_mismatched"
 _FRONT_END: list[type[Settings]] = [MfccSettings, VadSettings, DenoiseSettings]
@@ -134,6 +134,11 @@ class Plan:
         anchors = {name: values for name, values in self.settings.items() if values["extractor"] == "anchors"}
         twins = {name + MISMATCHED: values | {"anchor-role": "mismatched"} for name, values in anchors.items()}
         return Plan({**self.settings, **twins})
+
+    def within(self, models: int) -> "Plan":
+        """Without the streams that cannot enrol so many models in good time, if a fused stream remains."""
+        kept = [stream for stream in self.streams if models <= (BACKENDS[stream.backend].max_models or models)]
+        return Plan({stream.name: self.settings[stream.name] for stream in kept}) if any(map(is_fused, kept)) else self
 
     def _need(self, kind: str, stage: int, base: str, stream: str, *settings: object) -> Component:
         text = json.dumps(settings, sort_keys=True)

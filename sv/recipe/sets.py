@@ -37,6 +37,13 @@ def read_pairs(folder: Path) -> dict[str, str]:
     return {test: enroll for _, test, enroll in read_entries(folder / "test2enroll", 2)}
 
 
+def count_models(data: Path) -> int:
+    """In all the enrolment sets, if stage 0 has made them."""
+    paths = {data / name for name in read_pairs(data).values()} if (data / "test2enroll").exists() else ()
+    sets = ((DataDir.read(path, names=["utt2spk", "utt2uniq"]), path) for path in paths)
+    return sum(len(set(models_of(enrolment, path)[0].values())) for enrolment, path in sets)
+
+
 def read_parts(exp: Path) -> list[Path]:
     return [exp / name for _, name in read_lines(exp / "parts")]
 

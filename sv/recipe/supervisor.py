@@ -21,8 +21,10 @@ from sv.recipe import digests, work
 from sv.recipe.command_line import Options, path_kind
 from sv.recipe.plan import Plan
 from sv.recipe.results import optional_lines, read_label
+from sv.recipe.sets import count_models
 from sv.recipe.settings import LAST_STAGE
 from sv.recipe.stamps import JOBS, Job, Stamps, State
+from sv.system.backends import BACKENDS
 from sv.system.baseline import BASELINE
 from sv.system.description import Description
 from sv.system.extractors import EXTRACTORS
@@ -76,9 +78,15 @@ class Run:
             "files": {str(path): digests.of_inputs([path]) for path in self._plan.files(job.stage)},
         }
 
-    def _read_plan(self) -> None:
+    def _read_plan(self, is_final: bool = True) -> None:
+        """Fit the streams to the data, which is final unless stage 0 is about to replace it."""
         has_role = any("mismatched" in line.split()[1:] for line in optional_lines(Path("data/train/utt2roles")))
         self._plan = self._listed_plan.with_mismatched_anchors() if has_role else self._listed_plan
+        if is_final and any(BACKENDS[stream.backend].max_models for stream in self._plan.streams):
+            whole, models = self._plan, count_models(work.DATA)
+            self._plan = whole.within(models)
+            for name in whole.settings.keys() - self._plan.settings.keys():
+                self._log(f"leaving out the stream {name}, which would take too long to enrol {models} models")
 
     def _describe(self) -> None:
         options = {name: self._options[name] for name in ("p-known", "calibrate")} | self._plan.baseline_options()
@@ -123,7 +131,7 @@ class Run:
         ]
         self._stack.enter_context(work.enter(options.work, options.root, inputs, self._first == 0))
         work.link_toolkit(options.work, options.root, options.recipe / "path.sh")
-        self._read_plan()
+        self._read_plan(is_final=self._first > 0)
         self._stamps.check(self._first, self._last)
         self._record_settings()
         for copy in self._stamps.keep_replacements():

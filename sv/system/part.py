@@ -18,7 +18,7 @@ from sv.system.extractors.base import UbmExtractor
 from sv.system.files import Files
 from sv.system.scorer import Models
 from sv.system.speech import Speech
-from sv.system.stream import ScoreOptions, Stream, model_kinds
+from sv.system.stream import ScoreOptions, Stream, is_fused, model_kinds
 
 # One speaker in a store. For each fitted stream: the model, then its scores on the training's Z-norm segments.
 Model = Sequence[FloatArray]
@@ -31,7 +31,7 @@ def all_outputs(streams: Sequence[StreamDescription]) -> dict[str, Output]:
     for stream in streams:
         extra = ScoreOptions.from_options(stream.options).extra_scores
         outputs |= stream_outputs(model_kinds(stream), BACKENDS[stream.backend].is_fitted, extra)
-    return outputs | fusion_outputs([model_kinds(stream) for stream in streams if BACKENDS[stream.backend].is_fitted])
+    return outputs | fusion_outputs([model_kinds(stream) for stream in streams if is_fused(stream)])
 
 
 def calibration_inputs(streams: Sequence[StreamDescription]) -> dict[str, tuple[str, ...]]:
@@ -44,15 +44,16 @@ class Part:
 
     Attributes:
         gender: `f`, `m` or `all`.
-        fitted: The streams that make the main score.
-        main_score: The name of that score.
+        fitted: The streams that are trained and calibrated, which a store holds models of.
+        main_score: The name of their fusion, or of the only one that would be in it.
     """
 
     def __init__(self, files: Files, gender: str) -> None:
         self.gender, self.files, self._description = gender, files.inside(part_folder(gender)), files.description
         self.streams = {stream.name: Stream(stream, self.files) for stream in files.description.streams}
         self.fitted = [stream for stream in self.streams.values() if stream.backend.is_fitted]
-        self.main_score = "fusion" if len(self.fitted) > 1 else [*self.fitted, *self.streams.values()][0].name
+        fused = [stream for stream in self.fitted if is_fused(stream.description)]
+        self.main_score = "fusion" if len(fused) > 1 else [*fused, *self.fitted, *self.streams.values()][0].name
 
     @cached_property
     def calibrations(self) -> dict[str, Calibration]:

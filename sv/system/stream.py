@@ -28,6 +28,11 @@ _LOCAL_SEGMENTS = "znorm"
 class ScoreOptions(Settings):
     norm: str = setting("tz", "Score normalisation", choices=(*METHODS, "none"), stage=7)
     extra_scores: bool = setting(False, "Also write the raw and the compound form of the stream's scores")
+    fuse: bool = setting(True, "If false, the stream is scored for comparison, and stays out of the fusions")
+
+
+def is_fused(stream: StreamDescription) -> bool:
+    return BACKENDS[stream.backend].is_fitted and ScoreOptions.from_options(stream.options).fuse
 
 
 def model_kinds(stream: StreamDescription) -> list[str]:
@@ -117,14 +122,15 @@ class Stream:
 
     @cached_property
     def scorer(self) -> Scorer:
-        return self.scorer_with(self.backend, self.cohort) if self.backend.is_fitted else Scorer(self.backend)
+        is_normalised = self.backend.is_fitted and self.options.norm != "none"
+        return self.scorer_with(self.backend, self.cohort) if is_normalised else Scorer(self.backend)
 
     def fit_without(self, speakers: Collection[str]) -> Scorer:
         """The projection, the back end and the cohort, fitted again as if these training speakers did not exist."""
         backend = self._new_backend(self.training.without(speakers))
         backend.fit_projection()
         backend.fit()
-        return self.scorer_with(backend, Cohort.fit(backend))
+        return Scorer(backend) if self.options.norm == "none" else self.scorer_with(backend, Cohort.fit(backend))
 
 
 def write_cohort(cohort: Cohort, folder: Path, wspecifier: str, origin: Origin | None = None) -> None:

@@ -2,10 +2,14 @@
 
 from sv.models.distances import METRICS
 from sv.system.backends.base import Backend
+from sv.system.backends.cosine import Cosine
+from sv.system.backends.cosine_svm import CosineSvm
 from sv.system.backends.distance import Distance
 from sv.system.backends.svm import Svm
 
 BACKENDS: dict[str, type[Backend]] = {
     "svm": Svm,
+    "cosine": Cosine,
+    "cosine_svm": CosineSvm,
     **dict.fromkeys(METRICS, Distance),
 }

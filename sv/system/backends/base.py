@@ -57,6 +57,7 @@ class Backend(ABC):
         parameter_names: The other matrices that it fits, in stage 6.
         is_fitted: Whether it learns from the training data. If so, it is normalised, calibrated and fused.
         has_anti_model: Whether it can also enrol each speaker against the others who enrol.
+        max_models: A run with more models to enrol leaves its streams out, if others remain. 0 is no limit.
     """
 
     Options: ClassVar[type[Settings]] = Settings
@@ -65,6 +66,7 @@ class Backend(ABC):
     parameter_names: ClassVar[tuple[str, ...]] = ()
     is_fitted: ClassVar[bool] = True
     has_anti_model: ClassVar[bool] = False
+    max_models: ClassVar[int] = 0
 
     def __init__(self, name: str, options: Mapping[str, str], training: Training) -> None:
         self.name, self.options, self.training = name, options, training

@@ -1,0 +1,58 @@
+"""The cosine of speaker embeddings, after centring and a partial whitening."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from sv.arrays import FloatArray
+from sv.models.cosine import label_means, on_sphere, partial_whitening
+from sv.settings import Settings, setting
+from sv.system.backends.base import Backend, Labelled
+
+_LOCAL_WHITENING = 0.3
+
+
+@dataclass(frozen=True)
+class CosineOptions(Settings):
+    centre: bool = setting(True, "Subtract the training vectors' mean direction before the cosine")
+    whitening: float = setting(0.4, "How far to shrink the directions in which speakers vary most", minimum=0, stage=6)
+    use_length: bool = setting(False, "Multiply each score by the length of its test's vector")
+
+
+class Cosine(Backend):
+    """A model is a direction.
+
+    Its parameter `whitening` is an affine transform. `local` is a further one, which only adaptation sets.
+    """
+
+    Options: ClassVar[type[Settings]] = CosineOptions
+    folder_name = "cosine"
+    parameter_names = ("whitening", "local")
+
+    def _whitened(self, vectors: FloatArray) -> FloatArray:
+        transform = self.parameters["whitening"]
+        return on_sphere(on_sphere(vectors) @ transform[:, :-1].T + transform[:, -1])
+
+    def fit(self) -> None:
+        training, options = self.training.read("nap"), CosineOptions.from_options(self.options)
+        directions = on_sphere(training.vectors)
+        speakers = label_means(directions, training.labels)
+        matrix = partial_whitening(speakers - speakers.mean(axis=0), options.whitening)
+        offset = -matrix @ directions.mean(axis=0, dtype=np.float64) * options.centre
+        self.parameters["whitening"] = np.column_stack([matrix, offset]).astype(np.float32)
+        self.parameters["local"] = np.eye(len(matrix), dtype=np.float32)
+
+    def adapt(self, vectors: FloatArray) -> None:
+        """What all the local voices have in common is their strongest direction, so it is shrunk most."""
+        self.parameters["local"] = partial_whitening(self._whitened(vectors), _LOCAL_WHITENING)
+
+    def enroll(self, enrolment: Labelled, anti: bool = False) -> list[FloatArray]:
+        return [on_sphere(label_means(self._whitened(enrolment.vectors), enrolment.labels))]
+
+    def score(self, models: FloatArray, tests: FloatArray) -> FloatArray:
+        local = self.parameters["local"]
+        cosines: FloatArray = on_sphere(models @ local) @ on_sphere(self._whitened(tests) @ local).T
+        return (
+            cosines * np.linalg.norm(tests, axis=1) if CosineOptions.from_options(self.options).use_length else cosines
+        )
