@@ -45,7 +45,7 @@ def network_input(
 ) -> NetworkInput:
     """The front end of a model with this input and output, shape of input and metadata. The user's settings win."""
     unset = NetworkSettings().as_options()
-    given = {name: value for name, value in settings.as_options().items() if value != unset[name]}
+    given = {name: value for name, value in settings.as_options().items() if value != unset.get(name)}
     options = _declared(names, shape, metadata) | given
     if missing := [f"--{name}" for name in unset if name.startswith("network-") and name not in options]:
         maker = f", made by {metadata['framework']}" if "framework" in metadata else ""
