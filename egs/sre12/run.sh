@@ -30,7 +30,7 @@ check_options() {
 }
 
 report_extras() {
-  [[ $preset != sre12 ]] || local/report_sre12.py --print-args=false data exp
+  [[ $preset != sre12 ]] || local/report_sre12.py data exp
   [[ -d data/core ]] || return 0
   local scores=exp/scores/core/anti_compound
   [[ -f $scores ]] || scores=exp/scores/core/fusion_compound
