@@ -6,6 +6,7 @@ from pathlib import Path
 
 from sv.recipe.console import LOG
 from sv.recipe.results import read_label
+from sv.system.system import open_models
 
 
 def shown_path(path: Path, started_in: str) -> str:
@@ -31,7 +32,9 @@ def closing_screen(started_in: str, warnings: int) -> str:
     tries = {}
     if read_label(data) == "synthetic":
         tries["$SV_ROOT/egs/librispeech/run.sh"] = "real speech; downloads 1.7 GB"
-    if Path("exp/system").is_dir():
+    if Path("exp/system").is_dir() and open_models("exp").vector_tables:
+        tries["score_trials.py exp/system ENROLL TEST TRIALS scores"] = "other vectors"
+    elif Path("exp/system").is_dir():
         tries["compare_speakers.py exp/system a.wav b.wav"] = "the same speaker?"
     tries["steps/report.sh data exp OTHER"] = "set another run or score file beside this"
     lines += [f"  {command:<{max(map(len, tries))}}  # {purpose}" for command, purpose in tries.items()]

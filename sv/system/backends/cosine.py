@@ -1,4 +1,4 @@
-"""The cosine of speaker embeddings, after centring and a partial whitening."""
+"""The cosine. Unless a stream says otherwise, the embeddings are first centred and partly whitened."""
 
 from dataclasses import dataclass
 from typing import ClassVar

@@ -1,4 +1,4 @@
-"""The classical and the anti-model SVM (Sun et al.) on speaker embeddings."""
+"""A linear SVM for each speaker against the background (Sun et al.), scored by its cosine with the test."""
 
 from dataclasses import dataclass
 from functools import cached_property
