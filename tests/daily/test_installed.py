@@ -12,12 +12,13 @@ import numpy as np
 import pytest
 
 from sv import daily
-from sv.io.audio import wav_scp_value
+from sv.io.audio import read_audio, wav_bytes, wav_scp_value
 from sv.io.audio.commands import as_decoding
 from sv.io.lists.datadir import DataDir
 from sv.io.text import read_table
 from tests.daily.stored import fields, score_lines
 from tests.helpers import ROOT, attempt, run
+from tests.recipes.demos import eers
 
 pytestmark = pytest.mark.slow
 TOOLS = sorted(path.name for path in ROOT.glob("sv/bin/*.py"))
@@ -193,3 +194,51 @@ def test_the_installed_tools_enrol_verify_identify_and_search_real_speech(real, 
     for options in [], ["--rescore=10"]:
         hits = tool("search_recordings", *options, "--top=3", "index", of(first, "enroll")[0]).stdout.splitlines()
         assert [Path(hit.split("\t")[0]).parts[-3] for hit in hits] == [first] * 3
+
+
+@pytest.mark.speech
+def test_the_neural_preset_runs_and_its_system_does_all_the_daily_work(tools, speech_data, here):
+    corpus = speech_data / "LibriSpeech"
+    background = chapters(corpus, "dev-other") | chapters(corpus, "test-other")
+    evaluation = dict(list(chapters(corpus, "dev-clean").items())[:4])
+    sources = {
+        "train": [chapter[0] for own in list(background.values())[:32] for chapter in own[:2]],
+        "enroll": [file for own in evaluation.values() for file in own[0][:2]],
+        "test": [file for own in evaluation.values() for file in own[1][:3]],
+    }
+    for name, paths in sources.items():
+        Path(name).mkdir()
+        for path in paths:
+            Path(f"{name}/{path.stem}.wav").write_bytes(wav_bytes(read_audio(path)[0][:28000], 8000))
+        wavs = {path.stem: f"{here}/{name}/{path.stem}.wav" for path in paths}
+        DataDir({"wav.scp": wavs, "utt2spk": {path.stem: path.parts[-3] for path in paths}}).write(name)
+    pairs = [(model, test) for model in evaluation for test in sources["test"]]
+    Path("trials").write_text("".join(f"{m} {t.stem} {'non' * (m != t.parts[-3])}target\n" for m, t in pairs))
+    shutil.copy(speech_data / "models/campplus.onnx", "my model.onnx")
+    run(tools / "create_recipe.py", "custom", "work", env=BARE)
+    options = [f"--{name}={name}" for name in (*sources, "trials")] + ["--embedding-model=my model.onnx"]
+    run("work/run.sh", "--preset=neural", *options, "--num-folds=2", "--nj=1", env=BARE)
+    assert eers(here / "work")["test", "fusion"] < 10  # One of the 12 targets, and a little.
+
+    Path("my model.onnx").write_bytes(b"another model")
+    assert "my model.onnx has changed since stage 1 ran" in attempt("work/run.sh", "--stage=7", env=BARE).stderr
+    shutil.move("work/exp/system", "system")
+    scores = {(model, utt): score for model, utt, score in score_lines(here / "work/exp/scores/test/fusion")}
+    shutil.rmtree("work")
+    assert b"my model" not in Path("system/system.json").read_bytes()
+
+    system, store, (first, second, *_) = daily.System("system"), daily.Store("people"), evaluation
+    enrolment, tests = ({s: sorted(here.glob(f"{name}/{s}-*.wav")) for s in evaluation} for name in ("enroll", "test"))
+    for speaker in first, second:
+        daily.enroll(system, store, speaker, enrolment[speaker])
+    test, even = tests[first][0], daily.DecisionSettings(p_target=0.25)
+    verdict = fields(run(tools / "verify_speaker.py", "--p-target=0.5", "system", "people", first, test, env=BARE))
+    assert float(verdict["llr"]) == pytest.approx(scores[first, test.stem], abs=1e-3)
+    assert daily.identify(system, store, test, even).speaker == first
+    assert daily.compare(system, test, tests[first][1], even)
+    assert not daily.compare(system, test, tests[second][0], even)
+    daily.build_index(system, "index", "test")
+    hits = daily.search(system, daily.Index("index"), enrolment[first][0], daily.SearchSettings(top=3, rescore=4))
+    assert {Path(hit.key).name for hit in hits} == {path.name for path in tests[first]}
+    adapted = daily.adapt(system, "train", "adapted", daily.AdaptSettings(min_speech=0))
+    assert daily.verify(adapted, store, first, test).llr > daily.verify(adapted, store, second, test).llr

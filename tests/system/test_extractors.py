@@ -1,16 +1,47 @@
 """What every extractor must do. A new kind adds to EXAMPLES a way to a small system that has it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from corpus.voices import speak
+from sv.system.description import Description, StreamDescription
 from sv.system.extractors import EXTRACTORS
+from sv.system.files import hash_files, seal
 from sv.system.system import System
 from tests.daily.stored import SYSTEM
+from tests.network.models import write_network
+
+
+def untrained(folder, extractor):
+    """A system that has its extractor's files and nothing else."""
+    (folder / "network/model").mkdir(parents=True)
+    write_network(folder / "network/model/final.onnx")
+    stream = StreamDescription(
+        "s", extractor, "cosine", dict.fromkeys(["input", "extractor", "backend"], "network"), {}
+    )
+    seal(folder, Description([stream], ["all"], 8000, {}), {}, hash_files(folder))
+    return System(folder)
+
+
+def with_imported_vectors(folder):
+    """The network stands for the other program."""
+    theirs, ours = untrained(folder / "theirs", "network"), untrained(folder / "ours", "imported")
+
+    def analyse(*arguments):
+        speech = theirs.analyse(*arguments)
+        return replace(speech, imported={"xvector.scp": theirs.parts["all"].vectors([speech])[0][0]})
+
+    ours.analyse = analyse
+    return ours
+
 
 EXAMPLES = {
     "supervector": lambda folder: System(SYSTEM),
     "anchors": lambda folder: System(SYSTEM),
+    "network": lambda folder: untrained(folder, "network"),
+    "imported": with_imported_vectors,
 }
 
 
@@ -47,7 +78,7 @@ def test_a_speakers_vectors_are_nearer_than_others_and_a_gain_moves_them_far_les
 
 def test_it_reads_exactly_the_files_that_it_has_exported(example, monkeypatch):
     extractor, hear = example
-    speech, read, path = hear("a"), set(), extractor._files.path
+    read, path = set(), extractor._files.path
     monkeypatch.setattr(extractor._files, "path", lambda name: read.add(name) or path(name))
-    extractor.vector(speech)
+    extractor.vector(hear("a"))
     assert read == set(extractor.model_files())
