@@ -6,6 +6,7 @@
 
 # shellcheck disable=SC2034,SC2154
 corpus=  # DIR: LibriSpeech; without it, 1.7 GB are downloaded into <work>/downloads
+mirror=  # URL to download it from in place of OpenSLR: the folder that holds 12/ and 31/
 noise=  # DIR: noise recordings for the tests; without it, ventilation noise and babble are generated
 channels=  # DIR: each of its subfolders of impulse responses, such as rooms/, gives another test set
 preset=tuned  # A preset in conf/, such as tuned, wideband, neural, svm-paper or anchor-paper
@@ -23,7 +24,7 @@ check_options() {
 . "$(dirname "$0")/utils/recipe.sh"
 
 if in_stage 0 "Data directories, trials and noisy copies"; then
-  [[ -n $corpus ]] || local/download_librispeech.py downloads
+  [[ -n $corpus ]] || local/download_librispeech.py ${mirror:+--mirror="$mirror"} downloads
   local/prepare_librispeech.py --sample-frequency="$sample_rate" "${corpus:-downloads}" data
   find_band
   pairs=$(cat data/test2enroll)

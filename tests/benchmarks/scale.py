@@ -1,5 +1,6 @@
 """How time and memory grow with the data, and stages 5 to 8 at the size of SRE12's male half."""
 
+import shutil
 import time
 from pathlib import Path
 
@@ -12,31 +13,43 @@ from sv.io.lists.datadir import DataDir
 from sv.io.lists.score_matrix import all_pairs
 from sv.io.lists.trials import Trials, write_trials
 from sv.io.text import write_lines
+from sv.recipe.command_line import Options
+from sv.recipe.plan import Plan
+from sv.system.description import Description
+from sv.system.files import describe_run
+from tests.helpers import ROOT
 
 STAGES = {
     1: """for set in train enroll test; do
        steps/make_features.sh --nj 1 --mfcc-config conf/mfcc_svm_paper.conf data/$set exp/mfcc; done""",
     2: """steps/select_sets.sh data exp; steps/train_ubm.sh --nj 1 --num-gauss 64 --num-iters 2 exp/sets/ubm exp/ubm
        steps/score_gmm.sh --nj 1 exp/sets exp/ubm exp/gmm""",
-    3: """steps/make_anchor_vectors.sh --nj 1 --top-c 10 exp/sets/anchors exp/sets exp/ubm exp/anchors
-       steps/score_anchors.sh data exp""",
+    3: """steps/train_anchors.sh --nj 1 exp/sets/anchors exp/sets/background exp/ubm exp/anchors
+       steps/make_anchor_vectors.sh --nj 1 --top-c 10 exp/sets exp/ubm exp/anchors""",
     4: "steps/make_supervectors.sh --nj 1 exp/sets exp/ubm exp/supervectors",
     5: "steps/train_nap.sh --nj 1 --rank 60 exp/sets/nap exp/supervectors/train.scp exp/nap",
-    6: "steps/train_svms.sh --nj 1 exp/sets exp/supervectors exp/nap exp/svm",
-    7: "steps/calibrate.sh --nj 1 --rank 60 exp; steps/score_svms.sh --nj 1 data exp",
+    6: """steps/train_backend.sh --nj 1 exp svm exp/svm
+       steps/enroll.sh --nj 1 exp svm exp/sets exp/supervectors exp/svm""",
+    7: """steps/make_folds.sh exp/sets exp/calibration; steps/calibrate.sh --nj 1 exp exp/calibration
+       steps/score_sets.sh --nj 1 data exp""",
     8: "steps/report.sh data exp",
 }
 DIM, RANK, COHORT, BACKGROUND, MODELS, SESSIONS, TESTS = 49_152, 60, 400, 4000, 763, 20, 10_000
 
 
-def write_task(sets):
-    """Data directories, with every model tried on every test."""
+def write_task(sets, streams="svm anchor_rank"):
+    """Data directories, with every model tried on every test, and an empty run of these streams."""
     for name, data in sets.items():
         data.write(f"data/{name}")
     pairs = all_pairs(list(sets["enroll"].spk2utt), list(sets["test"].utt2spk))
     is_target = np.equal.outer(pairs.models, list(sets["test"].utt2spk.values())).ravel()
     write_trials("data/test/trials", Trials(pairs.models, pairs.tests, pairs.model_index, pairs.test_index, is_target))
     write_lines("data/test2enroll", ["test enroll"])
+    options = Options(ROOT / "egs/custom/run.sh", ROOT, "run.py")
+    options.settle(["--work", ".", "--preset", "svm-paper", "--streams", streams, "--nap-rank", str(RANK)])
+    shutil.rmtree("exp", ignore_errors=True)
+    Path("exp").mkdir()
+    describe_run(Path("exp"), Description(Plan.of(options).streams, ["all"], 8000, {}))
 
 
 def growth(_runs):
@@ -118,8 +131,8 @@ def sre12_size(_runs):
     for name, numbers in speakers.items():
         utt2spk = dict(sorted((f"{speaker:05}-{name}{n}", f"{speaker:05}") for n, speaker in enumerate(numbers)))
         sets[name] = DataDir({"utt2spk": utt2spk, "feats.scp": dict.fromkeys(utt2spk, "unused")})
-    write_task(sets)
-    once("rm -rf exp; steps/select_sets.sh data exp")
+    write_task(sets, "svm")
+    once("steps/select_sets.sh data exp")
     _write_supervectors(sets)
     total = 0
     for stage in range(5, 9):

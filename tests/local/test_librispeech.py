@@ -109,3 +109,8 @@ def test_chapters_are_cut_at_their_limit_and_the_lowest_numbered_one_enrols(here
     assert list(read_table("data/dev_clean_enroll/utt2spk")) == ["1-99-0000", "1-99-0001", "1-99-0002"]
     expected = [f"1 1-100-000{n} target" for n in range(3)] + [f"1 2-5-000{n} nontarget unknown" for n in range(3)]
     assert (here / "data/dev_clean/trials").read_text().splitlines() == expected
+
+
+def test_the_recipe_downloads_from_the_mirror_that_it_is_given(tmp_path):
+    mirror = (tmp_path / "no mirror").as_uri()
+    assert mirror in refusal(ROOT / "egs/librispeech/run.sh", "--mirror", mirror, "--work", tmp_path / "work")
