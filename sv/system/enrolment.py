@@ -9,6 +9,7 @@ from sv.io.kaldi.tables import open_lookup, open_writer, stack_vectors
 from sv.io.lists.datadir import invert
 from sv.io.origin import Origin
 from sv.models.svm import MAX_VECTORS
+from sv.progress import progress
 from sv.system.backends.base import Labelled
 from sv.system.stream import Stream
 
@@ -50,7 +51,8 @@ def enroll_set(
     with ExitStack() as stack:
         table = stack.enter_context(open_lookup(vectors, 1))
         writers = [stack.enter_context(open_writer(name, origin=origin)) for name in wspecifiers[: 1 + anti]]
-        for utts in _blocks(invert(utt2model), len(utt2model) if anti else _BLOCK_UTTERANCES):
+        blocks = list(_blocks(invert(utt2model), len(utt2model) if anti else _BLOCK_UTTERANCES))
+        for utts in progress(blocks, "blocks of models", len(blocks)):
             labels = [utt2model[utt] for utt in utts]
             rows = stack_vectors(table, utts)
             if stream.backend.is_fitted and rows.shape[1] != (dim := stream.training_dim):
