@@ -67,4 +67,4 @@ def choose_threshold(
             return Threshold(bayes_threshold(0.5 / candidates), f"{reason}, but a stranger keeps half of the prior")
         return Threshold(bayes_threshold(settings.p_target), reason)
     scores = _scores_on_each_other(*enrolled) if enrolled and not system.adapted else None
-    return default_threshold(scores, max(candidates, 1), adapted=system.adapted)
+    return default_threshold(scores, max(candidates, 1), adapted=system.adapted, pretrained=system.is_pretrained)

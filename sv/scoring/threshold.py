@@ -21,6 +21,8 @@ CALIBRATED = math.log((1 - FALSE_ACCEPTS) / FALSE_ACCEPTS)
 # spreads above their mean is at most k^2 / 2, and 10.5 allows k = 4.6, twice what 1 % needs on the training audio.
 _PRIOR_CENTRE, _CENTRE_WEIGHT = 2.0, 2
 _PRIOR_SPREAD, _SPREAD_WEIGHT = 2.5, 10
+# A pretrained network has heard many channels and languages, so new ones raise its impostors less. This gives 8.0.
+_PRETRAINED_CENTRE = -0.5
 # Calibrated LLRs have a variance of twice the size of their mean, and other audio about doubles it. This widens the
 # prior for a strong system, whose impostors lie far from zero.
 _VARIANCE_PER_CENTRE = 4
@@ -37,12 +39,17 @@ class Threshold:
     reason: str
 
 
-def _predict(quartile: float, variance: float, prior_variance: float, observations: int, attempts: int) -> float:
-    """The LLR that an impostor who is tried against `attempts` speakers reaches with probability 1 %."""
+def _predict(quartile: float, variance: float, prior: tuple[float, float], observations: int, attempts: int) -> float:
+    """The LLR that an impostor who is tried against `attempts` speakers reaches with probability 1 %.
+
+    Args:
+        prior: Its centre and its variance.
+    """
     from scipy.special import stdtrit
 
+    prior_centre, prior_variance = prior
     # The prior may raise the centre, but it never argues against scores that are worse than it expects.
-    centre = quartile + max(_PRIOR_CENTRE - quartile, 0) * _CENTRE_WEIGHT / (_CENTRE_WEIGHT + observations)
+    centre = quartile + max(prior_centre - quartile, 0) * _CENTRE_WEIGHT / (_CENTRE_WEIGHT + observations)
     freedom = _SPREAD_WEIGHT + max(observations - 1, 0)
     variance += (prior_variance - variance) * _SPREAD_WEIGHT / freedom
     spread = math.sqrt(variance * (1 + 1 / (_CENTRE_WEIGHT + observations)))
@@ -55,13 +62,13 @@ def _predict(quartile: float, variance: float, prior_variance: float, observatio
     return max(shared, single + math.log(2))  # A compound LLR exceeds its simple one by up to log 2.
 
 
-def _bound(scores: FloatArray, attempts: int) -> float:
+def _bound(scores: FloatArray, attempts: int, prior_centre: float) -> float:
     """The prediction from the top quarter of the speakers' scores on each other.
 
     About half of the pairs may cross genders and score lower, so the upper quartile of all pairs is a safe centre for
     impostors of the speaker's own gender.
     """
-    from_prior = _predict(_PRIOR_CENTRE, 0, _PRIOR_SPREAD**2, 0, attempts)
+    from_prior = _predict(prior_centre, 0, (prior_centre, _PRIOR_SPREAD**2), 0, attempts)
     if len(scores) < 2:
         return from_prior
     pairs = scores[~np.eye(len(scores), dtype=bool)]
@@ -69,7 +76,7 @@ def _bound(scores: FloatArray, attempts: int) -> float:
     variance = float(np.mean((pairs[pairs >= quartile] - quartile) ** 2)) / _SQUARE_ABOVE_QUARTILE
     # The pairs share their speakers, so each speaker after the first counts as just one observation.
     plain, widened = (
-        _predict(quartile, variance, prior_variance, len(scores) - 1, attempts)
+        _predict(quartile, variance, (prior_centre, prior_variance), len(scores) - 1, attempts)
         for prior_variance in (_PRIOR_SPREAD**2, _VARIANCE_PER_CENTRE * abs(quartile))
     )
     # Low scores hint at a strong system, but that is no cause for more caution than having no scores at all.
@@ -87,25 +94,28 @@ def _without_second_names(scores: FloatArray) -> FloatArray:
     closeness = np.where(np.eye(len(scores), dtype=bool), -np.inf, (scores + scores.T) / 2)
     nearest = closeness.argmax(axis=1)
     suspect = (nearest[nearest] == speakers) & (nearest < speakers)
-    limit = max(CALIBRATED, _bound(scores[np.ix_(~suspect, ~suspect)], len(scores)))
+    limit = max(CALIBRATED, _bound(scores[np.ix_(~suspect, ~suspect)], len(scores), _PRIOR_CENTRE))
     keep = ~suspect | (closeness.max(axis=1) <= limit)
     return np.asarray(scores[np.ix_(keep, keep)])
 
 
-def default_threshold(scores: FloatArray | None = None, attempts: int = 1, *, adapted: bool = False) -> Threshold:
+def default_threshold(
+    scores: FloatArray | None = None, attempts: int = 1, *, adapted: bool = False, pretrained: bool = False
+) -> Threshold:
     """The threshold for a user who gave no prior. It is never below that of a calibrated LLR.
 
     Args:
         scores: (speakers, speakers): the LLR of each one's model on each one's speech. None if there is no store.
         attempts: How many speakers a recording is tried against: 1 to verify, and all who are enrolled to identify.
         adapted: The system was fitted to the user's audio, so its LLRs are taken at their word.
+        pretrained: Its score comes from a pretrained network alone.
     """
     # However many are enrolled, a stranger keeps half of the prior.
     least = max(CALIBRATED, math.log(2 * attempts - 1))
     if adapted:
         return Threshold(least, "the system is adapted to this audio, so its LLRs are trusted")
     scores = _without_second_names(np.zeros((0, 0)) if scores is None else scores)
-    bound = _bound(scores, attempts)
+    bound = _bound(scores, attempts, _PRETRAINED_CENTRE if pretrained else _PRIOR_CENTRE)
     if len(scores) < 2:
         return Threshold(max(least, bound), "cautious, as no other speaker shows how impostors score on this audio")
     evidence = f"the scores of {len(scores)} enrolled speakers on each other"

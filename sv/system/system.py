@@ -20,6 +20,7 @@ from sv.system.extractors import EXTRACTORS
 from sv.system.files import MANIFEST, NOISES, RUN_DESCRIPTION, Files, SealedFiles
 from sv.system.part import Part, all_outputs
 from sv.system.speech import AudioSettings, Listener, Speech, check_speech
+from sv.system.stream import is_fused
 
 log = logging.getLogger(__name__)
 
@@ -34,6 +35,7 @@ class TrainedModels:
         parts: The models of each gender, or of `all`.
         scores: The name of the main score: `fusion`, or that of the only fitted stream.
         vector_tables: The tables of each data directory that its streams import.
+        is_pretrained: Whether the main score comes from pretrained networks alone.
     """
 
     def __init__(self, files: Files) -> None:
@@ -42,6 +44,8 @@ class TrainedModels:
         self.scores = next(iter(self.parts.values())).main_score
         tables = [EXTRACTORS[stream.extractor].table(stream.options) for stream in self.description.streams]
         self.vector_tables, self.takes_audio = list(dict.fromkeys(filter(None, tables))), not all(tables)
+        fused = filter(is_fused, self.description.streams)
+        self.is_pretrained = {EXTRACTORS[stream.extractor].is_pretrained for stream in fused} == {True}
 
     def part(self, gender: str) -> Part:
         if gender not in self.parts:

@@ -10,6 +10,7 @@ Usage: decisions.py [options] <system-dir> <corpora-dir>
 """
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -43,6 +44,7 @@ def score(system, speakers):
     owners, speeches = zip(*tests, strict=True)
     enrolments = zip(*(pooled(vectors[:SAMPLE_RECORDINGS]) for vectors in recordings.values()), strict=True)
     return {
+        "pretrained": system.is_pretrained,
         "llrs": part.llrs(models, part.vectors(speeches)),
         "on_each_other": part.llrs(models, [np.stack(stream) for stream in enrolments]),
         "target": np.equal.outer(list(models), owners),
@@ -54,7 +56,8 @@ def errors(scores, store, fixed=None):
     """The figures of ROWS for one store, each as a total and a count."""
     llrs, target, same_gender = (scores[name][store] for name in ("llrs", "target", "same_gender"))
     evidence = scores["on_each_other"][np.ix_(*[store[:SAMPLE_SPEAKERS]] * 2)]
-    to_verify, to_identify = (fixed or default_threshold(evidence, attempts).value for attempts in (1, len(store)))
+    rule = partial(default_threshold, evidence, pretrained=bool(scores.get("pretrained")))
+    to_verify, to_identify = (fixed or rule(attempts).value for attempts in (1, len(store)))
     compound, enrolled = compound_llr(llrs, CompoundSettings()), target.any(axis=0)
     identified = compound.max(axis=0) >= to_identify
     right = identified & (compound.argmax(axis=0) == target.argmax(axis=0))

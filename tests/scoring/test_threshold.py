@@ -89,3 +89,9 @@ def test_three_speakers_who_share_a_channel_are_not_taken_for_one_person():
 def test_an_adapted_system_has_the_thresholds_of_bayes():
     assert default_threshold(np.full((3, 3), 9.0), adapted=True).value == pytest.approx(LOG_99)
     assert default_threshold(None, 1000, adapted=True).value == pytest.approx(math.log(0.9995 / 0.0005))
+
+
+def test_a_pretrained_network_needs_less_caution_but_high_impostor_scores_still_raise_its_threshold():
+    assert default_threshold(pretrained=True).value == pytest.approx(default_threshold().value - 2.5)
+    high = np.random.default_rng(0).normal(6, 2, (12, 12))
+    assert default_threshold(high, pretrained=True) == default_threshold(high)

@@ -32,6 +32,7 @@ class Extractor(ABC):
         input_folder_name: If it learns nothing from a run's data: where stage 1 puts the vectors of all utterances.
         packages: Optional Python packages that it needs, which `extra` of this package installs.
         is_searchable: Whether the cosine of its vectors ranks speakers, so that an index can hold them.
+        is_pretrained: Whether it has learnt from far more channels and languages than a run's data holds.
     """
 
     Options: ClassVar[type[Settings]] = Settings
@@ -41,6 +42,7 @@ class Extractor(ABC):
     packages: ClassVar[tuple[str, ...]] = ()
     extra: ClassVar[str] = ""
     is_searchable: ClassVar[bool] = False
+    is_pretrained: ClassVar[bool] = False
 
     def __init__(self, stream: StreamDescription, files: Files) -> None:
         self._stream, self._files = stream, files

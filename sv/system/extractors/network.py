@@ -29,6 +29,7 @@ class Embedding(Extractor):
     packages = ("onnxruntime", "huggingface_hub")
     extra = "neural"
     is_searchable = True
+    is_pretrained = True
 
     @classmethod
     def sample_rate(cls, options: Mapping[str, str]) -> int:
