@@ -10,6 +10,8 @@ See also: score_cosine.py, extract_embeddings.py
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from sv import cli
 from sv.errors import nonempty
 from sv.io.kaldi.tables import open_writer, read_vectors
@@ -22,15 +24,18 @@ from sv.settings import Settings, setting
 
 @dataclass(frozen=True)
 class Options(Settings):
-    normalize_length: bool = setting(True, "Scale each vector to unit length first, so that all count alike")
+    normalize_length: bool = setting(True, "Bring a speaker's vectors to their mean length first, to count alike")
 
 
 def main(vectors_in: str, utt2spk: str, means_out: AveragedArraysOut, *, options: Options) -> None:
     speakers = dict(nonempty(read_table(utt2spk, 2).items(), utt2spk))
     utts, vectors = read_vectors(vectors_in, list(speakers))
-    if options.normalize_length:
-        vectors = directions(vectors, utts, vectors_in)
-    means = label_means(vectors, list(speakers.values()))
+    labels = list(speakers.values())
+    if options.normalize_length:  # The scale is kept, so that a mean of the original vectors can still centre these.
+        lengths = label_means(np.linalg.norm(vectors, axis=1, keepdims=True), labels)
+        means = lengths * label_means(directions(vectors, utts, vectors_in), labels)
+    else:
+        means = label_means(vectors, labels)
     with open_writer(means_out, origin=origin_of(vectors_in)) as write:
         for speaker, mean in zip(sorted(set(speakers.values())), means, strict=True):
             write(speaker, mean)

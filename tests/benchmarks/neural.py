@@ -49,7 +49,7 @@ def save(name, samples):
 def extraction(files):
     import onnx
 
-    model, utterances = onnx.load(MODEL), speech(files[::8][:100])
+    model, utterances = onnx.load(MODEL), speech(files[::10][:80])
     is_wespeaker = model.graph.input[0].name == "feats"
     metadata = {"framework": "wespeaker" if is_wespeaker else "3d-speaker", "language": "any", "sample_rate": "16000"}
     metadata |= {"normalize_samples": str(int(not is_wespeaker)), "feature_normalize_type": "global-mean"}

@@ -71,13 +71,14 @@ def test_a_vector_without_direction_is_named():
     assert "t0 has no direction" in refusal("score_cosine.py ark:enroll ark:zero trials scores")
 
 
-def test_speakers_are_means_of_unit_vectors_and_never_replace_the_vectors_of_a_swapped_argument():
+def test_speakers_are_means_of_directions_and_never_replace_the_vectors_of_a_swapped_argument():
     write_table("utt2spk", {"e0": "bo", "e1": "ann", "e3": "bo"})
     run("average_vectors.py ark:enroll utt2spk ark:means")
     unit = {key: vector / np.linalg.norm(vector) for key, vector in ENROLL.items()}
     speakers, means = read_vectors("ark:means")
     assert speakers == ["ann", "bo"]
-    np.testing.assert_allclose(means, [unit["e1"], (unit["e0"] + unit["e3"]) / 2], atol=1e-6)
+    length = np.linalg.norm([ENROLL["e0"], ENROLL["e3"]], axis=1).mean()
+    np.testing.assert_allclose(means, [ENROLL["e1"], length * (unit["e0"] + unit["e3"]) / 2], atol=1e-5)
     assert "will not overwrite enroll" in refusal("average_vectors.py ark:means utt2spk ark:enroll")
 
 

@@ -42,19 +42,18 @@ def task(tmp_path_factory):
     pairs = ((f"s{number}", utt) for number in SETS["enroll"][0] for utt in tests)
     write_lines(folder / "trials", (f"{m} {utt} {'non' * (tests[utt] != m)}target" for m, utt in pairs))
     options += ["--trials=trials", "--preset=vectors", "--vectors=emb.scp", "--num-folds=2", "--nj=1", "--work=work"]
-    run(RUN, *options, cwd=folder)
+    run(RUN, *options, "--streams=vectors_cosine", cwd=folder)  # The neural preset's test runs the other back ends.
     return folder
 
 
 @pytest.mark.slow
-def test_the_plain_cosine_is_plain_and_the_fusion_is_no_worse(task):
+def test_the_plain_cosine_is_plain_and_a_missing_vector_is_skipped(task):
     vectors = {k: v for name in SETS for k, v in zip(*read_vectors(f"ark:{task}/{name}/emb.ark"), strict=True)}
     scores = scores_of(task / "work/exp/scores/test/vectors_cosine")
     unit = {utt: vector / np.linalg.norm(vector) for utt, vector in vectors.items()}
     plain = [cosine(unit[f"{model}-a"] + unit[f"{model}-b"], unit[test]) for model, test in map(str.split, scores)]
     assert np.corrcoef(plain, list(scores.values()))[0, 1] > 1 - 1e-6  # Calibration only scales and shifts it.
-    errors = eers(task / "work")
-    assert errors["test", "fusion"] <= errors["test", "vectors_cosine"] < 25
+    assert eers(task / "work")["test", "vectors_cosine"] < 25
     assert read_table(task / "work/data/test/skipped") == {"s73-e": "not in emb.scp"}
 
 
@@ -62,12 +61,8 @@ def test_the_plain_cosine_is_plain_and_the_fusion_is_no_worse(task):
 def test_the_system_scores_other_directories_alike_and_refuses_other_vectors_and_audio(task, here):
     system, trials = task / "work/exp/system", task / "trials"
     sets = [write_set(here, name, "xvector.scp") for name in ("enroll", "test")]
-    run("score_trials.py", "--vectors=xvector.scp", "--scores=fusion,fusion_compound", system, *sets, trials, "out")
-    ours, theirs = (
-        {name: scores_of(folder / name) for name in ("fusion", "fusion_compound")}
-        for folder in (Path("out"), task / "work/exp/scores/test")
-    )
-    assert_same_scores(ours, theirs)
+    run("score_trials.py", "--vectors=xvector.scp", system, *sets, trials, "out")
+    assert_same_scores({"": scores_of(Path("out"))}, {"": scores_of(task / "work/exp/scores/test/vectors_cosine")})
     for change, message in ({"dim": 8}, "dimension 8, but 32"), ({"origin": {"network": "b"}}, "network=b"):
         shutil.rmtree("test")
         sets = task / "enroll", write_set(here, "test", **change)
