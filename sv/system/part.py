@@ -51,6 +51,9 @@ class Part:
     def __init__(self, files: Files, gender: str) -> None:
         self.gender, self.files, self._description = gender, files.inside(part_folder(gender)), files.description
         self.streams = {stream.name: Stream(stream, self.files) for stream in files.description.streams}
+        extractors = {stream.extractor.folder: stream.extractor for stream in reversed(self.streams.values())}
+        for stream in self.streams.values():  # Streams that share an extractor load its models once.
+            stream.extractor = extractors[stream.extractor.folder]
         self.fitted = [stream for stream in self.streams.values() if stream.backend.is_fitted]
         fused = [stream for stream in self.fitted if is_fused(stream.description)]
         self.main_score = "fusion" if len(fused) > 1 else [*fused, *self.fitted, *self.streams.values()][0].name
