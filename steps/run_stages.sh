@@ -55,12 +55,22 @@ if in_stage 4 "Vectors"; then
     steps/make_supervectors.sh "${jobs[@]}" --relevance "$relevance" "$features_dir" "$ubm_dir" "$extractor_dir" \
       $sets $(scored_sets "$features_dir")
   done
+  while each ivector; do
+    [[ -z $sets ]] || steps/train_ivector_extractor.sh "${jobs[@]}" --ivector-dim "$ivector_dim" \
+      --num-iters "$ivector_iters" "$features_dir/train" "$ubm_dir" "$extractor_dir"
+    steps/make_ivectors.sh "${jobs[@]}" "$features_dir" "$ubm_dir" "$extractor_dir" $sets $(scored_sets "$features_dir")
+  done
 fi
 
 if in_stage 5 "Projections"; then
-  if must_train projections; then while each nap; do
-    steps/train_nap.sh "${jobs[@]}" --rank "$nap_rank" "$part/sets/nap" "$extractor_dir/train.scp" "$projection_dir"
-  done; fi
+  if must_train projections; then
+    while each nap; do
+      steps/train_nap.sh "${jobs[@]}" --rank "$nap_rank" "$part/sets/nap" "$extractor_dir/train.scp" "$projection_dir"
+    done
+    while each lda; do
+      steps/train_lda.sh "${jobs[@]}" --dim "$lda_dim" "$part/sets/nap" "$extractor_dir/train.scp" "$projection_dir"
+    done
+  fi
 fi
 
 if in_stage 6 "Back ends: cohorts, and the classical and anti-models of the enrolled speakers"; then

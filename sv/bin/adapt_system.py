@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Fit a system to your own audio, and write the result as a new system. Stores and indexes work with both.
 
-A folder of recordings by many different people renews the cohorts that scores are normalised against. A data
-directory, whose utt2spk says who speaks, renews the calibration too.
+A folder of recordings by many different people renews the cohorts that scores are normalised against, and adapts
+any PLDA model. A data directory, whose utt2spk says who speaks, renews the calibration too.
 
 Usage: adapt_system.py [options] <system-dir> <audio-folder or data-dir> <new-system-dir>
  e.g.: adapt_system.py exp/system calls/ adapted

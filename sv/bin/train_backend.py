@@ -11,10 +11,9 @@ See also: enroll_models.py, score_fold.py
 from pathlib import Path
 
 from sv import cli
-from sv.io.kaldi.objects import write_matrix
 from sv.system.scorer import Cohort
 from sv.system.selection import PartSettings
-from sv.system.stream import write_cohort
+from sv.system.stream import write_cohort, write_parameters
 from sv.system.tables import wspecifier
 
 
@@ -22,8 +21,7 @@ def main(exp: str, name: str, backend_dir: str, *, part: PartSettings) -> None:
     stream, folder = part.stream(exp, name), Path(backend_dir)
     origin, table = stream.origin(), wspecifier(folder / "tnorm.scp")
     stream.backend.fit()
-    for parameter in stream.backend.parameter_names:
-        write_matrix(folder / f"{parameter}.mat", stream.backend.parameters[parameter])
+    write_parameters(stream.backend, folder)
     write_cohort(Cohort.fit(stream.backend), folder, table, origin)
 
 

@@ -8,16 +8,11 @@ Usage: train_ubm.py [options] <feats-rspecifier> <model-out>
 See also: acc_ubm_stats.py, update_ubm.py, steps/train_ubm.sh
 """
 
-import tempfile
-from collections.abc import Iterator
-
-import numpy as np
-
 from sv import cli
-from sv.arrays import FloatArray
 from sv.io.kaldi.features import FeatureReader, FeatureSettings
 from sv.io.kaldi.gmm_file import write_gmm
 from sv.io.overwrite import GmmOut
+from sv.io.spool import spooled
 from sv.models.ubm import InitSettings, IterationSettings, UpdateSettings, em_step, initial_model
 
 
@@ -31,22 +26,11 @@ def main(
     source: FeatureSettings,
 ) -> None:
     features = FeatureReader(feats, source)
-    with tempfile.TemporaryFile() as spool:
-
-        def first_pass() -> Iterator[FloatArray]:
-            for _, frames in features.utterances():
-                if options.num_iters:
-                    np.save(spool, frames)
-                yield frames
-
-        def later_pass() -> Iterator[FloatArray]:
-            spool.seek(0)
-            while spool.peek(1):
-                yield np.load(spool)
-
-        ubm = initial_model(first_pass(), init, update)
+    utterances = (frames for _, frames in features.utterances())
+    with spooled(utterances) as one_pass:
+        ubm = initial_model(one_pass() if options.num_iters else utterances, init, update)
         for iteration in range(options.num_iters):
-            ubm, log_likelihood = em_step(ubm, later_pass(), update)
+            ubm, log_likelihood = em_step(ubm, one_pass(), update)
             cli.log.info("Iteration %d: log likelihood %.4f a frame", iteration + 1, log_likelihood)
     write_gmm(model_out, ubm, origin=features.origin)
 

@@ -1,4 +1,4 @@
-"""Fitting a system to the user's own audio: new cohorts and, if the speakers are known, a new calibration."""
+"""Fitting a system to the user's own audio: new cohorts and PLDA and, if the speakers are known, a new calibration."""
 
 import logging
 import shutil
@@ -20,13 +20,13 @@ from sv.io.text import write_table
 from sv.progress import SkipSettings
 from sv.scoring.calibration import Calibration, train_calibration
 from sv.settings import setting
-from sv.system.backends.base import Labelled
+from sv.system.backends.base import Backend, Labelled
 from sv.system.files import hash_files, seal
 from sv.system.folds import make_folds
 from sv.system.part import Part, calibration_inputs
 from sv.system.scorer import Cohort
 from sv.system.speech import AudioSettings
-from sv.system.stream import LOCAL, Stream, write_cohort
+from sv.system.stream import LOCAL, Stream, write_cohort, write_parameters
 from sv.system.system import System
 
 log = logging.getLogger(__name__)
@@ -57,12 +57,14 @@ class _LocalStream:
     def clean(self, utts: Sequence[str]) -> FloatArray:
         return np.stack([self._local.vectors[utt][self._index][0] for utt in utts])
 
-    def cohort(self, without: frozenset[str] = frozenset()) -> Cohort:
+    def adapted(self, without: frozenset[str] = frozenset()) -> tuple[Backend, Cohort]:
+        """The back end and the cohort that the local speech gives, if some of its speakers are left out."""
         utt2spk = {utt: speaker for utt, speaker in self._local.data.utt2spk.items() if speaker not in without}
         rows = [row for row, speaker in enumerate(self._speakers) if speaker not in without]
         speakers = [self._speakers[row] for row in rows]
         segments = self.clean(list(utt2spk))
-        return Cohort.of(self.stream.backend, self._models[rows], speakers, segments, list(utt2spk.values()))
+        backend = self.stream.adapted_backend(segments)
+        return backend, Cohort.of(backend, self._models[rows], speakers, segments, list(utt2spk.values()))
 
 
 def _calibrations(part: Part, streams: list[_LocalStream], local: LocalSpeech, sessions: int) -> dict[str, Calibration]:
@@ -73,7 +75,7 @@ def _calibrations(part: Part, streams: list[_LocalStream], local: LocalSpeech, s
         trials, models = fold.trials(), sorted(set(fold.enrolment.values()))
         labels.append(np.asarray(trials.is_target))
         for each in streams:
-            scorer = each.stream.scorer_with(each.stream.backend, each.cohort(frozenset(fold.speakers)))
+            scorer = each.stream.scorer_with(*each.adapted(frozenset(fold.speakers)))
             kinds = scorer.enroll_and_score(each.labelled(fold.enrolment), each.clean(trials.tests), anti=True)
             for kind, values in zip(each.stream.kinds, kinds, strict=True):
                 scores[kind].append(ScoreMatrix(models, trials.tests, values).pick(trials))
@@ -107,7 +109,8 @@ def _write_part(part: Part, local: LocalSpeech, settings: AdaptSettings, is_labe
     (out / "sets" / LOCAL).mkdir(exist_ok=True)
     write_table(out / "sets" / LOCAL / "utt2spk", local.data.utt2spk)
     for each in streams:
-        folder, cohort = out / each.stream.folder, each.cohort()
+        folder, (backend, cohort) = out / each.stream.folder, each.adapted()
+        write_parameters(backend, folder)
         write_cohort(cohort, folder, f"ark:{folder}/tnorm.ark")
         with open_writer(f"ark:{folder}/{LOCAL}.ark") as write:
             for utt, vector in zip(local.data.utt2spk, cohort.segments(), strict=True):

@@ -30,6 +30,9 @@ _STARTS = {
     "a duration": _NUMBER,
     "a GMM": rb"(\0B)?<DiagGMM",
     "UBM statistics": rb"\0B<GMMACCS>",
+    "an i-vector extractor": rb"(\0B)?<IvectorExtractor>",
+    "i-vector statistics": rb"\0B<IvectorSums>",
+    "a PLDA model": rb"(\0B)?<Plda>",
     "a calibration": rb'\{\s*"format": "sv-calibration"',
     # A list whose third fields are all 0 or 1 holds the labels of trials.
     "a score list": rb"sv-scores |(\S+\s+\S+\s+[01]\s*\n)*\S+[ \t]+\S+[ \t]+(?![01]\s*\n)" + _NUMBER + rb"\s",
@@ -158,6 +161,9 @@ DurationsOut = Annotated[str, Output("an archive of durations", "a duration")]
 CalibrationOut = Annotated[str, Output("a calibration")]
 CountsOut = Annotated[str, Output("a list of frame counts")]
 GmmOut = Annotated[str, Output("a GMM")]
+IvectorExtractorOut = Annotated[str, Output("an i-vector extractor")]
+IvectorStatsOut = Annotated[str, Output("i-vector statistics")]
+PldaOut = Annotated[str, Output("a PLDA model")]
 MatrixOut = Annotated[str, Output("a matrix or vector")]
 ScoresOut = Annotated[str, Output("a score list")]
 MappedScoresOut = Annotated[str, Output("a score list", signed=True)]

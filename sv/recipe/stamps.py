@@ -87,7 +87,11 @@ JOBS = {
     "vectors": Job(4, ("ubms",), _UBMS, ("{vectors}/train.*", "{vectors}/final.*"), "the training vectors"),
     "projections": Job(5, ("vectors",), (), _PROJECTIONS, "the projections", is_replaceable=True),
     "backends": Job(
-        6, ("vectors",), _PROJECTIONS, ("{backend}/tnorm.*", "{backend}/*.mat"), "the back ends and cohorts"
+        6,
+        ("vectors",),
+        _PROJECTIONS,
+        ("{backend}/tnorm.*", "{backend}/*.mat", "{backend}/plda"),
+        "the back ends and cohorts",
     ),
     "calibration": Job(
         7, ("vectors", "backends"), ("{part}/calibration/fold*/*",), ("{part}/calibration/*.json",), "the calibration"

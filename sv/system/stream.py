@@ -1,5 +1,6 @@
 """One stream of a system: an extractor with a back end, each read from its files when it is first needed."""
 
+import copy
 from collections import UserDict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
@@ -7,7 +8,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from sv.arrays import FloatArray
-from sv.io.kaldi.models import read_nap
+from sv.io.kaldi.models import parameter_file, read_parameter, write_parameter
 from sv.io.kaldi.objects import read_matrix, write_matrix
 from sv.io.kaldi.tables import open_writer, read_vectors
 from sv.io.origin import Origin, projected_origin, vector_origin
@@ -71,13 +72,12 @@ class Stream:
         return read_vectors(self.training_table, utts)[1]
 
     def parameter_files(self) -> dict[str, str]:
-        files = {name: f"{self.folder}/{name}.mat" for name in self.backend.parameter_names}
+        files = {name: f"{self.folder}/{parameter_file(name)}" for name in self.backend.parameter_names}
         projection = self.description.folders.get("projection")
         return files | ({"projection": f"{projection}/final.mat"} if projection else {})
 
     def _read_parameter(self, name: str) -> FloatArray:
-        path = self._files.path(self.parameter_files()[name])
-        return read_nap(path) if path.parent.name == "nap" else read_matrix(path)
+        return read_parameter(self._files.path(self.parameter_files()[name]))
 
     def origin(self, *tables: str) -> Origin:
         """The origin of the models that it enrols from these tables, which must match its training vectors."""
@@ -122,6 +122,19 @@ class Stream:
         backend.fit_projection()
         backend.fit()
         return self.scorer_with(backend, Cohort.fit(backend))
+
+    def adapted_backend(self, vectors: FloatArray) -> Backend:
+        """A copy of the back end, adapted to unlabelled vectors."""
+        backend = copy.copy(self.backend)
+        backend.parameters = _LoadedOnDemand(self.backend.parameters.__getitem__)
+        backend.adapt(vectors)
+        return backend
+
+
+def write_parameters(backend: Backend, folder: Path) -> None:
+    """Write all but the projection into a back end's folder."""
+    for name in backend.parameter_names:
+        write_parameter(folder / parameter_file(name), backend.parameters[name])
 
 
 def write_cohort(cohort: Cohort, folder: Path, wspecifier: str, origin: Origin | None = None) -> None:

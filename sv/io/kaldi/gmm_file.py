@@ -1,50 +1,34 @@
 """Kaldi's `DiagGmm` files, such as `final.dubm`, in binary or text form."""
 
-import codecs
 from typing import IO
 
 import numpy as np
 
 from sv.arrays import FloatArray
 from sv.errors import InputError
-from sv.io.kaldi.objects import BINARY, checked, encode, located, read_binary
-from sv.io.kaldi.text_objects import read_text
+from sv.io.kaldi.model_reader import ModelReader
+from sv.io.kaldi.objects import BINARY, encode, located
 from sv.io.origin import Origin, digest, record_origin
 from sv.io.streams import Name, open_input, open_output
 from sv.models.gmm import DiagGmm
 
 
-def _read_token(stream: IO[bytes]) -> bytes:
-    token = b""
-    while len(token) < 40 and (byte := stream.read(1)) and not (token and byte.isspace()):
-        token = (token + byte).strip().removeprefix(codecs.BOM_UTF8)
-    return token
-
-
-def _expect(token: bytes, *allowed: bytes) -> None:
-    if token not in allowed:
-        found = repr(token)[1:] if token else "nothing"
-        raise InputError(f"damaged, or not a diagonal GMM: expected {allowed[0].decode()}, found {found}")
-
-
 def _read_parts(stream: IO[bytes]) -> tuple[FloatArray, FloatArray, FloatArray]:
-    token = _read_token(stream)
-    read = read_binary if token.startswith(BINARY) else read_text
-    token = token.removeprefix(BINARY)
-    if token.startswith(b"<FullGMM"):
+    reader = ModelReader(stream, "a diagonal GMM")
+    if reader.first.startswith(b"<FullGMM"):
         raise InputError("a full-covariance GMM; make a diagonal one with Kaldi's fgmm-global-to-gmm")
-    _expect(token, b"<DiagGMM>", b"<DiagGMMBegin>")
-    token = _read_token(stream)
+    reader.check(reader.first, b"<DiagGMM>", b"<DiagGMMBegin>")
+    token = reader.token()
     if token == b"<GCONSTS>":  # They follow from the rest.
-        read(stream)
-        token = _read_token(stream)
+        reader.unchecked_array()
+        token = reader.token()
     parts = []
     for label, ndim in (b"<WEIGHTS>", 1), (b"<MEANS_INVVARS>", 2), (b"<INV_VARS>", 2):
-        _expect(token, label)
+        reader.check(token, label)
         with located(label.decode()):
-            parts.append(checked(read(stream), ndim).astype(np.float64))
-        token = _read_token(stream)
-    _expect(token, b"</DiagGMM>", b"<DiagGMMEnd>")
+            parts.append(reader.array(ndim))
+        token = reader.token()
+    reader.check(token, b"</DiagGMM>", b"<DiagGMMEnd>")
     return parts[0], parts[1], parts[2]
 
 

@@ -1,17 +1,20 @@
-"""The files of adapted models, NAP matrices and calibrations."""
+"""The files of adapted models, the parameters of back ends, and calibrations."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import numpy as np
 
 from sv.arrays import FloatArray
 from sv.errors import InputError
-from sv.io.kaldi.objects import read_matrix
+from sv.io.kaldi.objects import read_matrix, write_matrix
+from sv.io.kaldi.plda_file import read_plda, write_plda
 from sv.io.kaldi.tables import open_lookup
 from sv.io.streams import Name
 from sv.io.text import read_json, write_json
 from sv.models.gmm import DiagGmm
+from sv.models.plda import Plda
 from sv.scoring.calibration import Calibration
 
 _CALIBRATION = "sv-calibration", 1
@@ -51,6 +54,24 @@ def read_nap(name: Name) -> FloatArray:
 def nap_dim(nap: FloatArray) -> int | None:
     """The dimension that vectors must have for it."""
     return nap.shape[1] if len(nap) else None
+
+
+def parameter_file(name: str) -> str:
+    """A back end's parameter is stored as a matrix, unless Kaldi has an object for it."""
+    return name if name == "plda" else f"{name}.mat"
+
+
+def read_parameter(path: Path) -> FloatArray:
+    if path.name == "plda":
+        return read_plda(path).as_matrix()
+    return read_nap(path) if path.parent.name == "nap" else read_matrix(path)
+
+
+def write_parameter(path: Path, values: FloatArray) -> None:
+    if path.name == "plda":
+        write_plda(path, Plda.from_matrix(values))
+    else:
+        write_matrix(path, values)
 
 
 def write_calibration(name: Name, calibration: Calibration) -> None:

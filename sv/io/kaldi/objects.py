@@ -39,7 +39,7 @@ def located(where: object) -> Iterator[None]:
         raise
 
 
-def _read_exactly(stream: IO[bytes], size: int) -> bytearray:
+def read_exactly(stream: IO[bytes], size: int) -> bytearray:
     """Read piece by piece, so that memory is taken only for data that exists."""
     data = bytearray()
     while len(data) < size:
@@ -56,18 +56,18 @@ class _CheckedSource:
         self._header, self._stream = io.BytesIO(header), stream
 
     def read(self, size: int) -> bytes | bytearray:
-        return self._header.read(size) or _read_exactly(self._stream, size)
+        return self._header.read(size) or read_exactly(self._stream, size)
 
 
 def read_binary(stream: IO[bytes]) -> FloatArray:
     """Read one binary object, from its type onwards."""
-    kind = bytes(_read_exactly(stream, 3))
+    kind = bytes(read_exactly(stream, 3))
     if kind in (b"CM2", b"CM3"):
-        kind += _read_exactly(stream, 1)
+        kind += read_exactly(stream, 1)
     if kind not in _HEADERS:
         found = "integers or a single number" if kind[0] in (4, 8) else repr(kind)[1:]
         raise InputError(f"expected a Kaldi matrix or vector of floats, found {found}")
-    header = _read_exactly(stream, struct.calcsize(_HEADERS[kind]))
+    header = read_exactly(stream, struct.calcsize(_HEADERS[kind]))
     shape = struct.unpack(_HEADERS[kind], header)
     compressed = kind.startswith(b"C")
     if min(shape) < 0 or (not compressed and set(header[::5]) != {4}):
@@ -87,7 +87,7 @@ def read_object(stream: IO[bytes]) -> FloatArray:
     first = stream.read(1)
     if first != BINARY[:1]:
         return read_text(stream, first)
-    if _read_exactly(stream, 1) != BINARY[1:]:
+    if read_exactly(stream, 1) != BINARY[1:]:
         raise InputError("expected a Kaldi matrix or vector, found other binary data")
     return read_binary(stream)
 

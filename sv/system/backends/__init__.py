@@ -3,9 +3,11 @@
 from sv.models.distances import METRICS
 from sv.system.backends.base import Backend
 from sv.system.backends.distance import Distance
+from sv.system.backends.plda import LdaPlda
 from sv.system.backends.svm import Svm
 
 BACKENDS: dict[str, type[Backend]] = {
     "svm": Svm,
+    "plda": LdaPlda,
     **dict.fromkeys(METRICS, Distance),
 }

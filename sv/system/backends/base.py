@@ -76,6 +76,9 @@ class Backend(ABC):
     def fit(self) -> None:  # noqa: B027
         """Set the other `parameters`, given any projection."""
 
+    def adapt(self, vectors: FloatArray) -> None:  # noqa: B027
+        """Fit some of `parameter_names` to unlabelled vectors of the user's own. No model may depend on those."""
+
     @abstractmethod
     def enroll(self, enrolment: Labelled, anti: bool = False) -> list[FloatArray]:
         """One model for each label, whoever else enrols; then, with `anti`, one anti-model for each."""

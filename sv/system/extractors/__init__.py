@@ -2,9 +2,11 @@
 
 from sv.system.extractors.anchors import Anchors
 from sv.system.extractors.base import Extractor
+from sv.system.extractors.ivector import Ivector
 from sv.system.extractors.supervector import Supervector
 
 EXTRACTORS: dict[str, type[Extractor]] = {
     "supervector": Supervector,
+    "ivector": Ivector,
     "anchors": Anchors,
 }

@@ -1,0 +1,65 @@
+#!/usr/bin/env python3
+"""Score trials with a PLDA model, as Kaldi's ivector-plda-scoring does. A trial that lacks a vector is an error.
+
+A speaker with several utterances is scored by their mean and their number. Give the utterances' vectors with
+--utt2spk or, as in Kaldi, the means with --num-utts. Without either, each enrolment vector is one utterance.
+
+Usage: score_plda.py [options] <plda> <enroll-vectors-rspecifier> <test-vectors-rspecifier> <trials> <scores-out>
+ e.g.: score_plda.py --lda=lda.mat --utt2spk=enroll/utt2spk plda scp:enroll.scp scp:test.scp trials scores
+See also: train_plda.py, adapt_plda.py
+"""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from sv import cli
+from sv.arrays import FloatArray
+from sv.errors import InputError, examples
+from sv.io.kaldi.plda_file import InputSettings, read_plda
+from sv.io.kaldi.tables import read_vectors
+from sv.io.lists.score_matrix import positions, score_trials
+from sv.io.lists.scores import write_scores
+from sv.io.lists.trials import read_trials
+from sv.io.origin import Origin, agree, origin_of
+from sv.io.overwrite import ScoresOut
+from sv.io.text import read_table
+from sv.models.plda import speaker_models
+from sv.settings import setting
+
+
+@dataclass(frozen=True)
+class Options(InputSettings):
+    utt2spk: str = setting("", "The speaker of each enrolment vector; the trials then name speakers")
+    num_utts: str = setting("", "Rspecifier of the number of utterances behind each enrolment vector, in text form")
+    normalize_length: bool = setting(True, "Scale each vector to the length that the model expects")
+
+    def models(self, enroll: str, names: list[str], dim: int) -> tuple[FloatArray, Origin]:
+        if not self.utt2spk:
+            counts = read_vectors(self.num_utts, names, 1)[1] if self.num_utts else np.ones((len(names), 1))
+            if counts.min() < 1:
+                raise InputError(f"{self.num_utts}: {names[counts.argmin()]} has {counts.min():g} utterances")
+            means, origin = self.read(enroll, names, dim)
+            return np.hstack([means, counts]), origin
+        if self.num_utts:
+            raise InputError("give --utt2spk or --num-utts, not both")
+        wanted = set(names)
+        speakers = {utt: speaker for utt, speaker in read_table(self.utt2spk, 2).items() if speaker in wanted}
+        if missing := sorted(wanted - set(speakers.values())):
+            raise InputError(f"{self.utt2spk} lacks {len(missing)} speakers of the trials: {examples(missing)}")
+        vectors, origin = self.read(enroll, list(speakers), dim)
+        return speaker_models(vectors, list(speakers.values()))[positions(names, sorted(names))], origin
+
+
+def main(plda_in: str, enroll: str, test: str, trials_in: str, scores_out: ScoresOut, *, options: Options) -> None:
+    plda, trials = read_plda(plda_in), read_trials(trials_in)
+    models, enrolment_origin = options.models(enroll, trials.models, len(plda.mean))
+    tests, test_origin = options.read(test, trials.tests, len(plda.mean))
+    agree((plda_in, origin_of(plda_in)), (enroll, enrolment_origin), (test, test_origin))
+    llrs = partial(plda.llrs, normalise=options.normalize_length)
+    write_scores(scores_out, trials, score_trials(trials, models, tests, llrs))
+
+
+if __name__ == "__main__":
+    cli.run(main)
