@@ -30,7 +30,7 @@ _VOTE_REACH, _PURE_VOTES = 20, 5
 _MIN_SHARE = 0.15  # Of the sound around a vowel, so much is vowels too.
 
 # What the vowels of a recording must have between them.
-_MIN_STEPS = 6
+_MIN_STEPS = 5
 _MIN_CLARITY = 3.7  # Contrast times periodicity. A restaurant has about 2.7, and a voice 6 dB above it 6.7.
 _MIN_CONTRAST, _CLEAR_CONTRAST = 9, 15
 
@@ -71,7 +71,7 @@ def _candidates(voicing: Voicing, voice: _Voice) -> BoolArray:
         return sum_around(steps * amplitude, _VOTE_REACH)
 
     voiced &= votes(alien) + _PURE_VOTES * votes(voicing.likeness > _PURE) < votes(voiced | alien) / 2
-    return voiced & (votes(voiced) > _MIN_SHARE * sum_around(amplitude, _VOTE_REACH))
+    return np.asarray(voiced & (votes(voiced) > _MIN_SHARE * sum_around(amplitude, _VOTE_REACH)))
 
 
 def _typical_contrast(voicing: Voicing, steps: BoolArray) -> float:

@@ -1,17 +1,19 @@
 """A trained system, and the way from audio to the speech that its extractors take."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 
-from sv.arrays import FloatArray
+from sv.arrays import BoolArray, FloatArray
 from sv.errors import InputError, UnusableError
 from sv.frontend.augment import NOISE_KINDS, NoisyCopier
 from sv.frontend.band import to_band
+from sv.frontend.extract import FrontEnd
 from sv.frontend.resample import resample
 from sv.io.audio import read_audio
+from sv.io.audio.lengths import check_limit, limited_to
 from sv.io.audio.wav_table import read_noises
 from sv.io.kaldi.objects import located
 from sv.io.streams import Name
@@ -94,23 +96,34 @@ class System(TrainedModels):
             f"{advice}, or go back to the audio and name a new folder"
         )
 
-    def analyse(self, samples: FloatArray, rate: int, min_speech: float) -> Speech:
-        """Bring audio to the band of the training data, and take it through every front end."""
-        if len(samples) > MAX_HOURS * 3600 * rate:
-            raise UnusableError(f"longer than the limit of {MAX_HOURS} hours; split it")
+    def _through_front_ends(
+        self, samples: FloatArray, rate: int, extract: Callable[[FrontEnd, FloatArray], tuple[FloatArray, BoolArray]]
+    ) -> Speech:
+        with limited_to(MAX_HOURS):
+            check_limit(len(samples), rate)
         band = self.description.band
         samples = to_band(samples, rate, band, all(front_end.mfcc.allow_upsample for front_end in self._front_ends))
         features, seconds = {}, []
         for front_end in self._front_ends:
             mfcc = front_end.mfcc
-            features[front_end] = _, voiced = front_end.extract(resample(samples, band, mfcc.rate))
+            features[front_end] = _, voiced = extract(front_end, resample(samples, band, mfcc.rate))
             seconds.append(int(voiced.sum()) * mfcc.window_shift / mfcc.rate)
-        check_speech(seconds[0] if all(seconds) else 0, min_speech)
-        return Speech(samples, band, features, seconds[0])
+        return Speech(samples, band, features, seconds[0] if all(seconds) else 0)
+
+    def analyse(self, samples: FloatArray, rate: int, min_speech: float) -> Speech:
+        """Bring audio to the band of the training data, and take it through every front end."""
+        speech = self._through_front_ends(samples, rate, FrontEnd.extract)
+        check_speech(speech.seconds, min_speech)
+        return speech
+
+    def unselected(self, samples: FloatArray, rate: int) -> Speech:
+        """All that is loud, speech or not, which is what the vectors in an index of release 0.1 were made from."""
+        return self._through_front_ends(samples, rate, FrontEnd.analyse)
 
     def listen(self, file: Name, settings: AudioSettings) -> Speech:
         """Read and analyse a file, whose name is never taken for a command."""
-        samples, rate = read_audio(Path(file), channel=settings.channel)
+        with limited_to(MAX_HOURS):
+            samples, rate = read_audio(Path(file), channel=settings.channel, track=settings.track)
         with located(file):
             return self.analyse(samples, rate, settings.min_speech)
 

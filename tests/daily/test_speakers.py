@@ -1,5 +1,6 @@
 import math
 import sys
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -7,8 +8,8 @@ import soundfile
 
 from sv import daily
 from sv.errors import InputError
-from sv.io.audio import read_audio
-from tests.daily.stored import SYSTEM, audio, fields, record
+from sv.io.audio import read_audio, wav_bytes
+from tests.daily.stored import FRONT_END_CHANGE, SYSTEM, audio, fields, record
 from tests.helpers import ROOT, attempt, refusal, run
 
 EXTEND, REPLACE = daily.EnrollSettings(extend=True), daily.EnrollSettings(replace=True)
@@ -34,7 +35,8 @@ def test_a_name_that_exists_is_neither_merged_nor_replaced_unasked(system, store
         daily.enroll(system, store, "fey", audio("fay-1"), EXTEND)
     assert llr(system, store, "fay") == before
     assert daily.enroll(system, store, "fay", audio("fiona-0"), REPLACE).recordings == 1
-    assert llr(system, store, "fay") == pytest.approx(llr(system, store, "fiona"), abs=0.01)
+    daily.enroll(system, store, "fiona", audio("fiona-0"), REPLACE)
+    assert llr(system, store, "fay") == pytest.approx(llr(system, store, "fiona"), abs=1e-4)
 
 
 def test_extending_equals_enrolling_at_once_and_the_same_audio_counts_once(system, store, caplog):
@@ -111,7 +113,7 @@ def test_unusable_audio_is_an_error_that_leaves_no_store(system, store, here):
             with pytest.raises(InputError, match=reason):
                 use(system, *arguments)
     with pytest.raises(InputError, match=r"0\.wav: no speech"):
-        daily.enroll(system, daily.Store("new"), "name", [audio("fay-0"), "0.wav"])
+        daily.enroll(system, daily.Store("new"), "name", ["0.wav", "0.wav"])
     assert not (here / "new").exists()
     chosen = daily.verify(system, store, "milo", "3.wav", daily.DecisionSettings(channel=1))
     assert chosen.llr == llr(system, store, "milo", "milo-1")
@@ -135,7 +137,7 @@ def test_verify_exits_with_0_1_or_2(store):
     verify = "verify_speaker.py", SYSTEM, "speakers"
     rejected = attempt(*verify, "fay", audio("fay-1"))
     printed = fields(rejected.stdout)
-    assert rejected.returncode == 1 and float(printed.pop("llr")) == pytest.approx(1.8272, abs=1e-3)
+    assert rejected.returncode == 1 and float(printed.pop("llr")) == pytest.approx(1.8272, abs=FRONT_END_CHANGE)
     assert "2 enrolled speakers" in printed.pop("reason")
     assert float(printed["p_target"]) == pytest.approx(1 / (1 + math.exp(float(printed["threshold"]))), rel=1e-3)
     assert (printed["decision"], printed["system"]) == ("reject", "fusion")
@@ -173,3 +175,30 @@ def test_the_tools_tell_a_speaker_called_unknown_from_an_unknown_speaker(system,
 def test_a_claimed_name_that_looks_like_an_option_is_never_accepted(name):
     assert attempt("verify_speaker.py", SYSTEM, "speakers", name, audio("fay-0")).returncode == 2
     assert attempt("verify_speaker.py", name).returncode == 0
+
+
+def test_a_recording_over_the_limit_is_refused_from_its_header(system, store):
+    header = bytearray(wav_bytes(np.zeros(0), 8000))
+    size = 2 * 7 * 3600 * 8000
+    header[4:8], header[40:44] = (size + 36).to_bytes(4, "little"), size.to_bytes(4, "little")
+    with open("long.wav", "wb") as file:
+        file.write(header)
+        file.truncate(44 + size)
+    tracemalloc.start()
+    with pytest.raises(InputError, match="limit of 6 hours"):
+        daily.verify(system, store, "fay", "long.wav")
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < size / 10
+
+
+def test_comparing_two_files_is_the_mean_of_verifying_each_against_the_other(system, here):
+    store = daily.Store("new")
+    for name in "fay-0", "fay-1":
+        daily.enroll(system, store, name, audio(name))
+    expected = (llr(system, store, "fay-0", "fay-1") + llr(system, store, "fay-1", "fay-0")) / 2
+    assert daily.compare(system, audio("fay-1"), audio("fay-0")).llr == pytest.approx(expected, abs=1e-3)
+    compare = "compare_speakers.py", "--p-target=0.5", SYSTEM, audio("fay-0")
+    results = [attempt(*compare, other) for other in (audio("fay-1"), audio("fiona-1"), "absent.wav")]
+    assert [result.returncode for result in results] == [0, 1, 2]
+    assert float(fields(results[0].stdout)["llr"]) == pytest.approx(expected, abs=1e-3)

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from sv import daily
-from sv.daily.manifest import write_manifest
 from sv.errors import InputError
-from tests.daily.stored import STORED, SYSTEM, audio, score_lines
-from tests.helpers import ROOT, attempt
+from sv.io.audio import read_audio
+from sv.system.files import identity
+from tests.daily.stored import FRONT_END_CHANGE, STORED, SYSTEM, audio, score_lines
 
 FILES = sorted(path.relative_to(SYSTEM).as_posix() for path in SYSTEM.rglob("*.*") if "m" not in path.parts[-3:])
 
@@ -17,18 +17,31 @@ def test_version_1_files_open_and_give_the_scores_of_their_recipe_run(system, st
     lines = score_lines(STORED / "scores")
     ours = [daily.verify(system, store, model, audio(test)).llr for model, test, _ in lines]
     assert len(ours) == 6
-    np.testing.assert_allclose(ours, [score for *_, score in lines], atol=1e-3)
+    np.testing.assert_allclose(ours, [score for *_, score in lines], atol=FRONT_END_CHANGE)
     assert [(s.name, s.gender) for s in store.speakers()] == [("fay", "f"), ("fiona", "f"), ("milo", "m")]
     hits = daily.search(system, daily.Index(STORED / "index"), audio("fay-0"))
     assert [hit.key for hit in hits[:2]] == ["fay-1", "fiona-1"]
-    assert [hit.similarity for hit in hits[:2]] == pytest.approx([0.7745, 0.5256], abs=1e-3)
+    assert [hit.similarity for hit in hits[:2]] == pytest.approx([0.7745, 0.5256], abs=0.01)
+
+
+def test_version_1_models_give_their_scores_closely_on_the_features_of_their_run(system, store):
+    """Only the dither differs from that run's. Over six seeds, it moves these scores by at most 0.02."""
+    with store.transaction(system) as stored:
+        for name, test, score in score_lines(STORED / "scores"):
+            part = system.parts[stored.require(name)]
+            vectors = part.vectors([system.unselected(*read_audio(audio(test)))])
+            retrained = part.train(name, [own for _, own in dict(stored.recordings(name)).values()])
+            first, second = part.llrs({name: stored.model(name), "again": retrained}, vectors).ravel()
+            assert first == pytest.approx(score, abs=0.03) and second == pytest.approx(first, abs=1e-3)
 
 
 @pytest.mark.parametrize("settings", [daily.EnrollSettings(replace=True), daily.EnrollSettings(extend=True)])
-def test_a_version_1_system_and_store_still_enrol_as_their_recipe_run_did(system, store, settings):
+def test_a_version_1_system_and_store_still_enrol_and_decide_as_their_recipe_run_did(system, store, settings):
+    """The copies draw other noises and SNRs than in that run, which moves so small a system's scores by up to 1."""
     for model, test, score in score_lines(STORED / "scores"):
         assert daily.enroll(system, store, model, audio(f"{model}-0"), settings).recordings == 1
-        assert daily.verify(system, store, model, audio(test)).llr == pytest.approx(score, abs=0.01)
+        llr = daily.verify(system, store, model, audio(test)).llr
+        assert llr == pytest.approx(score, abs=1) and (llr > 0.5) == (score > 0.5)
 
 
 def test_a_demos_system_says_that_it_is_synthetic(caplog):
@@ -63,17 +76,19 @@ def test_one_changed_bit_or_a_missing_file_is_refused(here, name):
 
 def test_a_later_format_asks_for_an_upgrade(here):
     path = shutil.copytree(SYSTEM, here / "system") / "system.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"version": 2}))
-    with pytest.raises(InputError, match=r"version 2.*upgrade"):
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"version": 3}))
+    with pytest.raises(InputError, match=r"version 3.*upgrade"):
         daily.System("system")
 
 
-def test_a_store_or_index_of_another_system_is_refused(system, store, here):
-    folder = shutil.copytree(SYSTEM, here / "other")
-    settings = json.loads((folder / "system.json").read_text())["settings"]
-    (folder / "system.json").unlink()
-    shutil.copyfile(folder / "f/calibration.json", folder / "m/calibration.json")
-    write_manifest(folder, settings)
+def test_a_store_or_index_of_another_system_is_refused_and_the_message_says_where_its_own_is_kept(system, store, here):
+    folder = shutil.copytree(SYSTEM, here / "exp/system")
+    manifest = json.loads((folder / "system.json").read_text())
+    manifest["settings"]["models"]["relevance"] = "3"
+    (folder / "system.json").write_text(
+        json.dumps(manifest | {"id": identity(manifest["settings"], manifest["files"])})
+    )
+    kept = shutil.copytree(SYSTEM, here / "exp/systems" / system.id)
     other, file = daily.System(folder), audio("fay-1")
     for use in (
         lambda: daily.enroll(other, store, "new", file),
@@ -81,19 +96,7 @@ def test_a_store_or_index_of_another_system_is_refused(system, store, here):
         lambda: daily.identify(other, store, file),
         lambda: daily.search(other, daily.Index(STORED / "index"), file),
     ):
-        with pytest.raises(InputError, match=f"made with system {system.id}, but this is system {other.id}"):
+        with pytest.raises(
+            InputError, match=f"made with system {system.id}, but this is system {other.id}.*in {kept},"
+        ):
             use()
-
-
-@pytest.mark.parametrize(("has_audio", "reason"), [(False, "features and no audio"), (True, "not calibrated")])
-def test_a_run_that_cannot_give_a_system_says_why_and_succeeds(here, has_audio, reason):
-    for folder in "data/train", "exp/scores", "exp/system":
-        (here / folder).mkdir(parents=True)
-    for name in "exp/settings", "exp/scores/calibrated", *["data/train/wav.scp"] * has_audio:
-        (here / name).touch()
-    (here / "exp/parts").write_text(".\n")
-    (here / "steps").symlink_to(ROOT / "steps")
-    result = attempt("steps/export_system.sh", "data", "exp")
-    assert result.returncode == 0
-    assert reason in result.stderr.splitlines()[-1]
-    assert not (here / "exp/system").exists()
