@@ -89,6 +89,45 @@ def anchor_vectors(runs):
     np.testing.assert_allclose(read_vectors("ark:ours")[1], (averages[1:] - averages[0]).T, atol=1e-3)
 
 
+def _ivectors(size, rank, utterances, iterations, runs):
+    """Both sides start from features and one UBM. Kaldi's posteriors are pruned as in its recipes."""
+    shell(
+        f"""head -{utterances} train/wav.scp | compute_mfcc.py {MFCC} --num-ceps=20 scp:- ark:- |
+          postprocess_feats.py ark:- ark:feats60
+        train_ubm.py --num-gauss={size} --num-iters=0 ark:feats60 ubm"""
+    )
+    align, files = "gmm-global-get-post --n=20 --min-post=0.025 ubm ark:feats60 ark:post", "ark:feats60 ark,s,cs:post"
+    row(
+        f"I-vector training, {size} x {rank}",
+        f"train_ivector_extractor.py --ivector-dim={rank} --num-iters={iterations} ubm ark:feats60 ours.ie",
+        f"""{align}; ivector-extractor-init --ivector-dim={rank} --use-weights=false 'gmm-global-to-fgmm ubm - |' ie
+        for _ in $(seq {iterations}); do
+          ivector-extractor-acc-stats --num-threads=1 ie {files} sums
+          ivector-extractor-est --num-threads=1 ie sums ie
+        done""",
+        runs,
+    )
+    ours = "extract_ivectors.py ours.ie {} ark:feats60 ark:ours"
+    row(
+        f"I-vector extraction, {size} x {rank}",
+        ours.format("ubm"),
+        f"{align}; ivector-extract ours.ie {files} ark:peer",
+        runs,
+    )
+    shell(ours.format("ark:post"))
+    error = np.abs(stacked("ark:ours") - stacked("ark:peer")).max()
+    print(f"  With Kaldi's posteriors, the i-vectors differ by at most {error:.1e}")
+    assert error < 1e-3
+
+
+def small_ivectors(runs):
+    _ivectors(128, 200, 1150, 2, min(runs, 3))
+
+
+def large_ivectors(_runs):
+    _ivectors(1024, 400, 300, 1, 1)
+
+
 def metrics(runs):
     random = np.random.default_rng(0)
     pairs = all_pairs([f"spk{n:05}" for n in range(1000)], [f"spk{n % 1000:05}-utt{n:06}" for n in range(10_000)])

@@ -6,7 +6,7 @@ The speech is the background of egs/librispeech, as 8 kHz WAV. All parts togethe
 
 Usage: speed.py <LibriSpeech-dir> [<part>...]
  e.g.: tests/benchmarks/speed.py /corpora/LibriSpeech front_end metrics
-Parts: front_end ubm_statistics anchor_vectors metrics start_up growth sre12_size
+Parts: front_end ubm_statistics anchor_vectors metrics start_up small_ivectors large_ivectors growth sre12_size
 """
 
 import os
@@ -25,7 +25,7 @@ from sv.io.lists.datadir import DataDir
 ROOT = Path(__file__).resolve().parents[2]
 RUNS = 5
 PARTS = peers.front_end, peers.ubm_statistics, peers.anchor_vectors, peers.metrics, peers.start_up
-PARTS += scale.growth, scale.sre12_size
+PARTS += peers.small_ivectors, peers.large_ivectors, scale.growth, scale.sre12_size
 
 
 def write_speech(corpus):
