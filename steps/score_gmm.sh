@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The GMM-UBM baseline: adapt a model to each enrolled speaker, and score the trials of each test set.
+# Noisy copies are left out: pooled with the originals, they would blur the model.
 #
 # Usage: steps/score_gmm.sh [options] <sets-dir> <ubm-dir> <gmm-dir>
 #  e.g.: steps/score_gmm.sh exp/sets exp/ubm exp/gmm
@@ -16,7 +17,7 @@ rm -rf "$dir"
 pass_on --relevance="$relevance"
 for name in $(enrolment_sets "$sets"); do
   write_table "$sets/$name" "$ubm" "$dir/$name" \
-    adapt_gmms.py "${passed[@]}" --spk2utt="$sets/$name/spk2utt" "$ubm/final.dubm"
+    adapt_gmms.py "${passed[@]}" --spk2utt="$sets/$name/spk2originals" "$ubm/final.dubm"
 done
 pass_on --top-c="$top_c"
 while read -r -u 3 name enrolment; do

@@ -36,7 +36,7 @@ def main(
     if seen := [model for model in models if model not in speakers]:
         raise InputError(f"{utt2spk} enrols speakers that {held_out} does not hold out: {examples(seen)}")
     scorer, vectors = stream.fit_without(speakers), stream.training.vectors
-    labelled = Labelled(vectors(list(enrolment)), list(enrolment.values()))
+    labelled = Labelled.of_utterances(vectors(list(enrolment)), enrolment)
     kinds = scorer.enroll_and_score(labelled, vectors(trials.tests), anti=bool(anti_out))
     for out, scores in zip((scores_out, anti_out), kinds, strict=False):
         write_scores(out, trials, ScoreMatrix(models, trials.tests, scores).pick(trials))

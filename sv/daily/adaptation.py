@@ -54,9 +54,7 @@ class _LocalStream:
 
     def labelled(self, utt2spk: dict[str, str]) -> Labelled:
         """The vectors of these recordings and of their noisy copies."""
-        vectors = [self._local.vectors[utt][self._index] for utt in utt2spk]
-        labels = [speaker for speaker, rows in zip(utt2spk.values(), vectors, strict=True) for _ in rows]
-        return Labelled(np.vstack(vectors), labels)
+        return Labelled.of_recordings([self._local.vectors[utt][self._index] for utt in utt2spk], utt2spk.values())
 
     def clean(self, utts: Sequence[str]) -> FloatArray:
         return np.stack([self._local.vectors[utt][self._index][0] for utt in utts])

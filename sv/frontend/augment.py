@@ -1,6 +1,6 @@
 """Noisy copies of background and enrolment speech."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 import numpy as np
 
@@ -12,6 +12,16 @@ from sv.frontend.speech import find_speech
 
 NOISE_KINDS = ("hvac", "babble")
 _SNRS = 3, 18
+
+
+def are_copies(utts: Collection[str]) -> list[bool]:
+    """Which ids are those of a noisy copy of another among them: `<original>-<kind>`."""
+    copies = {f"{utt}-{kind}" for utt in utts for kind in NOISE_KINDS}
+    return [utt in copies for utt in utts]
+
+
+def without_copies(utts: Collection[str]) -> list[str]:
+    return [utt for utt, is_copy in zip(utts, are_copies(utts), strict=True) if not is_copy]
 
 
 class NoisyCopier:

@@ -14,7 +14,7 @@ import numpy as np
 
 from sv.datatools.trial_sets import models_of
 from sv.errors import InputError, examples
-from sv.frontend.augment import NOISE_KINDS
+from sv.frontend.augment import NOISE_KINDS, without_copies
 from sv.io.lists.datadir import DataDir
 from sv.io.lists.trials import read_trials, write_trials
 from sv.io.text import read_entries, read_lines, write_lines, write_table
@@ -97,6 +97,8 @@ def _write_tests(data: Path, gender: str, part: Path, subfolders: list[str]) -> 
             _write_set(tests.subset(trials.tests), data / test_set, part, test_set, subfolders)
             for home in "", *subfolders:
                 write_trials(part / home / "sets" / test_set / "trials", trials)
+                originals = {model: " ".join(without_copies(utts)) for model, utts in models.items()}
+                write_table(part / home / "sets" / enroll_set / "spk2originals", originals)
             if model2spk:
                 write_table(part / "sets" / enroll_set / "model2spk", model2spk)
             pairs[test_set] = enroll_set

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
 
 from sv.errors import InputError
+from sv.frontend.augment import are_copies
 from sv.io.kaldi.tables import open_lookup, open_writer, stack_vectors
 from sv.io.lists.datadir import invert
 from sv.io.origin import Origin
@@ -55,7 +56,8 @@ def enroll_set(
             rows = stack_vectors(table, utts)
             if stream.backend.is_fitted and rows.shape[1] != (dim := stream.training_dim):
                 raise InputError(f"{vectors} has dimension {rows.shape[1]}, but {stream.name} was trained on {dim}")
-            enrolment = Labelled(rows, labels, model2spk, [frames[utt] for utt in utts] if frames else None)
+            counts = [frames[utt] for utt in utts] if frames else None
+            enrolment = Labelled(rows, labels, model2spk, counts, are_copies(utts))
             for write, models in zip(writers, stream.backend.enroll(enrolment, anti), strict=True):
                 for label, model in zip(sorted(set(labels)), models, strict=True):
                     write(label, model)

@@ -12,6 +12,7 @@ from sv.datatools.losses import report_losses
 from sv.datatools.trial_sets import TrialSet, models_of
 from sv.datatools.user_dirs import AUDIO
 from sv.errors import InputError, UnusableError
+from sv.frontend.augment import without_copies
 from sv.io.audio.wav_map import map_wavs
 from sv.io.audio.wav_table import WavSettings
 from sv.io.jobs import JobSettings
@@ -160,7 +161,7 @@ def score_baseline(system: System, enroll: Path, tables: Tables, trials: Trials)
         models = tables.scp(part, BASELINE, ENROLL)
         with open_lookup(f"scp:{scp}", 2) as frames, open_writer(wspecifier(models)) as write:
             for model, utts in utts_of.items():
-                write(model, adapt_to(ubm, (frames[utt] for utt in utts), relevance))
+                write(model, adapt_to(ubm, (frames[utt] for utt in without_copies(utts)), relevance))
         is_enrolled = np.array([model in utts_of for model in trials.models])[trials.model_index]
         listed = trials.select(is_enrolled)
         wanted = set(listed.tests)

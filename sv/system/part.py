@@ -130,8 +130,8 @@ class Part:
     def train(self, speaker: str, recordings: Sequence[Sequence[FloatArray]]) -> Model:
         """Enrol one speaker from the `vectors` of each of their recordings."""
         arrays = []
-        for stream, vectors in zip(self.fitted, map(np.vstack, zip(*recordings, strict=True)), strict=True):
-            (model,) = stream.backend.enroll(Labelled(vectors, [speaker] * len(vectors)))
+        for stream, vectors in zip(self.fitted, zip(*recordings, strict=True), strict=True):
+            (model,) = stream.backend.enroll(Labelled.of_recordings(vectors, [speaker] * len(vectors)))
             arrays.append(np.append(model, stream.backend.score(model, stream.training_segments)).astype(np.float32))
         return arrays
 

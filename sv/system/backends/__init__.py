@@ -5,9 +5,11 @@ from sv.system.backends.base import Backend
 from sv.system.backends.distance import Distance
 from sv.system.backends.plda import LdaPlda
 from sv.system.backends.svm import Svm
+from sv.system.backends.wccn import WccnCosine
 
 BACKENDS: dict[str, type[Backend]] = {
     "svm": Svm,
+    "wccn": WccnCosine,
     "plda": LdaPlda,
     **dict.fromkeys(METRICS, Distance),
 }

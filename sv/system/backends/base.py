@@ -1,11 +1,14 @@
 """What every back end does: fit on labelled vectors, enrol, and score pairs. None opens a file."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Mapping, MutableMapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
+
 from sv.arrays import FloatArray
+from sv.frontend.augment import are_copies
 from sv.settings import Settings
 
 
@@ -16,12 +19,25 @@ class Labelled:
     Attributes:
         speaker_of: The real speaker of each label, where the labels are not speakers.
         frames: The frames of speech behind each vector, if known.
+        is_copy: Which vectors are those of noisy copies, if any may be.
     """
 
     vectors: FloatArray
     labels: Sequence[str]
     speaker_of: Mapping[str, str] | None = None
     frames: Sequence[int] | None = None
+    is_copy: Sequence[bool] | None = None
+
+    @classmethod
+    def of_utterances(cls, vectors: FloatArray, utt2label: Mapping[str, str]) -> "Labelled":
+        return cls(vectors, list(utt2label.values()), is_copy=are_copies(utt2label))
+
+    @classmethod
+    def of_recordings(cls, recordings: Sequence[FloatArray], labels: Iterable[str]) -> "Labelled":
+        """Each recording has a label, and a row for itself followed by one for each of its copies."""
+        repeated = [label for label, rows in zip(labels, recordings, strict=True) for _ in rows]
+        is_copy = [row > 0 for rows in recordings for row in range(len(rows))]
+        return cls(np.vstack(recordings), repeated, is_copy=is_copy)
 
 
 @dataclass(frozen=True)
@@ -38,7 +54,7 @@ class Training:
 
     def read(self, role: str) -> Labelled:
         utt2spk = self.utt2spk(role)
-        return Labelled(self.vectors(list(utt2spk)), list(utt2spk.values()))
+        return Labelled.of_utterances(self.vectors(list(utt2spk)), utt2spk)
 
     def without(self, speakers: Collection[str]) -> "Training":
         def utt2spk(role: str) -> dict[str, str]:

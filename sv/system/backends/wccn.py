@@ -1,0 +1,37 @@
+"""WCCN, then the cosine with a speaker's clean or noisy speech, whichever is nearer."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sv.arrays import FloatArray
+from sv.models.wccn import Wccn, train_wccn
+from sv.settings import Settings, setting
+from sv.system.backends.base import Backend, Labelled
+
+
+@dataclass(frozen=True)
+class WccnOptions(Settings):
+    wccn_rank: int = setting(200, "Directions that WCCN shrinks, lowered if data is short", minimum=0, stage=6)
+
+
+class WccnCosine(Backend):
+    Options = WccnOptions
+    folder_name = "wccn"
+    parameter_names = ("mean", "nuisance")
+
+    @property
+    def _wccn(self) -> Wccn:
+        return Wccn(self.parameters["mean"][0], self.parameters["nuisance"])
+
+    def fit(self) -> None:
+        training = self.training.read("nap")
+        wccn = train_wccn(training.vectors, training.labels, WccnOptions.from_options(self.options).wccn_rank)
+        self.parameters.update(mean=wccn.mean[None], nuisance=wccn.nuisance)
+
+    def enroll(self, enrolment: Labelled, anti: bool = False) -> list[FloatArray]:
+        is_copy = np.array(enrolment.is_copy or [False] * len(enrolment.labels))
+        return [self._wccn.enroll(enrolment.vectors, enrolment.labels, is_copy)]
+
+    def score(self, models: FloatArray, tests: FloatArray) -> FloatArray:
+        return self._wccn.score(models, tests)
