@@ -20,7 +20,7 @@ i4u=  # DIR: the public I4U lists, for DEV and the speakers of SRE04 to SRE10
 noise=  # DIR: noise recordings for DEV and EVAL; without it, ventilation noise and babble are generated
 seed=0  # Seed of our split into DEV and EVAL
 demo=false  # Run on small synthetic corpora, written to <work>/demo
-preset=sre12
+preset=sre12  # Or sre12-ivectors, which adds i-vector systems to the comparison
 
 check_options() {
   local given=$sre04$sre05$sre06$sre08$sre10$sre08_followup$sre12

@@ -1,14 +1,34 @@
 """What every extractor must do. A new kind adds to EXAMPLES a way to a small system that has it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from corpus.voices import speak
+from sv.io.kaldi.gmm_file import write_gmm
+from sv.io.kaldi.ivector_file import write_extractor
+from sv.models.ivectors import IvectorSettings, initial_extractor
 from sv.system.extractors import EXTRACTORS
+from sv.system.files import hash_files, seal
 from sv.system.system import System
 from tests.daily.stored import SYSTEM
 
+
+def with_ivectors(folder):
+    """The stored system's first UBM with an untrained extractor, whose random directions keep distances."""
+    stored = System(SYSTEM)
+    stream, ubm = stored.description.streams[0], stored.parts["f"].ubm_extractors[0].ubm
+    (folder / "ubm").mkdir()
+    write_gmm(folder / "ubm/final.dubm", ubm)
+    write_extractor(folder / "ubm/final.ie", initial_extractor(ubm, IvectorSettings(50)))
+    stream = replace(stream, extractor="ivector", folders=stream.folders | {"extractor": "ubm"})
+    seal(folder, replace(stored.description, streams=[stream], parts=["all"]), {}, hash_files(folder))
+    return System(folder)
+
+
 EXAMPLES = {
+    "ivector": with_ivectors,
     "supervector": lambda folder: System(SYSTEM),
     "anchors": lambda folder: System(SYSTEM),
 }
