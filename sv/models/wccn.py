@@ -4,6 +4,7 @@ Where NAP removes the directions in which a speaker's own vectors differ most, t
 more than the next direction does. A direction at the edge is hardly shrunk, so the rank matters little.
 """
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -12,6 +13,8 @@ import numpy as np
 from sv.arrays import BoolArray, FloatArray
 from sv.errors import InputError
 from sv.models.nap import rows_by_label
+
+log = logging.getLogger(__name__)
 
 _SPARE_DIRECTIONS, _ITERATIONS = 64, 2
 _BLOCK_ROWS = 512
@@ -72,7 +75,12 @@ def _blocks(vectors: FloatArray) -> list[FloatArray]:
 def train_wccn(vectors: FloatArray, speakers: Sequence[str], rank: int) -> Wccn:
     """Shrink `rank` directions, or half of those that the data shows if that is fewer. Overwrites the vectors."""
     mean, groups = vectors.mean(axis=0, dtype=np.float64).astype(np.float32), rows_by_label(speakers).values()
-    if not (rank := min(rank, min(len(vectors) - len(groups), len(mean)) // 2)):
+    if rank > (available := min(len(vectors) - len(groups), len(mean))) // 2:
+        log.warning(
+            "Using WCCN rank %d instead of %d, as the data shows %d directions", available // 2, rank, available
+        )
+        rank = available // 2
+    if not rank:
         return Wccn(mean, np.zeros((1, len(mean)), np.float32))
     for rows in groups:
         vectors[rows] -= vectors[rows].mean(axis=0, dtype=np.float64)
