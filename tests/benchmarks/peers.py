@@ -89,7 +89,7 @@ def anchor_vectors(runs):
     np.testing.assert_allclose(read_vectors("ark:ours")[1], (averages[1:] - averages[0]).T, atol=1e-3)
 
 
-def _ivectors(size, rank, utterances, iterations, runs):
+def _ivectors(size, rank, utterances, iterations):
     """Both sides start from features and one UBM. Kaldi's posteriors are pruned as in its recipes."""
     shell(
         f"""head -{utterances} train/wav.scp | compute_mfcc.py {MFCC} --num-ceps=20 scp:- ark:- |
@@ -105,14 +105,14 @@ def _ivectors(size, rank, utterances, iterations, runs):
           ivector-extractor-acc-stats --num-threads=1 ie {files} sums
           ivector-extractor-est --num-threads=1 ie sums ie
         done""",
-        runs,
+        runs=1,
     )
     ours = "extract_ivectors.py ours.ie {} ark:feats60 ark:ours"
     row(
         f"I-vector extraction, {size} x {rank}",
         ours.format("ubm"),
         f"{align}; ivector-extract ours.ie {files} ark:peer",
-        runs,
+        runs=1,
     )
     shell(ours.format("ark:post"))
     error = np.abs(stacked("ark:ours") - stacked("ark:peer")).max()
@@ -120,12 +120,12 @@ def _ivectors(size, rank, utterances, iterations, runs):
     assert error < 1e-3
 
 
-def small_ivectors(runs):
-    _ivectors(128, 200, 1150, 2, min(runs, 3))
+def small_ivectors(_runs):
+    _ivectors(128, 200, 1150, 2)
 
 
 def large_ivectors(_runs):
-    _ivectors(1024, 400, 300, 1, 1)
+    _ivectors(1024, 400, 300, 1)
 
 
 def metrics(runs):
