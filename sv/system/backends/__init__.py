@@ -2,6 +2,8 @@
 
 from sv.models.distances import METRICS
 from sv.system.backends.base import Backend
+from sv.system.backends.cosine import Cosine
+from sv.system.backends.cosine_svm import CosineSvm
 from sv.system.backends.distance import Distance
 from sv.system.backends.plda import LdaPlda
 from sv.system.backends.svm import Svm
@@ -11,5 +13,7 @@ BACKENDS: dict[str, type[Backend]] = {
     "svm": Svm,
     "wccn": WccnCosine,
     "plda": LdaPlda,
+    "cosine": Cosine,
+    "cosine_svm": CosineSvm,
     **dict.fromkeys(METRICS, Distance),
 }
