@@ -106,6 +106,9 @@ if in_stage 7 "Normalise, calibrate, fuse, and convert to compound LLRs"; then
   if must_train calibration; then while each part; do
     steps/calibrate.sh "${jobs[@]}" --gender "$gender" exp "$part/calibration"
   done; fi
+  while each ivector; do
+    log "WARNING: $extractor_dir has heard the folds' speakers; with little data, its LLRs are overconfident"
+  done
   steps/score_sets.sh "${jobs[@]}" data exp
 fi
 

@@ -33,7 +33,7 @@ _INERTIA = 0.01  # The frames that a Gaussian's present M is worth, so that one 
 
 @dataclass(frozen=True)
 class IvectorSettings(Settings):
-    ivector_dim: int = setting(100, "Dimension of the i-vectors", minimum=2, maximum=2000)
+    ivector_dim: int = setting(200, "Dimension of the i-vectors", minimum=2, maximum=2000)
     shrink: bool = setting(False, "Lower it to half of the UBM's number of mean values")
     num_iters: int = setting(5, "EM iterations of the extractor", minimum=0, maximum=1000)
     seed: int = setting(0, "Seed of the first model", minimum=0)
