@@ -1,4 +1,4 @@
-"""Fitting a system to the user's own audio: new cohorts and, if the speakers are known, a new calibration."""
+"""Fitting a system to the user's own audio: new cohorts and PLDA and, if the speakers are known, a new calibration."""
 
 import logging
 import shutil
@@ -20,13 +20,13 @@ from sv.progress import SkipSettings
 from sv.scoring.calibration import Calibration, train_calibration
 from sv.scoring.voices import group_voices
 from sv.settings import setting
-from sv.system.backends.base import Labelled
+from sv.system.backends.base import Backend, Labelled
 from sv.system.files import hash_files, seal
 from sv.system.folds import make_folds, sessions_by_speaker
 from sv.system.part import Part, calibration_inputs
 from sv.system.scorer import Cohort
 from sv.system.speech import AudioSettings
-from sv.system.stream import Stream, write_local_cohort
+from sv.system.stream import Stream, write_local_cohort, write_parameters
 from sv.system.system import System
 
 log = logging.getLogger(__name__)
@@ -54,18 +54,17 @@ class _LocalStream:
 
     def labelled(self, utt2spk: dict[str, str]) -> Labelled:
         """The vectors of these recordings and of their noisy copies."""
-        vectors = [self._local.vectors[utt][self._index] for utt in utt2spk]
-        labels = [speaker for speaker, rows in zip(utt2spk.values(), vectors, strict=True) for _ in rows]
-        return Labelled(np.vstack(vectors), labels)
+        return Labelled.of_recordings([self._local.vectors[utt][self._index] for utt in utt2spk], utt2spk.values())
 
     def clean(self, utts: Sequence[str]) -> FloatArray:
         return np.stack([self._local.vectors[utt][self._index][0] for utt in utts])
 
-    def cohort(self, utt2spk: dict[str, str]) -> Cohort:
-        """Of these recordings and the models that were enrolled from them."""
+    def adapted(self, utt2spk: dict[str, str]) -> tuple[Backend, Cohort]:
+        """The back end adapted to these recordings, and the cohort of them and of the models enrolled from them."""
+        backend = self.stream.adapted_backend(self.clean(list(utt2spk)))
         rows = [row for row, utt in enumerate(self._first_recordings) if utt in utt2spk]
         speakers, segments = [utt2spk[self._first_recordings[row]] for row in rows], self.labelled(utt2spk)
-        return Cohort.of(self.stream.backend, self.models[rows], speakers, segments.vectors, segments.labels)
+        return backend, Cohort.of(backend, self.models[rows], speakers, segments.vectors, segments.labels)
 
 
 def _calibrations(part: Part, streams: list[_LocalStream], local: LocalSpeech, sessions: int) -> dict[str, Calibration]:
@@ -77,7 +76,7 @@ def _calibrations(part: Part, streams: list[_LocalStream], local: LocalSpeech, s
         labels.append(np.asarray(trials.is_target))
         others = {utt: speaker for utt, speaker in local.data.utt2spk.items() if speaker not in fold.speakers}
         for each in streams:
-            scorer = each.stream.scorer_with(each.stream.backend, each.cohort(others))
+            scorer = each.stream.scorer_with(*each.adapted(others))
             kinds = scorer.enroll_and_score(each.labelled(fold.enrolment), each.clean(trials.tests), anti=True)
             for kind, values in zip(each.stream.kinds, kinds, strict=True):
                 scores[kind].append(ScoreMatrix(models, trials.tests, values).pick(trials))
@@ -125,7 +124,9 @@ def _write_part(part: Part, local: LocalSpeech, settings: AdaptSettings, is_labe
     streams = [_LocalStream(stream, local, index, enrolment) for index, stream in enumerate(part.fitted)]
     utt2spk = local.data.utt2spk if is_labelled else _guessed_speakers(part, streams, list(local.data.utt2spk))
     for each in streams:
-        write_local_cohort(each.cohort(utt2spk), out / each.stream.folder)
+        backend, cohort = each.adapted(utt2spk)
+        write_parameters(backend, out / each.stream.folder)
+        write_local_cohort(cohort, out / each.stream.folder)
     if is_labelled:
         for name, calibration in _calibrations(part, streams, local, settings.enroll_sessions).items():
             write_calibration(out / "calibration" / f"{name}.json", calibration)
