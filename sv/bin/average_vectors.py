@@ -31,11 +31,9 @@ def main(vectors_in: str, utt2spk: str, means_out: AveragedArraysOut, *, options
     speakers = dict(nonempty(read_table(utt2spk, 2).items(), utt2spk))
     utts, vectors = read_vectors(vectors_in, list(speakers))
     labels = list(speakers.values())
+    means = label_means(directions(vectors, utts, vectors_in) if options.normalize_length else vectors, labels)
     if options.normalize_length:  # The scale is kept, so that a mean of the original vectors can still centre these.
-        lengths = label_means(np.linalg.norm(vectors, axis=1, keepdims=True), labels)
-        means = lengths * label_means(directions(vectors, utts, vectors_in), labels)
-    else:
-        means = label_means(vectors, labels)
+        means *= label_means(np.linalg.norm(vectors, axis=1, keepdims=True), labels)
     with open_writer(means_out, origin=origin_of(vectors_in)) as write:
         for speaker, mean in zip(sorted(set(speakers.values())), means, strict=True):
             write(speaker, mean)

@@ -37,13 +37,13 @@ def duration_length(embedding: FloatArray, seconds: float, half_seconds: float) 
     If its error has a power that falls with the duration, and equals the voice's at `half_seconds`, then its cosine
     with the true speaker is too low by just that factor. Less than a second counts as one.
     """
-    return on_sphere(embedding[None])[0] * np.float32(1 + half_seconds / max(seconds, 1)) ** np.float32(0.5)
+    return np.asarray(on_sphere(embedding[None])[0] * (1 + half_seconds / max(seconds, 1)) ** 0.5, np.float32)
 
 
 def directions(vectors: FloatArray, keys: Sequence[str], table: str) -> FloatArray:
     """The rows at unit length. One that has none is named by its key."""
     if (flat := ~vectors.any(axis=1)).any():
-        raise InputError(f"{table}: {keys[flat.argmax()]} has no direction, as it is all zeros or equals the mean")
+        raise InputError(f"{table}: {keys[int(flat.argmax())]} has no direction, as it is all zeros or equals the mean")
     return on_sphere(vectors)
 
 
