@@ -6,6 +6,9 @@ import numpy as np
 import pytest
 
 from corpus.voices import speak
+from sv.io.kaldi.gmm_file import write_gmm
+from sv.io.kaldi.ivector_file import write_extractor
+from sv.models.ivectors import IvectorSettings, initial_extractor
 from sv.system.description import Description, StreamDescription
 from sv.system.extractors import EXTRACTORS
 from sv.system.files import hash_files, seal
@@ -37,7 +40,20 @@ def with_imported_vectors(folder):
     return ours
 
 
+def with_ivectors(folder):
+    """The stored system's first UBM with an untrained extractor, whose random directions keep distances."""
+    stored = System(SYSTEM)
+    stream, ubm = stored.description.streams[0], stored.parts["f"].ubm_extractors[0].ubm
+    (folder / "ubm").mkdir()
+    write_gmm(folder / "ubm/final.dubm", ubm)
+    write_extractor(folder / "ubm/final.ie", initial_extractor(ubm, IvectorSettings(50)))
+    stream = replace(stream, extractor="ivector", folders=stream.folders | {"extractor": "ubm"})
+    seal(folder, replace(stored.description, streams=[stream], parts=["all"]), {}, hash_files(folder))
+    return System(folder)
+
+
 EXAMPLES = {
+    "ivector": with_ivectors,
     "supervector": lambda folder: System(SYSTEM),
     "anchors": lambda folder: System(SYSTEM),
     "network": lambda folder: untrained(folder, "network"),

@@ -5,10 +5,14 @@ from sv.system.backends.base import Backend
 from sv.system.backends.cosine import Cosine
 from sv.system.backends.cosine_svm import CosineSvm
 from sv.system.backends.distance import Distance
+from sv.system.backends.plda import LdaPlda
 from sv.system.backends.svm import Svm
+from sv.system.backends.wccn import WccnCosine
 
 BACKENDS: dict[str, type[Backend]] = {
     "svm": Svm,
+    "wccn": WccnCosine,
+    "plda": LdaPlda,
     "cosine": Cosine,
     "cosine_svm": CosineSvm,
     **dict.fromkeys(METRICS, Distance),
