@@ -23,7 +23,7 @@ def pytest_runtest_setup(item):
 
 @pytest.fixture(scope="session")
 def speech_data():
-    """The folder that holds LibriSpeech/ and noise/. For tests marked `speech`."""
+    """The folder that holds LibriSpeech/ and the other corpora. For tests marked `speech`."""
     return Path(os.environ["SV_DATA"]).resolve()
 
 

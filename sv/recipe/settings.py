@@ -12,7 +12,7 @@ from sv.system.extractors.base import BaselineOptions, UbmOptions
 from sv.system.stream import ScoreOptions
 
 LAST_STAGE = 8
-_ANCHORS = "anchor_euclidean anchor_angular anchor_correlation anchor_rank"
+_ANCHORS = "anchor_angular anchor_correlation anchor_rank anchor_euclidean"
 
 
 @dataclass(frozen=True)

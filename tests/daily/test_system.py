@@ -100,3 +100,15 @@ def test_a_store_or_index_of_another_system_is_refused_and_the_message_says_wher
             InputError, match=f"made with system {system.id}, but this is system {other.id}.*in {kept},"
         ):
             use()
+
+
+def test_version_2_files_open_and_give_the_scores_of_their_recipe_run(here):
+    """Rounding alone separates these from that run's, and moves them by about 1e-4."""
+    stored = STORED.with_name("daily_v2")
+    system, store = daily.System(stored / "system"), daily.Store(shutil.copytree(stored / "speakers", "speakers"))
+    for model, test, score in score_lines(stored / "scores"):
+        assert daily.verify(system, store, model, audio(test)).llr == pytest.approx(score, abs=0.01)
+        daily.enroll(system, store, f"new {model}", audio(f"{model}-0"), daily.EnrollSettings(replace=True))
+        assert daily.verify(system, store, f"new {model}", audio(test)).llr == pytest.approx(score, abs=0.01)
+    hits = daily.search(system, daily.Index(stored / "index"), audio("fay-1"))
+    assert (hits[0].key, hits[0].similarity) == ("fay-1", pytest.approx(1, abs=1e-3))

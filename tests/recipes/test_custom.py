@@ -61,7 +61,7 @@ def edited(path, content):
 
 def test_every_system_scores_the_trials_in_their_order_and_beats_chance(done):
     listed = [line.rsplit(" ", 1)[0] for line in (done.task / "trials").read_text().splitlines() if SILENT not in line]
-    metrics = [f"anchor_{metric}" for metric in ("angular", "correlation", "rank")]
+    metrics = [f"anchor_{metric}" for metric in ("euclidean", "angular", "correlation", "rank")]
     svms = [kind + form for kind in ("svm", "anti") for form in ("", "_raw", "_compound")]
     systems = ["gmm", *metrics, *svms, "wccn", "wccn_mvn", "fusion", "fusion_compound"]
     assert set(done.scores) == {f"test/{system}" for system in systems}
