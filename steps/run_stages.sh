@@ -107,7 +107,7 @@ if in_stage 7 "Normalise, calibrate, fuse, and convert to compound LLRs"; then
     steps/calibrate.sh "${jobs[@]}" --gender "$gender" exp "$part/calibration"
   done; fi
   while each ivector; do
-    log "WARNING: $extractor_dir has heard the folds' speakers; with little data, its LLRs are overconfident"
+    log "WARNING: $extractor_dir has heard the folds' speakers; with little data, its calibration is poor"
   done
   steps/score_sets.sh "${jobs[@]}" data exp
 fi
