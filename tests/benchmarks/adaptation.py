@@ -39,10 +39,8 @@ def main(system_dir: str, corpus_dir: str) -> None:
             write_scores(scores, trials, llrs)
             metrics = dict(line.split() for line in run("compute_metrics.py", corpus / "trials", scores).splitlines())
             errors = 100 * (llrs[~is_target] >= np.log(99)).mean(), 100 * (llrs[is_target] < np.log(99)).mean()
-            print(
-                f"| {title} | {metrics['eer']} | {errors[0]:.2f} | {errors[1]:.0f} | {metrics['cllr']} | {metrics['min_cllr']} |",
-                flush=True,
-            )
+            figures = metrics["eer"], f"{errors[0]:.2f}", f"{errors[1]:.0f}", metrics["cllr"], metrics["min_cllr"]
+            print("|", " | ".join([title, *figures]), "|", flush=True)
 
 
 if __name__ == "__main__":
