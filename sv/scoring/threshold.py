@@ -16,10 +16,10 @@ from sv.arrays import FloatArray
 FALSE_ACCEPTS = 0.01
 CALIBRATED = math.log((1 - FALSE_ACCEPTS) / FALSE_ACCEPTS)
 
-# The prior, with what its centre and its spread are worth in speakers. On its own it gives a threshold of 10.5. That
+# The prior, with what its centre and its spread are worth in speakers. On its own it gives a threshold of 11.5. That
 # suits a system of any strength: calibrated Gaussian impostor LLRs of spread d have the mean -d^2 / 2, so a score k
-# spreads above their mean is at most k^2 / 2, and 10.5 allows k = 4.6, twice what 1 % needs on the training audio.
-_PRIOR_CENTRE, _CENTRE_WEIGHT = 2.0, 2
+# spreads above their mean is at most k^2 / 2, and 11.5 allows k = 4.8, twice what 1 % needs on the training audio.
+_PRIOR_CENTRE, _CENTRE_WEIGHT = 3.0, 2
 _PRIOR_SPREAD, _SPREAD_WEIGHT = 2.5, 10
 # A pretrained network has heard many channels and languages, so new ones raise its impostors less. This gives 8.0.
 _PRETRAINED_CENTRE = -0.5
@@ -59,7 +59,9 @@ def _predict(quartile: float, variance: float, prior: tuple[float, float], obser
     # The attempts share the 1 %. They meet the store's own mix of genders, so they are measured from the middle of
     # its scores and not from their upper quartile.
     shared = centre - spread * (float(stdtrit(freedom, FALSE_ACCEPTS / attempts)) + _QUARTILE)
-    return max(shared, single + math.log(2))  # A compound LLR exceeds its simple one by up to log 2.
+    # A compound LLR exceeds its simple one by up to log 2. A few speakers say little about the tail, so the odds
+    # are also divided among the first three.
+    return max(shared, single + math.log(2 * min(attempts, 3)))
 
 
 def _bound(scores: FloatArray, attempts: int, prior_centre: float) -> float:
