@@ -25,6 +25,7 @@ def work(tmp_path_factory):
     run(RUN, *write_task(task), *SMALL, "--preset", "svm-paper", "--streams", "svm mvn anchor_rank", "--work", work)
     for name in "egs", "tests":
         (work / name).symlink_to(ROOT / name)
+    (work.parent / "other-run").symlink_to(work)
     return work, task
 
 

@@ -1,10 +1,10 @@
 #!/usr/bin/env python3
 """Score trials among some training speakers, with a stream that is fitted again without them.
 
-The projection, the back end and the cohorts leave out the speakers in <held-out>, so these normalised scores behave
-like those of strangers, and can train a calibration. A second output gets the scores of the anti-models.
+The projection, the back end and the cohorts leave out the listed <speakers>, so these normalised scores behave like
+those of strangers, and can train a calibration. A second output gets the scores of the anti-models.
 
-Usage: score_fold.py [options] <exp> <stream> <held-out> <enroll-utt2spk> <trials> <scores-out> [<anti-scores-out>]
+Usage: score_fold.py [options] <exp> <stream> <speakers> <enroll-utt2spk> <trials> <scores-out> [<anti-scores-out>]
  e.g.: score_fold.py exp svm fold1/held_out fold1/utt2spk fold1/trials fold1/svm fold1/anti
 See also: train_calibration.py, train_backend.py
 """

@@ -3,14 +3,16 @@
 import hashlib
 import os
 from pathlib import Path
-from typing import IO
+from typing import IO, TYPE_CHECKING
 
-from sv.arrays import FloatArray
 from sv.errors import InputError
 from sv.io.jobs import JobSettings
 from sv.io.kaldi.specifiers import is_specifier, parse_rspecifier
 from sv.io.streams import Name, is_output_file, split_offset, split_range
 from sv.io.text import read_entries, read_json, write_json
+
+if TYPE_CHECKING:  # The launchers import this module, and start without NumPy.
+    from sv.arrays import FloatArray
 
 Origin = dict[str, str]
 
@@ -18,7 +20,7 @@ _KIND, _VERSION = "sv-origin", 1
 _SAMPLES, _SAMPLE_BYTES = 16, 8192
 
 
-def digest(*arrays: FloatArray) -> str:
+def digest(*arrays: "FloatArray") -> str:
     """A short hash of the shapes and float32 values of arrays."""
     state = hashlib.sha256()
     for array in arrays:
@@ -128,7 +130,7 @@ def vector_origin(*names: Name) -> Origin:
     return agree_in_projection(*((str(name), origin_of(name)) for name in names))
 
 
-def projected_origin(nap_name: Name, nap: FloatArray, *names: Name) -> Origin:
+def projected_origin(nap_name: Name, nap: "FloatArray", *names: Name) -> Origin:
     """The origin of tables after this NAP. Projecting twice changes nothing, so some may have had it already."""
     step, sources = digest(nap), [(str(nap_name), origin_of(nap_name))]
     for name in names:

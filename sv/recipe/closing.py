@@ -28,7 +28,7 @@ def closing_screen(started_in: str, warnings: int) -> str:
     places = {name: shown_path(path, started_in) for name, path in files.items() if path.exists()}
     lines = [f"{name + ':':<{max(map(len, places)) + 2}}{path}" for name, path in places.items()]
 
-    lines += ["", f"Next, after cd {shown_path(Path(), started_in)} && . ./path.sh:"]
+    lines.append(f"Next, after cd {shown_path(Path(), started_in)} && . ./path.sh:")
     tries = {}
     if read_label(data) == "synthetic":
         tries["$SV_ROOT/egs/librispeech/run.sh"] = "real speech; downloads 1.7 GB"

@@ -27,6 +27,7 @@ RESERVED_NAMES = {
 }
 MIN_SPEAKERS = 4
 _COHORT_SHARE = 4  # The cohorts of a sample get a quarter of it, as each model is scored on each segment.
+_COHORT_SPEAKERS = 32  # A small cohort is spread over this many, or one calibration fold could hold out all of it.
 
 
 def roles_of(data: DataDir) -> dict[str, str]:
@@ -64,7 +65,8 @@ def sampled_roles(train: DataDir, limit: int, vectors_per_utterance: int) -> dic
     for role in BACKEND_ROLES:
         if len(utts := [utt for utt, listed in roles.items() if role in listed]) <= size:
             continue
-        kept = set(sample_by_speaker(train, utts, size // _COHORT_SHARE if role.endswith("norm") else size))
+        wanted = (size // _COHORT_SHARE, _COHORT_SPEAKERS) if role.endswith("norm") else (size, MIN_SPEAKERS)
+        kept = set(sample_by_speaker(train, utts, *wanted))
         speakers = len({train.utt2spk[utt] for utt in kept})
         log.warning(
             "Sampled %d of the %d training utterances, from %d speakers, for the role %s (--max-background)",

@@ -112,6 +112,11 @@ def _path(name: str) -> Path:
     return _FOLDER / f"{name}.json"
 
 
+def _in_use(recorded: dict[str, str], present: dict[str, str]) -> dict[str, str]:
+    """A record without the files that still exist, but belong to streams that the run has dropped."""
+    return {name: value for name, value in recorded.items() if name in present or not Path(name).exists()}
+
+
 class Stamps:
     """Records and compares the state of jobs.
 
@@ -224,14 +229,14 @@ class Stamps:
                 return f"stage {stage} did not run with the present settings for {name}"
         if stage in (1, 7) and (dropped := before["streams"].keys() - now["streams"].keys()):
             return f"stage {stage} also made {min(dropped)}"
-        for name in sorted({*before["inputs"], *now["inputs"]}):
+        for name in sorted(_in_use(before["inputs"], now["inputs"]).keys() | now["inputs"].keys()):
             # A corpus that is no longer mounted does not make what was computed from it wrong.
             if now["inputs"].get(name) not in (before["inputs"].get(name), digests.ABSENT):
                 return f"{name} has changed since stage {stage} ran"
         for name, job in JOBS.items():
             if job.stage == stage and job.writes and not job.is_replaceable and _path(name).exists():
-                recorded = read_json(_path(name), *_KIND)["outputs"]
-                for file, _ in sorted(recorded.items() ^ self._outputs(name).items()):
+                recorded, outputs = read_json(_path(name), *_KIND)["outputs"], self._outputs(name)
+                for file, _ in sorted(_in_use(recorded, outputs).items() ^ outputs.items()):
                     return f"{file} has changed since stage {stage} ran"
         return None
 

@@ -18,7 +18,8 @@ def test_writes_features_decisions_and_the_reason_for_each_skip(here):
     feats, vad = dict(read_arrays("ark:feats")), dict(read_arrays("ark:vad"))
     assert list(feats) == list(vad) == ["good", "silent"]
     expected = FrontEnd(MfccSettings(sample_frequency=8000), VadSettings(), DenoiseSettings()).extract(syllables())[0]
-    np.testing.assert_array_equal(feats["good"], expected)
+    # BLAS sums in another order with the tool's one thread: a few float32 steps of 8e-6, in terms that reach 100.
+    np.testing.assert_allclose(feats["good"], expected, rtol=0, atol=1e-4)
     brief, good, lost, silent = (here / "counts").read_text().splitlines()
     assert (brief, silent) == ("brief 0 0 too short for one frame: 10 ms", "silent 98 0 no speech")
     assert good == f"good 298 {vad['good'].sum():.0f}" and lost.startswith("lost 0 0 ") and "lost.wav" in lost

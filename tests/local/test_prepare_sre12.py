@@ -280,13 +280,14 @@ def as_kaldi_prepares_it(data, corpus, folder):
 
 
 def test_data_directories_stand_in_for_discs(discs, data, tmp_path):
-    options = [as_kaldi_prepares_it(data, corpus, tmp_path / corpus) for corpus in ("sre04", "sre08", "sre12")]
+    replaced = ("sre04", "sre08", "sre12")
+    options = [as_kaldi_prepares_it(data, corpus, tmp_path / corpus) for corpus in replaced]
     tables = shutil.copytree(discs / "keys", tmp_path / "keys")
     shutil.copytree(discs / "sre12/docs", tables / "docs")
-    prepare(discs, tmp_path / "data", *options, f"--keys={tables}")
+    prepare(discs, tmp_path / "data", *options, f"--keys={tables}", without=(*replaced, "keys"))
     assert contents(tmp_path / "data", but=["wav.scp"]) == contents(data, but=["wav.scp"])
     (tmp_path / "sre04/spk2gender").unlink()
-    assert "no spk2gender" in refusal(PREPARE, *corpus_options(discs), *options, tmp_path / "data")
+    assert "no spk2gender" in refusal(PREPARE, *corpus_options(discs, replaced), *options, tmp_path / "data")
 
 
 def write_i4u(data, folder):

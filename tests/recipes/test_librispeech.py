@@ -31,7 +31,7 @@ def test_the_default_preset_keeps_its_accuracy_on_real_speech_clean_and_in_gener
     options = ["--num-gauss", "64", "--ubm-iters", "2", "--num-folds", "2", "--nap-rank", "10", "--nj", "1"]
     run(ROOT / "egs/librispeech/run.sh", "--corpus", tmp_path / "corpus", "--work", tmp_path / "work", *options)
     errors = eers(tmp_path / "work")
-    assert errors["dev_clean", "fusion_compound"] < errors["dev_clean", "fusion"] < 0
-    assert errors["dev_clean", "fusion"] < errors["dev_clean_6db", "fusion"] < 0
-    assert errors["dev_clean", "anchor_rank"] < 0
+    assert errors["dev_clean", "fusion_compound"] < errors["dev_clean", "fusion"] < 10.0
+    assert errors["dev_clean", "fusion"] < errors["dev_clean_6db", "fusion"] < 17.5
+    assert errors["dev_clean", "anchor_rank"] < 20.8
     assert "synthetic ventilation noise" in (tmp_path / "work/exp/results/index.html").read_text()

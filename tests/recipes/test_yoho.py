@@ -55,7 +55,8 @@ def test_continuing_the_demo_from_stage_3_gives_the_same_scores(demo):
     for path in (recipe / "exp/scores/verify").iterdir():
         if path.name != "gmm":
             path.unlink()
-    assert "[synthetic] Table 2" in run("./run.sh", "--stage", "3", cwd=recipe)
+    assert "[synthetic]" in run("./run.sh", "--stage", "3", cwd=recipe)
+    assert "[synthetic] Table 2" in (recipe / "exp/results/paper_tables.txt").read_text()
     assert contents(recipe / "exp/scores") == before
 
 
@@ -85,4 +86,6 @@ def test_mismatched_scores_go_when_their_role_is_removed(demo):
     roles = recipe / "data/train/utt2roles"
     roles.write_text(roles.read_text().replace(" mismatched", ""))
     run("./run.sh", "--stage", "2", "--stop-stage", "3", "--ubm-iters", "0", cwd=recipe)
-    assert (recipe / "exp/scores/verify/anchor_rank").exists() and not list(recipe.glob("exp/**/*_mismatched"))
+    assert (recipe / "exp/scores/verify/anchor_rank").exists()
+    # The exported system stays whole until another replaces it, since stores depend on it.
+    assert list(recipe.glob("exp/**/*_mismatched")) == [recipe / "exp/system/anchors_mismatched"]
