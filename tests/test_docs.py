@@ -26,6 +26,7 @@ def work(tmp_path_factory):
     for name in "egs", "tests":
         (work / name).symlink_to(ROOT / name)
     (work.parent / "other-run").symlink_to(work)
+    shutil.copy(work / "exp/scores/test/gmm", work / "plda_scores")
     return work, task
 
 

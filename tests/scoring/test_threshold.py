@@ -92,6 +92,6 @@ def test_an_adapted_system_has_the_thresholds_of_bayes():
 
 
 def test_a_pretrained_network_needs_less_caution_but_high_impostor_scores_still_raise_its_threshold():
-    assert default_threshold(pretrained=True).value == pytest.approx(default_threshold().value - 2.5)
+    assert default_threshold(pretrained=True).value == pytest.approx(default_threshold().value - 3.5)
     high = np.random.default_rng(0).normal(6, 2, (12, 12))
     assert default_threshold(high, pretrained=True) == default_threshold(high)
