@@ -76,9 +76,10 @@ def test_the_run_ends_with_one_screen_and_a_step_can_be_repeated_from_its_log(do
     log = (done.work / "exp/log/run.log").read_text().splitlines()
     enter, step = log[1].partition("after: ")[2], next(line for line in log if line.startswith("steps/train_nap.sh"))
     before = (done.work / "exp/nap/final.mat").read_bytes()
-    (done.work / "exp/nap/final.mat").unlink()
-    run(f"{enter} && {step}")
-    assert (done.work / "exp/nap/final.mat").read_bytes() == before
+    with edited(done.work / "exp/nap/final.mat", bytes):
+        (done.work / "exp/nap/final.mat").unlink()
+        run(f"{enter} && {step}")
+        assert (done.work / "exp/nap/final.mat").read_bytes() == before
 
 
 def test_models_are_sized_to_the_data_and_the_log_says_how(done):
