@@ -11,27 +11,22 @@ exp=$1 dir=$2
 
 rm -rf "$dir"/*.json "$dir/scores"
 folds=("$dir"/fold*/trials)
-streams=$(steps/internal/list_scores.py "$exp" streams)
-[[ -f ${folds[0]} && -n $streams ]] || exit 0
-nj=${#folds[@]}
+[[ -f ${folds[0]} ]] || exit 0
 mkdir -p "$dir/scores"
+
+size=$(count_training "$exp" "$gender")
+plan "$size" fit --gender="$gender" "$exp"
+((size < 1000)) || nj=$((requested_nj < ${#folds[@]} ? requested_nj : ${#folds[@]}))  # Small folds take no time.
+launch_planned "$dir/log/score.JOB.log" score_folds.py --job="JOB/$nj" --gender="$gender" "$exp" "$dir" "$dir/scores"
+
+nj=${#folds[@]}
+firsts=("$dir"/scores/*.1)
+[[ -f ${firsts[0]} ]] || exit 0  # No stream is fitted.
+for first in "${firsts[@]}"; do merge_jobs "${first%.1}.JOB" "${first%.1}"; done
+rm "$dir"/scores/*.[0-9]*
 merge_jobs "$dir/foldJOB/trials" "$dir/scores/trials"
 
-while read -r -u 3 stream anti; do
-  launch --max-jobs-run "$requested_nj" JOB=1:"$nj" "$dir/log/$stream.JOB.log" \
-    score_fold.py --gender="$gender" "$exp" "$stream" "$dir"/foldJOB/{held_out,utt2spk,trials} \
-    "$dir/scores/$stream.JOB" ${anti:+"$dir/scores/$anti.JOB"}
-  for name in $stream $anti; do merge_jobs "$dir/scores/$name.JOB" "$dir/scores/$name"; done
-  rm "$dir"/scores/*.[0-9]*
-done 3<<< "$streams"
-
-fits=()
-while read -r -u 3 name inputs; do
-  fits+=(train_calibration.py --allow-useless "$dir/scores/trials" "$dir/$name.json")
-  for input in $inputs; do fits+=("$dir/scores/$input"); done
-  fits+=('&&')
-done 3<<< "$(steps/internal/list_scores.py "$exp" calibrations)"
-launch "$dir/log/fit.log" "${fits[@]}" true
+launch "$dir/log/fit.log" train_calibrations.py "$exp" "$dir/scores" "$dir"
 show_warnings "$dir/log/fit.log"
 
 log "fitted the weights in $dir"

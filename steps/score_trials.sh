@@ -18,7 +18,7 @@ pass_on --scores="$scores" --channel="$channel" --vectors="$vectors"
 [[ ${cmd%% *} != [^/]*/* || ! -e ${cmd%% *} ]] || cmd=$PWD/$cmd
 CDPATH='' cd -- "$dir"
 cap_jobs data/test/utt2spk
-[[ $scores == all ]] || scores=${scores:-$(steps/internal/list_scores.py exp/system main)},
+[[ $scores == all ]] || scores=${scores:-$(steps/internal/main_score.py exp/system)},
 
 launch JOB=1:"$nj" exp/log/extract_vectors.JOB.log \
   extract_vectors.py --job="JOB/$nj" --scores="$scores" exp/system data exp/tables

@@ -20,9 +20,38 @@ launch() {
 
 # launch_threaded <log> <tool> <argument>...: one job with --nj threads, but no more than the 4 that any node has.
 launch_threaded() {
-  local threads=$((nj < 4 ? nj : 4))
-  launch --num-threads "$threads" "$1" "$2" --num-threads="$threads" "${@:3}"
+  nj=1 launch_planned "$@"
 }
+
+# launch_planned <log> <tool> <argument>...: run $nj jobs, with the memory that `plan` has found. A single job gets
+# threads. JOB is the job's number.
+launch_planned() {
+  local threads=$((nj > 1 ? 1 : requested_nj < 4 ? requested_nj : 4)) options=() given=0
+  [[ $1 != *.JOB.log ]] || options+=(JOB=1:"$nj")
+  if [[ $cmd =~ .*--mem[=\ ]+([0-9]+)([GgTt]?) ]]; then  # Slurm takes a bare number as megabytes.
+    given=$((10#${BASH_REMATCH[1]}))
+    case ${BASH_REMATCH[2]} in [Tt]) given=$((given * 1024)) ;; '') given=$((given / 1024)) ;; esac
+  fi
+  options+=(--num-threads "$threads")
+  ((gigabytes <= given)) || options+=(--mem "${gigabytes}G")
+  launch "${options[@]}" "$1" "$2" --num-threads="$threads" "${@:3}"
+}
+
+# plan <utterances> <task> <argument>...: for a task of plan_jobs.py, set `gigabytes` to the memory of a job, `useful`
+# to the number of jobs that would have --job-seconds of work each, and nj to that or to --nj, whichever is less.
+# A task on few utterances is one job, and is not worth measuring.
+plan() {
+  local answer='0 0' least=${job_seconds:-1}
+  (($1 <= 5000)) || answer=$("$SV_ROOT/steps/internal/plan_jobs.py" "${@:2}")
+  gigabytes=${answer#* }
+  if ((least == 0)); then useful=99999; else useful=$((${answer% *} / least)); fi
+  nj=$((useful < 1 ? 1 : useful < requested_nj ? useful : requested_nj))
+}
+
+count_lines() { cat -- "$@" | wc -l; }
+
+# count_training <exp> <gender>: the number of utterances that train the back ends of `f`, `m` or `all`.
+count_training() { count_lines "$1/${2#all}/sets/train/utt2spk"; }
 
 # show_warnings <log>: repeat what a job chose or left out.
 show_warnings() { sed -n 's/^WARNING ([^ ]*) /WARNING: /p' "$1" >&2; }
@@ -116,6 +145,7 @@ pass_on() {
   done
 }
 
+gigabytes=0
 declare_options "$0" "$SV_ROOT/utils/step.sh"
 read_options "$@"
 assign_options

@@ -17,22 +17,17 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
-
 from sv import cli
-from sv.errors import InputError
 from sv.io.jobs import JobSettings
-from sv.io.lists.score_matrix import write_scored
 from sv.io.lists.trials import read_trials
 from sv.io.overwrite import ScoresOut
 from sv.progress import SkipSettings
 from sv.settings import setting
 from sv.system import extraction
-from sv.system.baseline import BASELINE
 from sv.system.selection import SelectionSettings
+from sv.system.set_scores import SetScorer, write_score_files
 from sv.system.system import System, TrainedModels, open_models
 from sv.system.tables import Tables
-from sv.system.trial_scores import possible_outputs, score_trials
 
 
 @dataclass(frozen=True)
@@ -43,25 +38,9 @@ class Options(SelectionSettings, extraction.SourceSettings, SkipSettings):
 def score(
     system: TrainedModels, tables: Tables, enroll: Path, test: Path, trials_in: str, out: str, options: Options
 ) -> None:
-    wanted, baseline = options.select(system)
-    if isinstance(system, System):
-        extraction.enroll_all(system, wanted, enroll, tables)
-    outputs = possible_outputs(system, wanted, tables, enroll)
-    if lost := ", ".join(name for name in wanted if name not in outputs):
-        reason = "anti-model and compound scores need models that are speakers, and not too many enrolment vectors"
-        if not (options.is_several and outputs):
-            raise InputError(f"cannot give {lost}: {reason}")
-        cli.log.warning("Leaving out %s: %s", lost, reason)
     trials = read_trials(trials_in)
-    scores = score_trials(system, outputs, tables, enroll, test, trials) if outputs else {}
-    if baseline and isinstance(system, System):
-        scores[BASELINE] = extraction.score_baseline(system, enroll, tables, trials)
-    if options.is_several:
-        Path(out).mkdir(parents=True, exist_ok=True)
-    for name, values in scores.items():
-        write_scored(Path(out, name) if options.is_several else out, trials, values)
-    unscored = int(np.isnan(next(iter(scores.values()))).sum())
-    cli.log.info("Scored %d trials; %d more have an unusable model or test", len(trials) - unscored, unscored)
+    scores = SetScorer(system, tables, options, JobSettings()).score(enroll, test, trials)
+    write_score_files(out, trials, scores, options.is_several)
 
 
 def main(system_dir: str, enroll: str, test: str, trials: str, scores_out: ScoresOut, *, options: Options) -> None:

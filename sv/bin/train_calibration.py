@@ -12,14 +12,9 @@ See also: apply_calibration.py
 from dataclasses import dataclass
 
 from sv import cli
-from sv.errors import InputError
-from sv.evaluation.metrics import eer
-from sv.io.kaldi.models import write_calibration
-from sv.io.lists.scores import join_scores
-from sv.io.lists.trials import read_labelled_trials
 from sv.io.overwrite import CalibrationOut
-from sv.scoring.calibration import train_calibration
 from sv.settings import Settings, setting
+from sv.system.calibrating import calibrate_lists
 
 
 @dataclass(frozen=True)
@@ -28,17 +23,7 @@ class Options(Settings):
 
 
 def main(trials_in: str, calibration_out: CalibrationOut, first: str, *others: str, options: Options) -> None:
-    trials, is_target = read_labelled_trials(trials_in)
-    names = [first, *others]
-    scores = [join_scores(trials, name) for name in names]
-    calibration = train_calibration(scores, is_target)
-    if not (any(calibration.weights) or options.allow_useless):
-        raise InputError("targets do not score above non-targets on average, so the scores cannot be calibrated")
-    for name in (name for name, weight in zip(names, calibration.weights, strict=True) if not weight):
-        cli.log.warning("%s does not help, and gets no weight in %s", name, calibration_out)
-    llrs = calibration.apply(scores)
-    cli.log.info("%s: EER %.1f %% on these trials", calibration_out, 100 * eer(llrs[is_target], llrs[~is_target]))
-    write_calibration(calibration_out, calibration)
+    calibrate_lists(trials_in, [first, *others], calibration_out, allow_useless=options.allow_useless)
 
 
 if __name__ == "__main__":

@@ -1,13 +1,14 @@
 """Nuisance attribute projection: remove the directions in which a speaker's own vectors differ most."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from sv.arrays import FloatArray
 from sv.errors import InputError
+from sv.models.eigen import leading_eigenpairs
 from sv.settings import Settings, setting
 
 log = logging.getLogger(__name__)
@@ -29,21 +30,20 @@ def rows_by_label(labels: Sequence[str]) -> dict[str, list[int]]:
     return rows
 
 
-def _leading_eigenpairs(matrix: FloatArray, count: int) -> tuple[FloatArray, FloatArray]:
-    if len(matrix) <= max(500, 4 * count):
-        values, vectors = np.linalg.eigh(matrix.astype(np.float64))
-    else:
-        from scipy.sparse.linalg import eigsh
-
-        values, vectors = eigsh(matrix, count, which="LA", v0=np.random.default_rng(0).normal(size=len(matrix)))
-    return values[::-1][:count], vectors[:, ::-1][:, :count]
+def remove_label_means(vectors: FloatArray, groups: Iterable[list[int]]) -> FloatArray:
+    """Each vector less the mean of its group of rows, in place."""
+    for rows in groups:
+        mean = vectors[rows].mean(axis=0, dtype=np.float64).astype(vectors.dtype)
+        for row in rows:
+            vectors[row] -= mean
+    return vectors
 
 
 def train_nap(vectors: FloatArray, speakers: Sequence[str], settings: NapSettings) -> FloatArray:
     """The leading directions of the within-speaker scatter, as orthonormal rows, (rank, dim).
 
-    They come from the products between recordings, so no supervector-square matrix is formed. Only when there are
-    more recordings than dimensions, as with i-vectors, is the scatter matrix the smaller of the two, and used.
+    They are found among the recordings, so no supervector-square matrix is formed. Only when there are more
+    recordings than dimensions, as with i-vectors, is the scatter matrix the smaller of the two, and used.
 
     Args:
         vectors: (recordings, dim). Overwritten, as they may fill much of the memory.
@@ -61,15 +61,13 @@ def train_nap(vectors: FloatArray, speakers: Sequence[str], settings: NapSetting
         log.warning("Using NAP rank %d instead of %d, as the data shows %d directions", rank, settings.rank, available)
     if not rank:
         return np.zeros((0, dim), np.float32)
-    residuals = vectors
-    for rows in groups:
-        residuals[rows] -= residuals[rows].mean(axis=0, dtype=np.float64)
-    values, directions = _leading_eigenpairs(residuals @ residuals.T if count <= dim else residuals.T @ residuals, rank)
+    residuals = remove_label_means(vectors, groups)
+    values, directions = leading_eigenpairs(residuals if count <= dim else residuals.T, rank)
     if values[-1] <= 1e-6 * values[0]:
         raise InputError(f"the speakers' recordings differ in fewer than {rank} directions; lower --rank")
     if count <= dim:
-        directions = residuals.T @ directions.astype(np.float32)
-    return np.ascontiguousarray(np.linalg.qr(directions.astype(np.float64))[0].T, np.float32)
+        directions = directions.astype(np.float32) @ residuals
+    return np.ascontiguousarray(np.linalg.qr(directions.T.astype(np.float64))[0].T, np.float32)
 
 
 def project(vectors: FloatArray, nap: FloatArray) -> FloatArray:

@@ -3,19 +3,21 @@
 A trained SVM is one vector: its weights, then its bias.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 
 from sv.arrays import BoolArray, FloatArray, IntArray
 from sv.errors import InputError
+from sv.models.kernel import Kernel, KernelOnDemand, TiledKernel, runs
 from sv.models.nap import rows_by_label
 from sv.settings import Settings, setting
 
 MAX_VECTORS = 60_000  # Their kernel matrix takes 14 GB.
 _TOLERANCE = 1e-5
-_FIRST_NEGATIVES = 256
+_FIRST_NEGATIVES, _NEGATIVES_PER_POSITIVE = 256, 6  # About what an SVM has as support vectors, and a few more.
 _PRODUCTS_PER_SVM = 1_500_000  # Roughly what one SVM costs without a kernel matrix, in products between vectors.
 
 
@@ -37,51 +39,28 @@ def check_count(vectors: int) -> None:
         raise InputError(f"{vectors} background and enrolment vectors are over the limit of {MAX_VECTORS}; use fewer")
 
 
+def needs_matrix(targets: int, background: int) -> bool:
+    """Whether so many SVMs repay the kernel matrix of a background of this size."""
+    return targets * _PRODUCTS_PER_SVM >= background**2
+
+
 def targets_of(models: Sequence[str], speaker_of: Mapping[str, str] | None = None) -> dict[str, Target]:
     """Group enrolment rows by their model, in byte order. A model is its own speaker unless `speaker_of` says."""
     rows = rows_by_label(models)
     return {model: Target(speaker_of[model] if speaker_of else model, rows[model]) for model in rows}
 
 
-class _KernelMatrix:
-    """The products between all the vectors, computed beforehand."""
+@dataclass(frozen=True)
+class _Solution:
+    """The ascending rows of an SVM's support vectors, their signed multipliers, and its bias."""
 
-    def __init__(self, matrix: FloatArray) -> None:
-        self.size, self._matrix = len(matrix), matrix
-
-    def among(self, rows: IntArray) -> FloatArray:
-        return np.asarray(self._matrix[np.ix_(rows, rows)])
-
-    def weighted_sum(self, rows: IntArray, weights: FloatArray) -> FloatArray:
-        return np.asarray(weights.astype(np.float32) @ self._matrix[rows])
+    support: IntArray
+    multipliers: FloatArray
+    bias: float
 
 
-class _KernelOnDemand:
-    """The same products, computed as they are asked for. One SVM needs only a small part of them."""
-
-    def __init__(self, background: FloatArray, enrolment: FloatArray, scale: float) -> None:
-        self.size, self._parts, self._scale = len(background) + len(enrolment), (background, enrolment), scale
-
-    def _vectors(self, rows: IntArray) -> FloatArray:
-        background, enrolment = self._parts
-        vectors, is_enrolled = background[rows.clip(max=len(background) - 1)], rows >= len(background)
-        vectors[is_enrolled] = enrolment[rows[is_enrolled] - len(background)]
-        return np.asarray(vectors)
-
-    def among(self, rows: IntArray) -> FloatArray:
-        vectors = self._vectors(rows)
-        return np.asarray(vectors @ vectors.T / self._scale)
-
-    def weighted_sum(self, rows: IntArray, weights: FloatArray) -> FloatArray:
-        direction = weights.astype(np.float32) @ self._vectors(rows) / self._scale
-        return np.concatenate([part @ direction for part in self._parts])
-
-
-_Kernel = _KernelMatrix | _KernelOnDemand
-
-
-def _solve(kernel: _Kernel, positives: IntArray, negatives: BoolArray, c: float) -> tuple[FloatArray, float]:
-    """The signed multiplier of every vector, and the bias.
+def _solve(kernel: Kernel, positives: IntArray, negatives: BoolArray, c: float) -> _Solution:
+    """One SVM, from the ascending rows of its positives and a mask over the kernel's first rows.
 
     The solver sees only the negatives nearest the target. Any other that falls inside the margin is added, until
     none does, so the result is the solution of the whole problem.
@@ -90,23 +69,22 @@ def _solve(kernel: _Kernel, positives: IntArray, negatives: BoolArray, c: float)
     from sklearn.svm import SVC
 
     waiting = np.flatnonzero(negatives)
-    nearness = kernel.weighted_sum(positives, np.ones(len(positives)))[waiting]
-    chosen, count = positives, _FIRST_NEGATIVES
+    nearness = kernel.weighted_sum(positives, np.ones(len(positives)), len(negatives))[waiting]
+    chosen, count = positives, _FIRST_NEGATIVES + _NEGATIVES_PER_POSITIVE * len(positives)
     while True:
-        order = np.argsort(-nearness, kind="stable")
-        chosen, waiting = np.concatenate([chosen, waiting[order[:count]]]), np.sort(waiting[order[count:]])
+        nearest = np.argpartition(-nearness, min(count, len(waiting)) - 1)[:count]
+        chosen, waiting = np.sort(np.concatenate([chosen, waiting[nearest]])), np.delete(waiting, nearest)
+        labels = np.zeros(len(chosen), bool)
+        labels[chosen.searchsorted(positives)] = True
         with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-            svm = SVC(C=c, kernel="precomputed", tol=_TOLERANCE, shrinking=False).fit(
-                kernel.among(chosen), np.arange(len(chosen)) < len(positives)
-            )
-        support, signed, bias = chosen[svm.support_], svm.dual_coef_[0], float(svm.intercept_[0])
-        nearness = kernel.weighted_sum(support, signed)[waiting] + bias
+            svm = SVC(C=c, kernel="precomputed", tol=_TOLERANCE, shrinking=False).fit(kernel.among(chosen), labels)
+        order = svm.support_.argsort()
+        solution = _Solution(chosen[svm.support_[order]], svm.dual_coef_[0, order], float(svm.intercept_[0]))
+        nearness = kernel.weighted_sum(solution.support, solution.multipliers, len(negatives))[waiting] + solution.bias
         inside = int((nearness > -1 + _TOLERANCE).sum())
         if not inside:
-            multipliers = np.zeros(kernel.size)
-            multipliers[support] = signed
-            return multipliers, bias
-        count = min(inside + _FIRST_NEGATIVES // 4, len(chosen))  # Some near misses too, to save a round.
+            return solution
+        count = min(inside + len(chosen) // 4, len(chosen))  # Some near misses too, to save a round.
 
 
 class SvmTrainer:
@@ -117,64 +95,92 @@ class SvmTrainer:
     Args:
         background: (recordings, dim). Centred in place.
         speakers: Who speaks in each background recording. A target's own are never among its negatives.
+
+    Attributes:
+        background_kernel: None until it is needed. A caller that has it may set it.
     """
 
     def __init__(self, background: FloatArray, speakers: Sequence[str], settings: SvmSettings) -> None:
         self._c, self._speakers = settings.c, list(speakers)
         self._centre = background.mean(axis=0, dtype=np.float64).astype(np.float32)
-        background -= self._centre
-        self._background = background
-        self._matrix = np.zeros((0, 0), np.float32)
+        self.background = self.centred(background)
+        self.background_kernel: TiledKernel | None = None
         self._scale = float(np.vecdot(background, background).mean(dtype=np.float64))
         if not self._scale > 0:
             raise InputError("the SVM background needs at least two different vectors")
 
-    def _room_for(self, size: int) -> FloatArray:
-        """A square matrix that starts with the background's kernel."""
-        check_count(size)
-        count = len(self._background)
-        if not len(self._matrix):
-            self._matrix = np.zeros((size, size), np.float32)
-            np.matmul(self._background, self._background.T, out=self._matrix[:count, :count])
-            self._matrix[:count] /= self._scale
-        elif len(self._matrix) < size:
-            self._matrix = np.pad(self._matrix[:count, :count], (0, size - count))
-        return self._matrix[:size, :size]
+    def centred(self, vectors: FloatArray) -> FloatArray:
+        """Less the background's mean, in place."""
+        vectors -= self._centre
+        return vectors
 
-    def _kernel_with(self, enrolment: FloatArray, targets: Sequence[Target], anti: bool) -> _Kernel:
+    def products(self, left: FloatArray, right: FloatArray) -> FloatArray:
+        """A tile of the kernel, from two sets of centred vectors."""
+        tile: FloatArray = left @ right.T
+        tile /= self._scale
+        return tile
+
+    def _background_kernel(self) -> TiledKernel:
+        if not self.background_kernel:
+            check_count(len(self.background))
+            self.background_kernel = TiledKernel([[self.products(self.background, self.background)]])
+        return self.background_kernel
+
+    def _kernel_with(self, enrolment: FloatArray, targets: Sequence[Target], anti: bool) -> Kernel:
         """The kernel of the background followed by the enrolment. Classical SVMs need only each target's own block."""
-        count = len(self._background)
-        if not len(self._matrix) and len(targets) * _PRODUCTS_PER_SVM < count**2:
-            return _KernelOnDemand(self._background, enrolment, self._scale)
-        kernel = self._room_for(count + len(enrolment))
-        np.divide(enrolment @ self._background.T, self._scale, out=kernel[count:, :count])
-        kernel[:count, count:] = kernel[count:, :count].T
-        if anti:
-            np.divide(enrolment @ enrolment.T, self._scale, out=kernel[count:, count:])
+        count = len(self.background)
+        if not self.background_kernel and not needs_matrix(len(targets), count):
+            return KernelOnDemand(self.background, enrolment, self._scale)
+        check_count(count + len(enrolment))
+        own = self.products(enrolment, enrolment) if anti else np.zeros((len(enrolment),) * 2, np.float32)
         for target in () if anti else targets:
             vectors = enrolment[target.rows]
-            kernel[count:, count:][np.ix_(target.rows, target.rows)] = vectors @ vectors.T / self._scale
-        return _KernelMatrix(kernel)
+            own[np.ix_(target.rows, target.rows)] = self.products(vectors, vectors)
+        return self._background_kernel().extended(self.products(enrolment, self.background), own)
 
     def _solve_all(
-        self, kernel: _Kernel, owners: Sequence[str], targets: Sequence[Target], enrolment: FloatArray | None
-    ) -> FloatArray:
-        """Each SVM collapsed to its weights and bias (eq. 4). The negatives are the rows that others own."""
-        count = len(self._background)
+        self, kernel: Kernel, owners: Sequence[str], targets: Sequence[Target], first_row: int
+    ) -> Iterator[_Solution]:
+        """The negatives are the rows that others own. A target's rows count from `first_row`."""
         names, codes = np.unique(owners, return_inverse=True)
-        multipliers, biases = np.zeros((len(targets), kernel.size), np.float32), np.zeros(len(targets))
-        for index, target in enumerate(targets):
+        for target in targets:
             negatives = (names != target.speaker)[codes]
             if not negatives.any():
                 raise InputError(f"the SVM background has no speaker other than {target.speaker}")
-            positives = np.asarray(target.rows) + (0 if enrolment is None else count)
-            multipliers[index], biases[index] = _solve(kernel, positives, negatives, self._c)
-        multipliers /= self._scale
-        weights = multipliers[:, :count] @ self._background
-        if enrolment is not None:
-            weights += multipliers[:, count:] @ enrolment
-        biases -= np.einsum("md,d->m", weights, self._centre, dtype=np.float64)
-        return np.column_stack([weights, biases.astype(np.float32)])
+            yield _solve(kernel, np.sort(target.rows) + first_row, negatives, self._c)
+
+    def _collapse(self, solutions: Sequence[_Solution], enrolment: Iterable[FloatArray]) -> FloatArray:
+        """Each SVM as its weights and bias (eq. 4), in one pass over the background and the runs of the enrolment."""
+        models = np.repeat(np.arange(len(solutions)), [len(solution.support) for solution in solutions])
+        rows = np.concatenate([solution.support for solution in solutions])
+        multipliers = np.concatenate([solution.multipliers for solution in solutions]) / self._scale
+        svms, start = np.zeros((len(solutions), len(self._centre) + 1), np.float32), 0
+        for vectors in chain([self.background], enrolment):
+            within = (start <= rows) & (rows < start + len(vectors))
+            used, places = np.unique(models[within], return_inverse=True)
+            dense = np.zeros((len(used), len(vectors)), np.float32)
+            dense[places, rows[within] - start] = multipliers[within]
+            for model, weights in zip(used, dense @ vectors, strict=True):
+                svms[model, :-1] += weights
+            start += len(vectors)
+        offsets = np.einsum("md,d->m", svms[:, :-1], self._centre, dtype=np.float64)
+        svms[:, -1] = [solution.bias for solution in solutions] - offsets
+        return svms
+
+    def train_on(
+        self, kernel: Kernel, enrolment: Iterable[FloatArray], targets: Sequence[Target], rivals: Sequence[Target]
+    ) -> list[FloatArray]:
+        """As `train`, from a kernel of the background followed by the enrolment.
+
+        Args:
+            enrolment: The centred vectors, in runs that need not be in memory together.
+            rivals: For anti-models, every target of the enrolment, though `targets` may be only some. Otherwise none.
+        """
+        speaker_of = {row: target.speaker for target in rivals for row in target.rows}
+        everyone = self._speakers + [speaker_of[row] for row in range(len(speaker_of))]
+        kinds = [self._speakers, everyone] if rivals else [self._speakers]
+        solutions = [s for owners in kinds for s in self._solve_all(kernel, owners, targets, len(self.background))]
+        return np.split(self._collapse(solutions, enrolment), len(kinds))
 
     def train(self, enrolment: FloatArray, targets: Sequence[Target], *, anti: bool = False) -> list[FloatArray]:
         """The classical SVMs (eq. 3) and then, if asked, the anti-model SVMs (eq. 5). Each is (targets, dim + 1).
@@ -182,18 +188,12 @@ class SvmTrainer:
         Args:
             enrolment: (recordings, dim). Centred in place.
         """
-        enrolment -= self._centre
-        kernel = self._kernel_with(enrolment, targets, anti)
-        svms = [self._solve_all(kernel, self._speakers, targets, enrolment)]
-        if anti:
-            speaker_of = {row: target.speaker for target in targets for row in target.rows}
-            owners = self._speakers + [speaker_of[row] for row in range(len(enrolment))]
-            svms.append(self._solve_all(kernel, owners, targets, enrolment))
-        return svms
+        kernel = self._kernel_with(self.centred(enrolment), targets, anti)
+        return self.train_on(kernel, (enrolment[run] for run in runs(len(enrolment))), targets, targets if anti else ())
 
     def train_cohort(self, targets: Sequence[Target]) -> FloatArray:
         """Classical SVMs whose targets' rows are in the background itself."""
-        return self._solve_all(_KernelMatrix(self._room_for(len(self._background))), self._speakers, targets, None)
+        return self._collapse(list(self._solve_all(self._background_kernel(), self._speakers, targets, 0)), ())
 
 
 def svm_scores(svms: FloatArray, vectors: FloatArray) -> FloatArray:

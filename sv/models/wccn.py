@@ -12,7 +12,7 @@ import numpy as np
 
 from sv.arrays import BoolArray, FloatArray
 from sv.errors import InputError
-from sv.models.nap import rows_by_label
+from sv.models.nap import remove_label_means, rows_by_label
 
 log = logging.getLogger(__name__)
 
@@ -82,9 +82,7 @@ def train_wccn(vectors: FloatArray, speakers: Sequence[str], rank: int) -> Wccn:
         rank = available // 2
     if not rank:
         return Wccn(mean, np.zeros((1, len(mean)), np.float32))
-    for rows in groups:
-        vectors[rows] -= vectors[rows].mean(axis=0, dtype=np.float64)
-    values, directions = _leading_scatter(vectors, rank + 1)
+    values, directions = _leading_scatter(remove_label_means(vectors, groups), rank + 1)
     if values[-1] <= 1e-8 * values[0]:
         raise InputError(f"the speakers' recordings differ in no more than {rank} directions; lower --wccn-rank")
     removed = 1 - np.sqrt(values[-1] / values[:-1])

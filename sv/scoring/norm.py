@@ -47,8 +47,9 @@ def _moments(values: FloatArray, use: BoolArray, axis: int, top: int = 0) -> tup
         values, use = np.nan_to_num(highest, neginf=0), highest > -np.inf
     if np.broadcast_to(use, values.shape).sum(axis=axis).min() < 2:
         raise InputError("normalisation needs at least two impostors for every model; give a larger cohort")
-    mean = values.mean(axis=axis, where=use, keepdims=True, dtype=np.float64)
-    deviation = values.std(axis=axis, where=use, keepdims=True, dtype=np.float64, mean=mean)
+    where = bool(use.all()) or use  # Without a mask, the sums are several times as fast.
+    mean = values.mean(axis=axis, where=where, keepdims=True, dtype=np.float64)
+    deviation = values.std(axis=axis, where=where, keepdims=True, dtype=np.float64, mean=mean)
     return mean, np.maximum(deviation, _MIN_DEVIATION)
 
 
@@ -81,7 +82,8 @@ class _TNorm:
     def __call__(self, scores: Scores) -> Scores:
         values = (scores.values - self._mean) / self._deviation
         for speaker in set(scores.rows).intersection(self._speakers.tolist()):
-            mean, deviation = _moments(self._values, self._use & (self._speakers != speaker)[:, None], 0, self._top)
+            others = self._speakers != speaker
+            mean, deviation = _moments(self._values[others], self._use[others], 0, self._top)
             rows = np.asarray(scores.rows) == speaker
             values[rows] = (scores.values[rows] - mean) / deviation
         return Scores(values, scores.rows, scores.columns)

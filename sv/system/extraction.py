@@ -31,7 +31,7 @@ from sv.progress import Skips, SkipSettings
 from sv.scoring.outputs import Output
 from sv.settings import setting
 from sv.system.baseline import BASELINE, baseline_scores
-from sv.system.enrolment import enroll_set
+from sv.system.enrolment import EnrolmentSet
 from sv.system.extractors.imported import ImportedOptions
 from sv.system.part import Part
 from sv.system.speech import Speech, check_speech
@@ -195,9 +195,8 @@ def enroll_all(system: System, outputs: Mapping[str, Output], enroll: Path, tabl
             with open_lookup(f"scp:{tables.scp(part, f'{stream.extractor.folder}/frames', UTTERANCES)}") as counts:
                 frames = {utt: int(counts[utt][0]) for utt in utt2model}
             wanted = [scp for kind, scp in tables.models(part, stream, ENROLL).items() if kind in {stream.name, *kinds}]
-            enroll_set(
-                stream, f"scp:{scp}", utt2model, list(map(wspecifier, wanted)), model2spk=model2spk, frames=frames
-            )
+            enrolment = EnrolmentSet(stream, f"scp:{scp}", utt2model, len(wanted) > 1, model2spk, frames)
+            enrolment.write_models(list(map(wspecifier, wanted)), JobSettings())
 
 
 def score_baseline(system: System, enroll: Path, tables: Tables, trials: Trials) -> FloatArray:

@@ -6,12 +6,14 @@ from pathlib import Path
 
 import numpy as np
 
-from sv.arrays import FloatArray
+from sv.arrays import BoolArray, FloatArray
 from sv.datatools.trial_sets import PER_UTTERANCE, models_of
 from sv.errors import InputError
+from sv.io.jobs import JobSettings
 from sv.io.kaldi.tables import open_lookup, stack_vectors
 from sv.io.lists.datadir import DataDir
 from sv.io.lists.score_matrix import blocks_of_tests, positions
+from sv.io.lists.score_shares import trials_of_job
 from sv.io.lists.trials import Trials
 from sv.io.origin import common_origin
 from sv.progress import progress
@@ -23,22 +25,27 @@ from sv.system.system import TrainedModels
 from sv.system.tables import Tables
 
 Table = Mapping[str, FloatArray]
+Moments = dict[tuple[str, str, str], FloatArray]  # Those of Z-norm, by gender, enrolment set and kind of model.
 _BLOCK_PAIRS, _MIN_BLOCK, _MAX_BLOCK = 1 << 22, 64, 1024
 
 
 class _Enrolled:
-    """One kind of model of an enrolment set. Only the Z-norm moments are held; the models are read as needed."""
+    """One kind of model of an enrolment set. All the Z-norm moments are held, but only the models last asked for."""
 
-    def __init__(self, stream: Stream, table: Table, names: list[str], speakers: list[str]) -> None:
-        self._table, self._names, self._speakers = table, names, speakers
-        runs = (slice(start, start + _MAX_BLOCK) for start in range(0, len(names), _MAX_BLOCK))
-        self._moments = np.vstack(
-            [stream.scorer.prepare(stack_vectors(table, names[r]), speakers[r]).z_moments for r in runs]
-        )
+    def __init__(self, table: Table, names: list[str], speakers: list[str], moments: FloatArray) -> None:
+        self._table, self._names, self._speakers, self._moments = table, names, speakers, moments
+        self._last: tuple[list[int], Models] | None = None
 
     def __getitem__(self, rows: list[int]) -> Models:
-        values = stack_vectors(self._table, [self._names[row] for row in rows])
-        return Models(values, [self._speakers[row] for row in rows], self._moments[rows])
+        if not self._last or self._last[0] != rows:
+            values = stack_vectors(self._table, [self._names[row] for row in rows])
+            self._last = rows, Models(values, [self._speakers[row] for row in rows], self._moments[rows])
+        return self._last[1]
+
+
+def _z_moments(stream: Stream, table: Table, names: list[str], speakers: list[str]) -> FloatArray:
+    runs = (slice(start, start + _MAX_BLOCK) for start in range(0, len(names), _MAX_BLOCK))
+    return np.vstack([stream.scorer.prepare(stack_vectors(table, names[r]), speakers[r]).z_moments for r in runs])
 
 
 def _score_part(
@@ -48,13 +55,17 @@ def _score_part(
     tests: Mapping[str, Table],
     enroll: Path,
     trials: Trials,
+    wanted: BoolArray,
+    moments: Moments,
     scores: Mapping[str, FloatArray],
 ) -> None:
-    """Fill in the scores of the trials whose model and test are in this part's tables."""
+    """Fill in the scores of the wanted trials whose model and test are in this part's tables."""
     names, heard = list(next(iter(models.values()))), next(iter(tests.values()))
     row_of_model = positions(trials.models, names)
     is_heard = np.array([test in heard for test in trials.tests])
-    scorable = (row_of_model >= 0)[trials.model_index] & is_heard[trials.test_index]
+    scorable = wanted & (row_of_model >= 0)[trials.model_index] & is_heard[trials.test_index]
+    if not scorable.any():
+        return
     numbers, rows, listed = (
         np.flatnonzero(scorable),
         row_of_model[trials.model_index[scorable]],
@@ -65,7 +76,11 @@ def _score_part(
     _, model2spk = models_of(enrolment, enroll)
     speakers = [model2spk.get(name, name) for name in names]
     stream_of = {kind: stream for stream in part.streams.values() for kind in stream.kinds}
-    enrolled = {kind: _Enrolled(stream_of[kind], table, names, speakers) for kind, table in models.items()}
+    enrolled = {}
+    for kind, table in models.items():
+        if (key := (part.gender, enroll.name, kind)) not in moments:
+            moments[key] = _z_moments(stream_of[kind], table, names, speakers)
+        enrolled[kind] = _Enrolled(table, names, speakers, moments[key])
     needs_everyone = any(output.compound for output in outputs.values())
     genders = (
         [gender_of[speaker] for speaker in speakers] if needs_everyone and (gender_of := enrolment.genders) else []
@@ -107,9 +122,21 @@ def possible_outputs(
 
 
 def score_trials(
-    system: TrainedModels, outputs: Mapping[str, Output], tables: Tables, enroll: Path, test: Path, trials: Trials
+    system: TrainedModels,
+    outputs: Mapping[str, Output],
+    tables: Tables,
+    enroll: Path,
+    test: Path,
+    trials: Trials,
+    jobs: JobSettings | None = None,
+    moments: Moments | None = None,
 ) -> dict[str, FloatArray]:
-    """For each output, the score of every trial, or NaN if its model or its test was unusable."""
+    """For each output, the score of every trial, or NaN if it is another job's or its model or test was unusable.
+
+    Args:
+        moments: Those that earlier lists have needed, to which this adds.
+    """
+    wanted, moments = trials_of_job(trials, jobs or JobSettings()), {} if moments is None else moments
     scores = {name: np.full(len(trials), np.nan, np.float32) for name in outputs}
     kinds = {kind for output in outputs.values() for kind in output.inputs}
     found = False
@@ -128,7 +155,7 @@ def score_trials(
                 {key: stack.enter_context(open_lookup(f"scp:{scp}", 1)) for key, scp in files.items()}
                 for files in (models, vectors)
             ]
-            _score_part(part, outputs, opened[0], opened[1], enroll, trials, scores)
+            _score_part(part, outputs, opened[0], opened[1], enroll, trials, wanted, moments, scores)
     if not found:
         raise InputError(f"{tables.folder} holds no models of {enroll.name} with vectors of {test.name}")
     return scores

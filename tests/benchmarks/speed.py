@@ -1,12 +1,12 @@
 #!/usr/bin/env python3
 """Measure speed against Kaldi's programs, which must be on PATH, and how time and memory scale.
 
-The speech is the background of egs/librispeech, as 8 kHz WAV. All parts together take about 25 minutes, and need
-12 GB of memory and 10 GB of temporary space.
+The speech is the background of egs/librispeech, as 8 kHz WAV. All parts together take about 15 minutes. Stages 5 to 8
+at SRE12's size have a program of their own, sre12_size.py.
 
 Usage: speed.py <LibriSpeech-dir> [<part>...]
  e.g.: tests/benchmarks/speed.py /corpora/LibriSpeech front_end metrics
-Parts: front_end ubm_statistics anchor_vectors metrics start_up small_ivectors large_ivectors growth sre12_size
+Parts: front_end ubm_statistics anchor_vectors metrics start_up small_ivectors large_ivectors growth
 """
 
 import os
@@ -25,7 +25,7 @@ from sv.io.lists.datadir import DataDir
 ROOT = Path(__file__).resolve().parents[2]
 RUNS = 5
 PARTS = peers.front_end, peers.ubm_statistics, peers.anchor_vectors, peers.metrics, peers.start_up
-PARTS += peers.small_ivectors, peers.large_ivectors, scale.growth, scale.sre12_size
+PARTS += peers.small_ivectors, peers.large_ivectors, scale.growth
 
 
 def write_speech(corpus):

@@ -1,13 +1,12 @@
 """NAP, then a linear SVM for each speaker against the background (Sun et al.)."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 from sv.arrays import FloatArray
 from sv.models.nap import NapSettings, project, train_nap
-from sv.models.svm import SvmSettings, SvmTrainer, Target, svm_scores, targets_of
+from sv.models.svm import SvmSettings, Target, svm_scores, targets_of
 from sv.settings import Settings, recipe_setting
-from sv.system.backends.base import Backend, Labelled
+from sv.system.backends.svm_base import SvmBackend
 
 
 @dataclass(frozen=True)
@@ -16,27 +15,21 @@ class SvmOptions(Settings):
     svm_c: float = recipe_setting(SvmSettings, "c", 6, "Cost of a margin error")
 
 
-class Svm(Backend):
+class Svm(SvmBackend):
     Options = SvmOptions
     folder_name = "svm"
     projection_folder_name = "nap"
-    has_anti_model = True
 
     def fit_projection(self) -> None:
         training, rank = self.training.read("nap"), SvmOptions.from_options(self.options).nap_rank
         self.parameters["projection"] = train_nap(training.vectors, training.labels, NapSettings(rank, shrink=True))
 
-    @cached_property
-    def _trainer(self) -> SvmTrainer:
-        background, cost = self.training.read("background"), SvmOptions.from_options(self.options).svm_c
-        return SvmTrainer(self._projected(background), background.labels, SvmSettings(cost))
+    def svm_inputs(self, vectors: FloatArray) -> FloatArray:
+        return project(vectors, self.parameters["projection"])
 
-    def _projected(self, labelled: Labelled) -> FloatArray:
-        return project(labelled.vectors, self.parameters["projection"])
-
-    def enroll(self, enrolment: Labelled, anti: bool = False) -> list[FloatArray]:
-        targets = targets_of(enrolment.labels, enrolment.speaker_of)
-        return self._trainer.train(self._projected(enrolment), list(targets.values()), anti=anti)
+    @property
+    def svm_settings(self) -> SvmSettings:
+        return SvmSettings(SvmOptions.from_options(self.options).svm_c)
 
     def enroll_cohort(self) -> FloatArray:
         """A cohort that is part of the background needs no kernel of its own."""
@@ -46,7 +39,7 @@ class Svm(Backend):
             return super().enroll_cohort()
         rows = [row_of[utt] for utt in cohort]
         targets = targets_of(list(cohort.values())).values()
-        return self._trainer.train_cohort([Target(t.speaker, [rows[index] for index in t.rows]) for t in targets])
+        return self.trainer.train_cohort([Target(t.speaker, [rows[index] for index in t.rows]) for t in targets])
 
     def score(self, models: FloatArray, tests: FloatArray) -> FloatArray:
         return svm_scores(models, tests)
