@@ -3,7 +3,7 @@
 import numpy as np
 
 from sv.arrays import FloatArray
-from sv.frontend.framing import power_spectra, without_mean
+from sv.frontend.framing import power_spectra
 from sv.frontend.vad import frame_power
 
 _FRAME_SECONDS = 0.064
@@ -25,7 +25,7 @@ def after_background(samples: FloatArray, rate: int, length: int, has_pause: boo
     noise: FloatArray = np.random.default_rng(0).standard_normal(length, np.float32)
     if has_pause and len(samples) >= 3 * size:
         frames, window = samples[: len(samples) // size * size].reshape(-1, size), np.hanning(size).astype(np.float32)
-        spectrum = power_spectra(without_mean(_quiet_frames(frames)), window, size).mean(axis=0) / (window @ window)
+        spectrum = power_spectra(_quiet_frames(frames), window, size, centred=True).mean(axis=0) / (window @ window)
         gains = np.sqrt(np.interp(np.fft.rfftfreq(length), np.fft.rfftfreq(size), spectrum))
         noise = np.fft.irfft(np.fft.rfft(noise) * gains, length)
     else:

@@ -1,13 +1,16 @@
 """Cutting a signal into overlapping frames, and going through them a block at a time."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
+from numpy.lib.stride_tricks import as_strided
 
 from sv.arrays import FloatArray
+from sv.compiled import aligned
+from sv.frontend import framing_loops as loops
 
-BLOCK_FRAMES = 128  # Few enough that a block's temporaries stay in the processor's cache.
+BLOCK_FRAMES = 256  # Few enough that a block's temporaries stay in the processor's cache.
 
 
 def frames_of(samples: FloatArray, *, first: int, length: int, shift: int, count: int) -> FloatArray:
@@ -15,26 +18,46 @@ def frames_of(samples: FloatArray, *, first: int, length: int, shift: int, count
     before, after = max(0, -first), max(0, first + (count - 1) * shift + length - len(samples))
     if before or after:
         samples = np.pad(samples, (before, after), mode="symmetric")
-    return sliding_window_view(samples[first + before :], length)[::shift][:count]
+    stride = samples.strides[0]
+    return as_strided(samples[first + before :], (count, length), (shift * stride, stride), writeable=False)
 
 
 def blocks(count: int, size: int | None = None) -> Iterator[slice]:
     """Consecutive runs of frames, so that no temporary grows with the recording."""
-    size = size or BLOCK_FRAMES
+    size = size or 4 * BLOCK_FRAMES
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
 
-def power_spectra(frames: FloatArray, window: FloatArray, size: int) -> FloatArray:
-    """|FFT|^2 of windowed frames padded with zeros to `size`, (frames, size / 2 + 1), in float32."""
-    padded = np.zeros((len(frames), size), np.float32)
-    np.multiply(frames, size * window, out=padded[:, : len(window)])
-    power: FloatArray = np.abs(np.fft.rfft(padded, norm="forward"))  # With no norm, NumPy takes a slow float64 path.
-    power *= power
-    return power
+def power_spectra(
+    frames: FloatArray,
+    window: FloatArray,
+    size: int,
+    *,
+    centred: bool = False,
+    emphasis: float = 0.0,
+    energies: FloatArray | None = None,
+) -> FloatArray:
+    """|FFT|^2 of windowed frames padded with zeros to `size`, (frames, size / 2 + 1), in float32.
 
-
-def without_mean(frames: FloatArray) -> FloatArray:
-    """Subtract from each frame its own mean."""
-    centred = frames.copy()
-    centred -= np.einsum("ij->i", centred)[:, None] / frames.shape[1]
-    return centred
+    Args:
+        centred: First subtract from each frame its own mean.
+        energies: Then fill this with each frame's sum of squares.
+        emphasis: Then subtract this share of each sample from the next, as Kaldi does.
+    """
+    count, length = frames.shape
+    if frames.dtype != np.float32 or frames.strides[1] != 4 or frames.strides[0] <= 0:
+        frames = np.array(frames, np.float32, order="C")
+    shift = frames.strides[0] // 4
+    signal = as_strided(frames, [max(0, (count - 1) * shift + length)], [4])
+    # With no norm NumPy takes a slow float64 path, so the window makes up for one.
+    scaled = np.asarray(size * window, np.float32).reshape(length)
+    padded = aligned((min(count, BLOCK_FRAMES), max(size, length)), 0)
+    parts: Any = np.empty((len(padded), size // 2 + 1), np.complex64)
+    powers = np.empty((count, size // 2 + 1), np.float32)
+    energies = np.empty(0, np.float32) if energies is None else energies.reshape(count)
+    for run in blocks(count, BLOCK_FRAMES):
+        rows = run.stop - run.start
+        loops.cut(signal[run.start * shift :], shift, scaled, centred, float(emphasis), padded[:rows], energies[run])
+        np.fft.rfft(padded[:rows], norm="forward", out=parts[:rows])
+        loops.square(parts.view(np.float32).ravel(), powers[run].ravel())
+    return powers

@@ -5,11 +5,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
-from sv.frontend.framing import BLOCK_FRAMES, blocks, frames_of, without_mean
+from sv.frontend.framing import blocks, frames_of, power_spectra
 from sv.frontend.resample import resample
 from sv.frontend.seed import seed_of
 from sv.settings import Settings, setting
@@ -147,11 +146,8 @@ def _mel_filters(settings: MelSettings) -> FloatArray:
 
 @lru_cache(maxsize=32)
 def _transforms(settings: MelSettings) -> list[FloatArray]:
-    """The window, padded and repeated for a block, and mel filters for squared real and imaginary parts."""
-    size = settings.fft_size
-    window = np.pad(size * _window(settings), (0, size - settings.window_size))
-    parts = np.tile(window, (BLOCK_FRAMES, 1)), np.repeat(_mel_filters(settings), 2, axis=0)
-    return [part.astype(np.float32) for part in parts]
+    """The window and the mel filters."""
+    return [part.astype(np.float32) for part in (_window(settings), _mel_filters(settings))]
 
 
 def _dithered(samples: FloatArray, settings: MelSettings) -> FloatArray:
@@ -164,34 +160,19 @@ def _dithered(samples: FloatArray, settings: MelSettings) -> FloatArray:
 
 
 def _mel_and_energy(frames: FloatArray, settings: MelSettings, use_energy: bool, use_power: bool) -> list[FloatArray]:
-    """Frames overlap, so it is their signal that is pre-emphasised, once. Each then loses what its mean left in it."""
-    window, filters = _transforms(settings)
-    (count, length), shift, coefficient = frames.shape, settings.window_shift, settings.preemphasis_coefficient
-    signal = as_strided(frames, [(count - 1) * shift + length], [frames.itemsize])
-    emphasised = np.zeros_like(signal)
-    np.multiply(signal[:-1], -coefficient, out=emphasised[1:])
-    emphasised += signal
-    overlapping = as_strided(emphasised, frames.shape, frames.strides)
-    offsets = np.einsum("ij->i", frames) * ((1 - coefficient) / length * settings.remove_dc_offset)
-    firsts = (1 - coefficient) * frames[:, 0] - offsets
-    buffer = np.zeros((min(count, BLOCK_FRAMES), settings.fft_size), np.float32)
-    mel, energy = np.empty((count, filters.shape[1]), np.float32), np.ones(count, np.float32)
-    for block in blocks(count, len(buffer)):
-        padded = buffer[: block.stop - block.start]
-        padded[:, :length] = overlapping[block]
-        padded -= offsets[block, None]
-        padded[:, 0] = firsts[block]
-        padded *= window[: len(padded)]
-        # The window makes up for this norm. With none, NumPy takes a slow float64 path.
-        parts = np.fft.rfft(padded, norm="forward").view(np.float32)
-        if use_power:
-            np.matmul(np.square(parts, out=parts), filters, out=mel[block])
-        else:
-            np.matmul(np.abs(parts.view(np.complex64)), filters[::2], out=mel[block])
-        if use_energy:
-            measured = frames[block] if settings.raw_energy else padded / settings.fft_size
-            measured = without_mean(measured) if settings.raw_energy and settings.remove_dc_offset else measured
-            energy[block] = np.vecdot(measured, measured)
+    (window, filters), size = _transforms(settings), settings.fft_size
+    energy, emphasis = np.ones(len(frames), np.float32), settings.preemphasis_coefficient
+    powers = power_spectra(
+        frames,
+        window,
+        size,
+        centred=settings.remove_dc_offset,
+        emphasis=emphasis,
+        energies=energy if use_energy else None,
+    )
+    if use_energy and not settings.raw_energy:  # By Parseval's theorem. Most bins have a mirror image.
+        energy = (powers.sum(axis=1) + powers[:, 1 : (size + 1) // 2].sum(axis=1)) / size
+    mel = (powers if use_power else np.sqrt(powers)) @ filters
     return [mel, np.log(np.maximum(energy, max(settings.energy_floor, _EPSILON)))]
 
 
@@ -201,7 +182,7 @@ def mel_blocks(
     """For each run of frames: the filters' outputs, (frames, mel bins), and with `use_energy` the log energies."""
     samples = np.ascontiguousarray(samples, np.float32)
     frames = settings.frames(_dithered(samples, settings) if settings.dither else samples)
-    for block in blocks(len(frames), 32 * BLOCK_FRAMES):
+    for block in blocks(len(frames)):
         yield _mel_and_energy(frames[block], settings, use_energy, use_power)
 
 

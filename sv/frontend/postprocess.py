@@ -1,11 +1,13 @@
 """From static features to what the models see: RASTA, deltas, frame selection and normalisation, in that order."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from sv.arrays import BoolArray, FloatArray
 from sv.errors import InputError, UnusableError
+from sv.frontend import postprocess_loops as loops
 from sv.settings import Settings, format_value, setting
 
 _VARIANCE_FLOOR = 1e-10
@@ -48,41 +50,42 @@ class PostprocessSettings(Settings):
 
 
 def rasta(feats: FloatArray, pole: float) -> FloatArray:
-    """y(t) = pole y(t-1) + 0.2 x(t) + 0.1 x(t-1) - 0.1 x(t-3) - 0.2 x(t-4) down each column, with y(0..3) = 0.
-
-    The recursion is unrolled by doubling: each pass adds as many terms of its impulse response as all before it.
-    """
-    filtered = np.zeros_like(feats)
-    filtered[4:] = 0.2 * (feats[4:] - feats[:-4]) + 0.1 * (feats[3:-1] - feats[1:-3])
-    lag = 1
-    while lag < len(feats) and pole**lag > 1e-8:
-        filtered[lag:] += pole**lag * filtered[:-lag]
-        lag *= 2
+    """y(t) = pole y(t-1) + 0.2 x(t) + 0.1 x(t-1) - 0.1 x(t-3) - 0.2 x(t-4) down each column, with y(0..3) = 0."""
+    filtered = np.zeros(feats.shape, np.float32)
+    loops.rasta(np.ascontiguousarray(feats, np.float32), float(pole), filtered)
     return filtered
 
 
-def add_deltas(feats: FloatArray, order: int, window: int) -> FloatArray:
-    """Append regression derivatives as Kaldi's add-deltas does, repeating the first and last static frames."""
-    count, reach = len(feats), order * window
-    scale = 2 * sum(lag * lag for lag in range(1, window + 1))
-    parts, current = [feats], feats[np.arange(-reach, count + reach).clip(0, count - 1)]
+@cache
+def _delta_taps(order: int, window: int) -> FloatArray:
+    """Each order's weights on the static frames, (order, 2 order window + 1)."""
+    lags = np.arange(-window, window + 1)
+    taps = [np.eye(2 * order * window + 1)[order * window]]
     for _ in range(order):
-        inner = len(current) - 2 * window
-        slope = np.zeros_like(current[:inner])
-        for lag in range(1, window + 1):
-            slope += lag / scale * (current[window + lag :][:inner] - current[window - lag :][:inner])
-        current, reach = slope, reach - window
-        parts.append(current[reach : reach + count])
-    return np.hstack(parts)
+        taps.append(np.convolve(taps[-1], lags / (lags @ lags), "same"))
+    return np.array(taps, np.float32)[1:]
+
+
+def add_deltas(feats: FloatArray, order: int, window: int, keep: BoolArray | None = None) -> FloatArray:
+    """Append regression derivatives as Kaldi's add-deltas does, repeating the first and last static frames.
+
+    Args:
+        keep: The frames to return, if not all.
+    """
+    times = np.arange(len(feats)) if keep is None else np.arange(len(feats))[keep]
+    out = np.zeros((len(times), 1 + order, feats.shape[1]), np.float32)
+    loops.differentiate(np.ascontiguousarray(feats, np.float32), times, _delta_taps(order, window), out)
+    return out.reshape(len(times), -1)
 
 
 def _normalised(feats: FloatArray, settings: PostprocessSettings) -> FloatArray:
-    centred: FloatArray = feats - feats.mean(axis=0, dtype=np.float64).astype(np.float32)
+    sums, squares = np.zeros((2, feats.shape[1]))
+    loops.add_moments(feats, sums, squares)
+    offsets = sums / len(feats)
     if settings.norm_means:
-        feats = centred
+        feats -= (feats[0] + offsets).astype(np.float32)
     if settings.norm_vars:
-        variance = np.square(centred).mean(axis=0, dtype=np.float64)
-        feats /= np.sqrt(np.maximum(variance, _VARIANCE_FLOOR)).astype(np.float32)
+        feats /= np.sqrt(np.maximum(squares / len(feats) - offsets**2, _VARIANCE_FLOOR)).astype(np.float32)
     return feats
 
 
@@ -126,10 +129,10 @@ def postprocess(feats: FloatArray, voiced: BoolArray | FloatArray | None, settin
         raise UnusableError("no speech")
     if feats.shape[1] <= settings.drop_c0:
         raise InputError("no coefficient is left after --drop-c0")
-    feats = np.asarray(feats[:, int(settings.drop_c0) :], np.float32)
+    feats = feats[:, int(settings.drop_c0) :]
     if settings.rasta:
         feats = rasta(feats, settings.rasta_pole)
-    feats = add_deltas(feats, settings.delta_order, settings.delta_window)
+    feats = add_deltas(feats, settings.delta_order, settings.delta_window, None if settings.cmn_window else keep)
     if settings.cmn_window:
         return _sliding_normalised(feats, settings).compress(keep, axis=0)
-    return _normalised(feats[keep], settings) if settings.norm_means or settings.norm_vars else feats[keep]
+    return _normalised(feats, settings) if settings.norm_means or settings.norm_vars else feats

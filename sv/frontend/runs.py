@@ -1,5 +1,7 @@
 """Runs and neighbourhoods along the time axis. scipy.ndimage has these too, but would slow every tool's start."""
 
+import math
+
 import numpy as np
 
 from sv.arrays import BoolArray, FloatArray, IntArray
@@ -40,3 +42,10 @@ def lasting(values: FloatArray, width: int) -> FloatArray:
     if len(values) >= width:
         minima[width - 1 : len(values)] = running(np.minimum, values, width)
     return running(np.maximum, minima, width)
+
+
+def percentile(values: FloatArray, percent: float) -> float:
+    """As NumPy's, which spends ten times as long on an utterance's few hundred values."""
+    place, ordered = (len(values) - 1) * percent / 100, np.sort(values)
+    low, high = float(ordered[math.floor(place)]), float(ordered[math.ceil(place)])
+    return low + (high - low) * (place % 1)

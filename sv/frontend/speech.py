@@ -10,7 +10,7 @@ import numpy as np
 
 from sv.arrays import BoolArray, FloatArray, IntArray
 from sv.frontend.resample import resample
-from sv.frontend.runs import long_runs, runs_of, widened
+from sv.frontend.runs import long_runs, percentile, runs_of, widened
 from sv.frontend.voicing import STEP_SECONDS, Voicing, measure_voicing, step_size
 from sv.frontend.vowels import find_vowels, steady
 
@@ -68,7 +68,7 @@ class SpeechStretches:
 def _tones(voicing: Voicing, vowels: BoolArray, levels: FloatArray) -> BoolArray:
     """The steady sounds, except a hum that fills the pauses between vowels: the denoisers need to hear that alone."""
     between = np.logical_or.accumulate(vowels) & np.logical_or.accumulate(vowels[::-1])[::-1]
-    background = np.percentile(levels[between & widened(vowels, _CONSONANT_STEPS)], 5)
+    background = percentile(levels[between & widened(vowels, _CONSONANT_STEPS)], 5)
     hum = between & (levels < background + _CLEARLY)
     return np.asarray(long_runs(steady(voicing) & ~widened(vowels, 2), 3) & ~hum)
 
@@ -82,7 +82,7 @@ def _margin(levels: FloatArray, barred: BoolArray) -> int:
 def _with_gaps(vowels: BoolArray, levels: FloatArray, barred: BoolArray, vowel_level: float) -> BoolArray:
     """The vowels, each gap that is only a pause, and the margins of the other gaps."""
     near = widened(vowels, _CONSONANT_STEPS)
-    harmless = near | (levels < max(vowel_level - _CLEARLY, float(np.percentile(levels[near], 10)) + _NOISE_SWING))
+    harmless = near | (levels < max(vowel_level - _CLEARLY, percentile(levels[near], 10) + _NOISE_SWING))
     kept = vowels.copy()
     for start, end in runs_of(~vowels).tolist():
         gap, follows, precedes = slice(start, end), start > 0, end < len(vowels)
@@ -108,7 +108,7 @@ def find_speech(samples: FloatArray, rate: int) -> SpeechStretches:
         return nothing
 
     levels, vowel_level = 10 * np.log10(voicing.power), float(10 * np.log10(voicing.power[vowels].mean()))
-    bangs = levels > np.percentile(levels[vowels], 95) + _CLEARLY
+    bangs = levels > percentile(levels[vowels], 95) + _CLEARLY
     tones = _tones(voicing, vowels, levels) & (levels > vowel_level - _FAINT_TONE)
     kept = _with_gaps(vowels, levels, widened(bangs | tones, 3) | (levels < _SILENT), vowel_level)
 

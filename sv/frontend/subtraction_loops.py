@@ -3,7 +3,7 @@
 import numpy as np
 
 from sv.arrays import FloatArray
-from sv.frontend.compiled import compiled
+from sv.compiled import compiled
 
 f32 = np.float32  # A bare constant would widen a loop to float64, and halve its speed.
 WINDOWS = 4  # The minimum is kept for so many windows of frames, and the oldest is dropped as a new one starts.
@@ -19,9 +19,15 @@ def new_state(power: FloatArray, minimum: FloatArray) -> FloatArray:
 
 @compiled
 def subtract(
-    spectra: FloatArray, done: int, span: int, steps: FloatArray, strength: FloatArray, state: FloatArray
-) -> FloatArray:
-    """The power left in each of the frames that follow the first `done`.
+    spectra: FloatArray,
+    done: int,
+    span: int,
+    steps: FloatArray,
+    strength: FloatArray,
+    state: FloatArray,
+    powers: FloatArray,
+) -> None:
+    """Fill in the power left in each of the frames that follow the first `done`.
 
     Args:
         spectra: Power spectra, (frames, bins).
@@ -30,7 +36,6 @@ def subtract(
         strength: The most oversubtraction of each bin.
     """
     slow_step, fast_step, factor_step = steps[0], steps[1], steps[2]
-    powers = np.empty(len(spectra), np.float32)
     for row in range(len(spectra)):
         if (done + row) % span == 0:
             for b in range(len(strength)):
@@ -52,5 +57,4 @@ def subtract(
             total += max(_GAIN_FLOOR**2 * noise, gain**2 * power)
             state[_SLOW, b], state[_FAST, b], state[_FACTOR, b] = slow, fast, factor
             state[MINIMUM, b], state[_NEWEST, b] = minimum, min(state[_NEWEST, b], slow)
-        powers[row] = total
-    return powers
+        powers[done + row] = total

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sv.arrays import FloatArray
+from sv.frontend import voicing_loops as loops
 from sv.frontend.framing import blocks, frames_of, power_spectra
 from sv.frontend.runs import lasting, running
 
@@ -70,38 +71,39 @@ def _harmonics(magnitudes: FloatArray) -> tuple[FloatArray, FloatArray]:
     rows = np.arange(len(magnitudes))
     # A hum has harmonics too. A maximum over three steps bridges the dips that noise makes in them.
     bridged = running(np.maximum, magnitudes[np.arange(-1, len(rows) + 1).clip(0, rows[-1])], 3)
-    passing = (magnitudes - lasting(bridged, 2 * _SYLLABLE_STEPS)).clip(min=0)
+    passing = magnitudes - np.minimum(lasting(bridged, 2 * _SYLLABLE_STEPS), magnitudes)
     depths = passing @ to_depths
     best = depths.argmax(axis=1).clip(1, len(_PITCHES) - 2)
     before, peak, after = (depths[rows, best + side] for side in (-1, 0, 1))
     vertex = ((after - before) / np.maximum(2 * (2 * peak - before - after), 1e-20)).clip(-1, 1)
     # A pitch above our range shows as a comb of which only every second or third tooth is there.
-    period, half, third, two_thirds = np.vecdot(combs[best], passing[:, None]).T
+    period, half, third, two_thirds = of_best = np.empty((4, len(rows)), np.float32)
+    loops.comb_depths(passing, combs, best, of_best)
     multiple = np.where(np.minimum(third, two_thirds) > 0.6 * period, 3, np.where(half > 0.6 * period, 2, 1))
     return peak / magnitudes.sum(axis=1), multiple * _PITCHES[best] * (_PITCHES[1] / _PITCHES[0]) ** vertex
 
 
-@cache
-def _within_reach() -> FloatArray:
-    """For a block of rows between two others: 1 for the rows in reach of each, apart from its nearest neighbours."""
-    lags = np.abs(np.arange(-_REPEAT_STEPS, 2 * _REPEAT_STEPS) - np.arange(_REPEAT_STEPS)[:, None])
-    return np.asarray((lags >= 2) & (lags <= _REPEAT_STEPS), np.float32)
-
-
 def _likeness(fine: FloatArray) -> FloatArray:
     count, reach = len(fine), _REPEAT_STEPS
-    units = np.zeros((count + 3 * reach, fine.shape[1]), np.float32)
-    np.divide(fine, np.sqrt(np.vecdot(fine, fine))[:, None] + 1e-20, out=units[reach:][:count])
-    cosines = (units[start + reach :][:reach] @ units[start:][: 3 * reach].T for start in range(0, count, reach))
-    return np.concatenate([(block * _within_reach()).max(axis=1) for block in cosines])[:count]
+    units = np.zeros((count + reach + 1, fine.shape[1]), np.float32)
+    np.multiply(fine, 1 / (np.sqrt(np.vecdot(fine, fine))[:, None] + 1e-20), out=units[:count])
+    highest = np.zeros(len(units), np.float32)
+    for run in blocks(count, reach):
+        cosines = units[run] @ units[run.start + 2 : run.stop + reach].T
+        loops.note_highest(cosines.view(np.int32), run.start, reach, highest.view(np.int32))
+    return highest[:count]
+
+
+@cache
+def _window(size: int) -> FloatArray:
+    window = np.hanning(size + 1)[:-1].astype(np.float32)  # This form keeps an offset out of the bins that we use.
+    return np.asarray(window * np.sqrt(2 / size / (window @ window)) / 32768)
 
 
 def _measure(frames: FloatArray) -> Voicing:
     to_bands, to_fine, *_ = _matrices()
     size = frames.shape[1]
-    window = np.hanning(size + 1)[:-1].astype(np.float32)  # This form keeps an offset out of the bins that we use.
-    window *= np.sqrt(2 / size / (window @ window)) / 32768
-    powers = power_spectra(frames, window, size)[:, _BINS[0] : _BINS[-1] + 1] + np.float32(1e-18)
+    powers = power_spectra(frames, _window(size), size)[:, _BINS[0] : _BINS[-1] + 1] + np.float32(1e-18)
     magnitudes = np.sqrt(powers[:, :_HARMONIC_BINS])
     return Voicing(
         powers.sum(axis=1), _contrast(powers @ to_bands), *_harmonics(magnitudes), _likeness(magnitudes @ to_fine)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sv.arrays import BoolArray, FloatArray
-from sv.frontend.runs import lasting, long_runs, running, sum_around, widened
+from sv.frontend.runs import lasting, long_runs, percentile, running, sum_around, widened
 from sv.frontend.voicing import Voicing
 
 
@@ -54,7 +54,7 @@ def _candidates(voicing: Voicing, voice: _Voice) -> BoolArray:
     change = np.abs(slope)
 
     # The ringing after a knock may be periodic, but it lies 10 dB under the knock, which was brief.
-    recent_peak = running(np.maximum, np.pad(power, (voice.peak_steps, 0)), voice.peak_steps + 1)
+    recent_peak = running(np.maximum, np.append(np.zeros(voice.peak_steps, power.dtype), power), voice.peak_steps + 1)
     voiced = periodic & ~shrill & (lasting(power, voice.peak_steps) > recent_peak / 10)
     continues = voiced & np.roll(voiced, 1) & (change < _JUMP)
     # A tune jumps from one level note to the next, whereas speech has a glide in or near every syllable.
@@ -75,7 +75,7 @@ def _candidates(voicing: Voicing, voice: _Voice) -> BoolArray:
 
 
 def _typical_contrast(voicing: Voicing, steps: BoolArray) -> float:
-    return float(np.percentile(voicing.contrast[steps], 75))
+    return percentile(voicing.contrast[steps], 75)
 
 
 def _clarity(voicing: Voicing, steps: BoolArray) -> float:
@@ -87,12 +87,12 @@ def _of_the_main_voice(voicing: Voicing, steps: BoolArray) -> BoolArray:
     steps = steps & (voicing.contrast > min(_typical_contrast(voicing, steps) / 2, _CLEAR_CONTRAST))
     if not steps.any():
         return np.asarray(steps)
-    steps &= voicing.pitch < max(_PITCH_RANGE * float(np.median(voicing.pitch[steps])), _USUAL_HERTZ)
+    steps &= voicing.pitch < max(_PITCH_RANGE * percentile(voicing.pitch[steps], 50), _USUAL_HERTZ)
     nearby = sum_around(steps, _VOTE_REACH).clip(min=1)
     clarity = sum_around(steps * voicing.contrast * voicing.periodicity, _VOTE_REACH) / nearby
-    steps &= clarity >= _CLARITY_SHARE * np.median(clarity[steps])
+    steps &= clarity >= _CLARITY_SHARE * percentile(clarity[steps], 50)
     company = sum_around(steps, _COMPANY_REACH)
-    return np.asarray(steps & (company >= _COMPANY_SHARE * np.median(company[steps])))
+    return np.asarray(steps & (company >= _COMPANY_SHARE * percentile(company[steps], 50)))
 
 
 def find_vowels(voicing: Voicing) -> BoolArray:
@@ -102,7 +102,7 @@ def find_vowels(voicing: Voicing) -> BoolArray:
         return _of_the_main_voice(voicing, plain)
     unusual = _candidates(voicing, _UNUSUAL)
     # Steady noise lowers a voice's contrast, but then the dullest moments have little. A crowd is never so dull.
-    needed = np.clip(_OVER_BACKGROUND * np.percentile(voicing.contrast, 5), _MIN_CONTRAST, _CLEAR_CONTRAST)
+    needed = np.clip(_OVER_BACKGROUND * percentile(voicing.contrast, 5), _MIN_CONTRAST, _CLEAR_CONTRAST)
     if unusual.sum() >= _MIN_STEPS and _typical_contrast(voicing, unusual) >= needed:
         return _of_the_main_voice(voicing, unusual)
     return np.zeros_like(plain)

@@ -11,6 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from sv.arrays import FloatArray
+from sv.frontend import wiener_loops as loops
 from sv.frontend.framing import blocks, power_spectra
 
 WIENER_RATE = 8000
@@ -43,23 +44,24 @@ def _spectra(signal: FloatArray, count: int) -> Iterator[tuple[slice, FloatArray
 
 
 def _filter(samples: FloatArray) -> FloatArray:
-    from sv.frontend import wiener_loops as loops
-
     count = -(-len(samples) // _STEP)
     signal = np.zeros(_LEAD + (count + 4) * _STEP, np.float32)  # Each stage looks two blocks ahead.
     signal[_LEAD:][: len(samples)] = samples
     to_taps, half_way = _gains_to_taps(), np.zeros(len(signal), np.float32)
 
     steps = signal[_LEAD:].reshape(-1, _STEP)
-    is_noise = loops.find_noise(np.vecdot(steps, steps))
+    is_noise = np.empty(len(steps), bool)
+    loops.find_noise(np.vecdot(steps, steps), is_noise)
     speech_sums, state = np.empty(count + 2, np.float32), loops.new_state(_BINS)
     for run, spectra in _spectra(signal, count + 2):
-        gains = loops.first_gains(spectra, run.start, state, is_noise, speech_sums)
+        gains = np.empty((len(spectra), _BINS), np.float32)
+        loops.first_gains(spectra, run.start, state, is_noise, speech_sums, gains)
         loops.convolve(signal, gains @ to_taps, _LEAD + run.start * _STEP, _STEP, half_way)
 
     state, tracker = loops.new_state(_BINS), np.array([0.0, 0.8])
     for run, spectra in _spectra(half_way, count):
-        gains = loops.second_gains(spectra, run.start, state, tracker, speech_sums)
+        gains = np.empty((len(spectra), _BINS), np.float32)
+        loops.second_gains(spectra, run.start, state, tracker, speech_sums, gains)
         loops.convolve(half_way, gains @ to_taps, _LEAD + run.start * _STEP, _STEP, signal)
 
     filtered = signal[_LEAD:][: len(samples)]

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from sv.arrays import BoolArray, FloatArray
-from sv.frontend.compiled import compiled
+from sv.compiled import compiled, helper
 
 f32 = np.float32  # A bare constant would widen a loop to float64, and halve its speed.
 _NOISE_FLOOR = f32(math.exp(-10))
@@ -19,9 +19,8 @@ def new_state(bins: int) -> FloatArray:
 
 
 @compiled
-def find_noise(energies: FloatArray) -> BoolArray:
+def find_noise(energies: FloatArray, is_noise: BoolArray) -> None:
     """VADNest: which blocks, given their sums of squares, update the first stage's noise estimate."""
-    is_noise = np.empty(len(energies), np.bool_)
     mean, run, hangover = 0.0, 0, 0
     for t in range(1, len(energies) + 1):
         level = 0.5 + 16 * math.log2(1 + energies[t - 1] / 64)
@@ -36,10 +35,9 @@ def find_noise(energies: FloatArray) -> BoolArray:
                 hangover = 15
             is_noise[t - 1] = hangover == 0
             run, hangover = 0, max(0, hangover - 1)
-    return is_noise
 
 
-@compiled
+@helper
 def _update_power(spectrum: FloatArray, state: FloatArray) -> None:
     """Halve the resolution of the power spectrum, and average it with the previous block's."""
     last = state.shape[1] - 1
@@ -50,7 +48,7 @@ def _update_power(spectrum: FloatArray, state: FloatArray) -> None:
     state[_MEAN_POWER, last], state[_POWER, last] = f32(0.5) * (state[_POWER, last] + power), power
 
 
-@compiled
+@helper
 def _design(state: FloatArray, gains: FloatArray) -> None:
     """The decision-directed Wiener gain of each bin."""
     for b in range(len(gains)):
@@ -61,7 +59,7 @@ def _design(state: FloatArray, gains: FloatArray) -> None:
         state[_SPEECH, b] = gains[b] * np.sqrt(state[_POWER, b])
 
 
-@compiled
+@helper
 def _total(values: FloatArray) -> float:
     total = f32(0)
     for index in range(len(values)):
@@ -71,10 +69,9 @@ def _total(values: FloatArray) -> float:
 
 @compiled
 def first_gains(
-    spectra: FloatArray, done: int, state: FloatArray, is_noise: BoolArray, speech_sums: FloatArray
-) -> FloatArray:
+    spectra: FloatArray, done: int, state: FloatArray, is_noise: BoolArray, speech_sums: FloatArray, gains: FloatArray
+) -> None:
     """Stage 1's gains, (blocks, bins), for the blocks after the first `done`. Fills in their `speech_sums`."""
-    gains = np.empty((len(spectra), state.shape[1]), np.float32)
     for row in range(len(spectra)):
         t = done + row + 1
         _update_power(spectra[row], state)
@@ -85,10 +82,9 @@ def first_gains(
                 state[_NOISE, b] = max(noise, _NOISE_FLOOR)
         _design(state, gains[row])
         speech_sums[t - 1] = _total(state[_SPEECH])
-    return gains
 
 
-@compiled
+@helper
 def _factorisation(t: int, noise_sum: float, speech_sums: FloatArray, tracker: FloatArray) -> float:
     """How much of stage 2's attenuation to apply. `tracker` holds the lowest recent SNR and the previous answer."""
     ratio = speech_sums[t - 1] / np.float64(noise_sum) ** 3 * speech_sums[t] * speech_sums[t + 1]
@@ -102,10 +98,9 @@ def _factorisation(t: int, noise_sum: float, speech_sums: FloatArray, tracker: F
 
 @compiled
 def second_gains(
-    spectra: FloatArray, done: int, state: FloatArray, tracker: FloatArray, speech_sums: FloatArray
-) -> FloatArray:
+    spectra: FloatArray, done: int, state: FloatArray, tracker: FloatArray, speech_sums: FloatArray, gains: FloatArray
+) -> None:
     """Stage 2's gains, (blocks, bins). Factorisation commutes with mel smoothing, so it is applied to the bins."""
-    gains = np.empty((len(spectra), state.shape[1]), np.float32)
     for row in range(len(spectra)):
         t = done + row + 1
         _update_power(spectra[row], state)
@@ -120,7 +115,6 @@ def second_gains(
         share = f32(_factorisation(t, _total(state[_NOISE]), speech_sums, tracker))
         for b in range(state.shape[1]):
             gains[row, b] = f32(1) - share + share * gains[row, b]
-    return gains
 
 
 @compiled

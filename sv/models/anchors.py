@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from sv.arrays import FloatArray, IntArray
+from sv.compiled import aligned
+from sv.models import gmm_loops as loops
 from sv.models.gmm import DiagGmm, blocks, log_sum_exp
 from sv.settings import Settings, setting
 
@@ -13,6 +15,11 @@ from sv.settings import Settings, setting
 @dataclass(frozen=True)
 class LikelihoodSettings(Settings):
     top_c: int = setting(0, "Score each frame on only the UBM's best C Gaussians; 0 uses all", minimum=0)
+
+
+def _padded(count: int) -> int:
+    """SIMD takes 16 models as quickly as one, and what is left over it takes one by one."""
+    return -(-count // 16) * 16
 
 
 class AdaptedModels:
@@ -26,52 +33,43 @@ class AdaptedModels:
         self._ubm = ubm
         self._top_c = settings.top_c if settings.top_c < ubm.size else 0
         # A Gaussian's log density under a model, less that under the UBM, is linear in (1, x).
-        self._shifts = np.empty((1 + ubm.dim, ubm.size, len(means)), np.float32)
+        self._count = len(means)
+        self._shifts = aligned((ubm.size, _padded(1 + ubm.dim), _padded(len(means))), 0)
         for index, model in enumerate(means):
             slopes = (model - ubm.means) / ubm.variances
-            self._shifts[0, :, index] = -(slopes * ((model + ubm.means) / 2 - ubm.centre)).sum(axis=1)
-            self._shifts[1:, :, index] = slopes.T
+            self._shifts[:, 0, index] = -(slopes * ((model + ubm.means) / 2 - ubm.centre)).sum(axis=1)
+            self._shifts[:, 1 : 1 + ubm.dim, index] = slopes
 
     def characterise(self, frames: FloatArray, models: IntArray | None = None) -> FloatArray:
         """The average log likelihood ratio of each model, or of those listed, to the UBM (eqs. 1 and 2)."""
-        shifts = self._shifts
-        if models is not None and 2 * len(models) < shifts.shape[2]:
-            shifts, models = np.ascontiguousarray(shifts[:, :, models]), None
-        _, size, count = shifts.shape
-        if self._top_c:
-            score, parts = self._best_gaussians, blocks(frames, max(size, self._top_c * count), 1 << 24)
-        else:
-            score, parts = self._all_gaussians, blocks(frames, size * count)
+        shifts, wanted = self._shifts, np.arange(self._count) if models is None else models
+        if 2 * _padded(len(wanted)) <= shifts.shape[2]:
+            shifts = aligned((*shifts.shape[:2], _padded(len(wanted))), 0)
+            shifts[:, :, : len(wanted)], wanted = self._shifts[:, :, wanted], np.arange(len(wanted))
+        size, width, count = shifts.shape
         total = np.zeros(count)
-        for block in parts:
-            powers = self._ubm.expand(block)
-            ubm_scores, scores = score(powers @ self._ubm.coefficients, powers[:, : len(shifts)], shifts)
-            scores += ubm_scores[:, :, None]
-            total += (log_sum_exp(scores) - log_sum_exp(ubm_scores)[:, None]).sum(axis=0, dtype=np.float64)
-        return (total if models is None else total[models]) / len(frames)
+        for block in blocks(frames, max(size, count)):
+            powers, linear = self._ubm.expand(block), np.zeros((len(block), width), np.float32)
+            linear[:, : 1 + self._ubm.dim] = powers[:, : 1 + self._ubm.dim]
+            gaussians, ubm_scores = self._gaussians(powers @ self._ubm.coefficients)
+            pairs = np.argsort(gaussians.ravel(), kind="stable")
+            tops, sums = aligned((len(block), count), -1e30), aligned((len(block), count), 0)
+            loops.mix(pairs, gaussians, ubm_scores, linear, shifts, aligned((count,), 0), tops, sums)
+            tops -= log_sum_exp(ubm_scores)[:, None]
+            tops += np.log(sums, out=sums)
+            total += tops.sum(axis=0, dtype=np.float64)
+        return total[wanted] / len(frames)
 
     def characterise_pooled(self, utterances: Iterable[FloatArray]) -> FloatArray:
         """The vector of several utterances' frames taken together."""
         vectors, lengths = zip(*((self.characterise(frames), len(frames)) for frames in utterances), strict=True)
         return np.asarray(np.average(vectors, axis=0, weights=lengths), np.float32)
 
-    def _all_gaussians(self, ubm: FloatArray, linear: FloatArray, shifts: FloatArray) -> tuple[FloatArray, FloatArray]:
-        return ubm, (linear @ shifts.reshape(len(shifts), -1)).reshape(len(linear), *shifts.shape[1:])
-
-    def _best_gaussians(self, ubm: FloatArray, linear: FloatArray, shifts: FloatArray) -> tuple[FloatArray, FloatArray]:
-        rows = np.arange(len(linear))
-        best = np.empty((len(rows), self._top_c), np.int16)
-        best_scores = np.empty(best.shape, np.float32)
-        for rank in range(self._top_c):
-            best[:, rank] = gaussians = ubm.argmax(axis=1)
-            best_scores[:, rank] = ubm[rows, gaussians]
-            ubm[rows, gaussians] = -np.inf
-        order = np.argsort(best.ravel(), kind="stable")  # Each Gaussian's frames then make one matrix product.
-        grouped = linear[order // self._top_c]
-        scores = np.empty((best.size, shifts.shape[2]), np.float32)
-        start = 0
-        for gaussian, end in enumerate(np.bincount(best.ravel()).cumsum().tolist()):
-            if end > start:
-                scores[order[start:end]] = grouped[start:end] @ shifts[:, gaussian]
-            start = end
-        return best_scores, scores.reshape(*best.shape, -1)
+    def _gaussians(self, scores: FloatArray) -> tuple[IntArray, FloatArray]:
+        """The Gaussians that each frame is scored on, and their scores under the UBM."""
+        count, size = scores.shape
+        if not self._top_c:
+            return np.tile(np.arange(size, dtype=np.int16), (count, 1)), scores
+        best, best_scores = np.empty((count, self._top_c), np.int16), np.empty((count, self._top_c), np.float32)
+        loops.best_gaussians(scores, np.empty(size, np.int32), best, best_scores)
+        return best, best_scores

@@ -6,7 +6,9 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from sv.arrays import BoolArray, FloatArray, IntArray
+from sv.arrays import FloatArray
+from sv.errors import InputError
+from sv.models import gmm_loops as loops
 from sv.settings import Settings, setting
 
 MIN_POSTERIOR = 1e-5
@@ -38,9 +40,10 @@ class DiagGmm:
 
     def expand(self, frames: FloatArray) -> FloatArray:
         """(frames, 1 + 2 dim): 1, x and x squared about the centre, in which a log density is linear."""
-        powers = np.ones((len(frames), 1 + 2 * self.dim), np.float32)
-        linear = np.subtract(frames, self.centre, out=powers[:, 1 : 1 + self.dim], casting="same_kind")
-        np.square(linear, out=powers[:, 1 + self.dim :])
+        if frames.shape[1:] != (self.dim,):
+            raise InputError(f"the mixture has dimension {self.dim}, but the frames have {frames.shape[-1]}")
+        powers = np.empty((len(frames), 1 + 2 * self.dim), np.float32)
+        loops.expand(np.ascontiguousarray(frames, np.float32), self.centre, powers)
         return powers
 
     @cached_property
@@ -63,13 +66,13 @@ def blocks(frames: FloatArray, values_per_frame: int, values: int = _BLOCK_VALUE
 
 
 def log_sum_exp(scores: FloatArray) -> FloatArray:
-    """Over axis 1. Overwrites `scores`."""
+    """Of each row. Overwrites `scores`."""
     top = scores.max(axis=1, keepdims=True)
     scores -= top
     np.clip(scores, -60, 0, out=scores)  # Denormal results would be slow, and add nothing.
     np.exp(scores, out=scores)
     ones = np.ones(scores.shape[1], scores.dtype)  # A product adds several times faster than `sum`.
-    total: FloatArray = np.log(scores @ ones if scores.ndim == 2 else ones @ scores) + top[:, 0]
+    total: FloatArray = np.log(scores @ ones) + top[:, 0]
     return total
 
 
@@ -83,14 +86,6 @@ class Stats:
 
     def __add__(self, other: "Stats") -> "Stats":
         return Stats(self.occupancies + other.occupancies, self.sums + other.sums, self.squares + other.squares)
-
-
-def _true_positions(mask: BoolArray) -> IntArray:
-    """`np.flatnonzero`, but quicker on a sparse mask: it finds the occupied bytes first, and then their bits."""
-    packed = np.packbits(mask)
-    occupied = np.flatnonzero(packed != 0)
-    bits = np.flatnonzero(np.unpackbits(packed[occupied]).view(bool))
-    return np.asarray((occupied[bits >> 3] << 3) + (bits & 7))
 
 
 class Accumulator:
@@ -107,24 +102,15 @@ class Accumulator:
 
     def add(self, frames: FloatArray) -> "Accumulator":
         """Posteriors under `MIN_POSTERIOR` are dropped, which turns the second matrix product into a sparse one."""
-        from scipy.sparse import csc_array
-
-        if not len(frames):
-            return self
-        gmm = self.gmm
-        for block in blocks(frames, gmm.size, 4 * _BLOCK_VALUES):
-            powers = gmm.expand(block)
-            scores = powers @ gmm.coefficients
-            top = scores[np.arange(len(block)), scores.argmax(axis=1)]  # Quicker than `max`.
-            kept = _true_positions(scores >= (top + np.float32(np.log(MIN_POSTERIOR)))[:, None])
-            starts = np.searchsorted(kept, np.arange(len(block) + 1) * gmm.size)
-            counts = np.diff(starts)
-            posteriors = np.exp(scores.ravel()[kept] - np.repeat(top, counts))
-            sums = np.add.reduceat(posteriors, starts[:-1])
-            posteriors /= np.repeat(sums, counts)
-            gaussians = kept - np.repeat(np.arange(len(block)) * gmm.size, counts)
-            self._totals += csc_array((posteriors, gaussians, starts), shape=(gmm.size, len(block))) @ powers
-            self.log_likelihood += float((top + np.log(sums)).sum(dtype=np.float64))
+        gmm, reach = self.gmm, -np.log(MIN_POSTERIOR)
+        flags = np.zeros(-(-gmm.size // 8) * 8, np.uint8)
+        kept = np.empty(2 * len(flags), np.int32)
+        for block in blocks(frames, gmm.size):
+            powers, likelihoods = gmm.expand(block), np.empty(len(block))
+            loops.accumulate(powers @ gmm.coefficients, powers, reach, flags, kept, self._totals, likelihoods)
+            self.log_likelihood += float(likelihoods.sum())
+        if not np.isfinite(self.log_likelihood):
+            raise InputError("the likelihoods are not finite; the features are too large")
         self.frames += len(frames)
         return self
 

@@ -5,7 +5,7 @@ import pytest
 from scipy.fft import dct
 
 from sv.errors import InputError, UnusableError
-from sv.frontend import mel
+from sv.frontend import framing
 from sv.frontend.mfcc import MfccSettings, compute_mfcc
 from tests.frontend.signals import RATE, syllables, tone
 
@@ -25,8 +25,7 @@ def plain_mfcc(frame):
 
 @pytest.mark.parametrize("block", [1, 7, 128])
 def test_matches_the_plain_formula_at_any_block_size(monkeypatch, block):
-    monkeypatch.setattr(mel, "BLOCK_FRAMES", block)
-    monkeypatch.setattr(mel, "_transforms", mel._transforms.__wrapped__)
+    monkeypatch.setattr(framing, "BLOCK_FRAMES", block)
     samples = syllables(1).astype(np.float64) + 300
     expected = [plain_mfcc(samples[start : start + 200]) for start in range(0, RATE - 199, 80)]
     feats = compute_mfcc(samples, PLAIN)

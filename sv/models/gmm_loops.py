@@ -1,0 +1,157 @@
+"""What follows the matrix product that scores frames on Gaussians: posteriors, the best Gaussians, and their sums."""
+
+import numpy as np
+
+from sv.arrays import FloatArray, IntArray
+from sv.compiled import compiled, helper
+
+f32, i32, u64 = np.float32, np.int32, np.uint64  # A bare constant would widen a loop to 64 bits, and halve its speed.
+_LAST = i32(2**31 - 1)
+
+
+@helper
+def _ordered(bits: np.int32) -> np.int32:
+    """The bits of a float as an integer of the same order, or back. SIMD can take the maximum of those."""
+    return i32(bits ^ ((bits >> 31) & _LAST))
+
+
+@helper
+def _highest(scores: FloatArray) -> np.float32:
+    top = i32(-_LAST)
+    for index in range(len(scores)):
+        top = max(top, _ordered(f32(scores[index]).view(i32)))
+    return i32(_ordered(top)).view(f32)
+
+
+@helper
+def _exp(x: np.float32) -> np.float32:
+    """Of a number up to 0, within 4e-7 of the result. Unlike the C library's it suits SIMD. Below -80 it is e^-80."""
+    x = max(x, f32(-80))
+    whole = i32(x * f32(1.442695) - f32(0.5))
+    r = x - f32(whole) * f32(0.6931472)
+    series = f32(1 / 6) + r * (f32(1 / 24) + r * (f32(1 / 120) + r * f32(1 / 720)))
+    return f32((f32(1) + r * (f32(1) + r * (f32(0.5) + r * series))) * i32((whole + 127) << 23).view(f32))
+
+
+@compiled
+def expand(frames: FloatArray, centre: FloatArray, powers: FloatArray) -> None:
+    """Fill each row with 1, x and x squared, about the centre."""
+    dim = len(centre)
+    for row in range(len(frames)):
+        powers[row, 0] = 1
+        linear, square = powers[row, 1:], powers[row, 1 + dim :]
+        for d in range(dim):
+            linear[d] = frames[row, d] - centre[d]
+        for d in range(dim):
+            square[d] = linear[d] * linear[d]
+
+
+@compiled
+def accumulate(
+    scores: FloatArray,
+    powers: FloatArray,
+    reach: float,
+    flags: IntArray,
+    kept: IntArray,
+    totals: FloatArray,
+    likelihoods: FloatArray,
+) -> None:
+    """Add each frame's powers to the totals of the Gaussians that score within `reach` of its best, by posterior.
+
+    Args:
+        scores: (frames, Gaussians), which are overwritten.
+        flags: Room for a byte for each Gaussian, followed by zeros up to a multiple of 8.
+        kept: Room for twice as many indices.
+        likelihoods: Receives each frame's log density.
+    """
+    words, occupied = flags.view(u64), kept[len(flags) :]
+    for row in range(len(scores)):
+        own = scores[row]
+        top = _highest(own)
+        for gaussian in range(len(own)):
+            flags[gaussian] = own[gaussian] >= top - f32(reach)
+        # Few flags are set, at places that no processor can foresee. So they are listed without a branch.
+        found = count = u64(0)
+        for word in range(len(words)):
+            occupied[found] = word
+            found += u64(words[word] != 0)
+        for index in range(found):
+            for offset in range(8):
+                place = u64(8 * occupied[index] + offset)
+                kept[count] = place
+                count += u64(flags[place])
+        for index in range(count):
+            own[index] = own[u64(kept[index])]
+        total = f32(0)
+        for index in range(count):
+            own[index] = _exp(own[index] - top)
+            total += own[index]
+        likelihoods[row] = top + np.log(total)
+        for index in range(count):
+            posterior, sums = own[index] / total, totals[u64(kept[index])]
+            for d in range(len(sums)):
+                sums[d] += posterior * powers[row, d]
+
+
+@compiled
+def best_gaussians(scores: FloatArray, keys: IntArray, best: IntArray, best_scores: FloatArray) -> None:
+    """Fill in each frame's best Gaussians and their scores, (frames, C). `keys` is room for an int32 a Gaussian.
+
+    A key is the distance from the best score, with the Gaussian's number in its last bits. With 1,024 Gaussians,
+    distances within one part in 8,000 therefore tie.
+    """
+    mask = i32(0)
+    while mask < len(keys) - 1:
+        mask = i32(2 * mask + 1)
+    for row in range(len(scores)):
+        own = scores[row]
+        top = _highest(own)
+        for gaussian in range(len(keys)):
+            keys[gaussian] = (f32(top - own[gaussian]).view(i32) & _LAST & ~mask) | gaussian
+        taken = i32(-1)
+        for rank in range(best.shape[1]):
+            least = _LAST
+            for gaussian in range(len(keys)):
+                least = min(least, i32(keys[gaussian]) if keys[gaussian] > taken else _LAST)
+            taken = least
+            best[row, rank] = least & mask
+            best_scores[row, rank] = own[least & mask]
+
+
+@compiled
+def mix(
+    pairs: IntArray,
+    gaussians: IntArray,
+    ubm_scores: FloatArray,
+    linear: FloatArray,
+    shifts: FloatArray,
+    scores: FloatArray,
+    tops: FloatArray,
+    sums: FloatArray,
+) -> None:
+    """Add up the densities of each frame's Gaussians under each model, as `exp(tops) * sums`, both (frames, models).
+
+    Args:
+        pairs: The places in `gaussians`, (frames, C), in an order that keeps each Gaussian's shifts in the cache.
+        ubm_scores: The UBM's log density at each of those places.
+        linear: The frames, (frames, a multiple of 16).
+        shifts: (Gaussians, that multiple, models). A frame times these is what each model adds to the UBM's score.
+        scores: Room for a score a model.
+    """
+    for pair in pairs:
+        row, rank = divmod(u64(pair), u64(gaussians.shape[1]))
+        own, x, top, total = shifts[u64(gaussians[row, rank])], linear[row], tops[row], sums[row]
+        base = ubm_scores[row, rank]
+        for m in range(len(scores)):
+            scores[m] = base
+        for part in range(len(own) // 16):
+            for m in range(len(scores)):
+                score = scores[m]
+                for d in range(16):
+                    score += x[16 * part + d] * own[16 * part + d, m]
+                scores[m] = score
+        for m in range(len(scores)):
+            rise = scores[m] - top[m]
+            ratio = _exp(-abs(rise))
+            total[m] = total[m] * ratio + f32(1) if rise > 0 else total[m] + ratio
+            top[m] = max(top[m], scores[m])
