@@ -32,6 +32,11 @@ _new_helpers: list[Callable[..., object]] = []
 _engines: list[object] = []  # Each owns the memory that its code lies in.
 
 
+def padded(count: int) -> int:
+    """The next multiple of 16. SIMD takes 16 values as quickly as one, but what is left over it takes one by one."""
+    return -(-count // 16) * 16
+
+
 def aligned(shape: Sequence[int], value: float) -> FloatArray:
     """A float32 array that starts where a cache line does. SIMD reads one twice as fast as any other."""
     size = math.prod(shape)

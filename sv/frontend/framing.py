@@ -28,6 +28,21 @@ def blocks(count: int, size: int | None = None) -> Iterator[slice]:
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
 
+def _signal(frames: FloatArray) -> tuple[FloatArray, int]:
+    """The float32 samples that the frames are views of, and the shift between them."""
+    if frames.dtype != np.float32 or frames.strides[1] != 4 or frames.strides[0] <= 0:
+        frames = np.array(frames, np.float32, order="C")
+    shift = frames.strides[0] // 4
+    return as_strided(frames, [max(0, (len(frames) - 1) * shift + frames.shape[1])], [4]), shift
+
+
+def energies(frames: FloatArray, centred: bool) -> FloatArray:
+    """Each frame's sum of squares, with `centred` about its own mean."""
+    sums = np.empty(len(frames), np.float32)
+    loops.add_squares(*_signal(frames), frames.shape[1], centred, sums)
+    return sums
+
+
 def power_spectra(
     frames: FloatArray,
     window: FloatArray,
@@ -35,29 +50,22 @@ def power_spectra(
     *,
     centred: bool = False,
     emphasis: float = 0.0,
-    energies: FloatArray | None = None,
 ) -> FloatArray:
     """|FFT|^2 of windowed frames padded with zeros to `size`, (frames, size / 2 + 1), in float32.
 
     Args:
         centred: First subtract from each frame its own mean.
-        energies: Then fill this with each frame's sum of squares.
         emphasis: Then subtract this share of each sample from the next, as Kaldi does.
     """
-    count, length = frames.shape
-    if frames.dtype != np.float32 or frames.strides[1] != 4 or frames.strides[0] <= 0:
-        frames = np.array(frames, np.float32, order="C")
-    shift = frames.strides[0] // 4
-    signal = as_strided(frames, [max(0, (count - 1) * shift + length)], [4])
+    (count, length), (signal, shift) = frames.shape, _signal(frames)
     # With no norm NumPy takes a slow float64 path, so the window makes up for one.
     scaled = np.asarray(size * window, np.float32).reshape(length)
     padded = aligned((min(count, BLOCK_FRAMES), max(size, length)), 0)
     parts: Any = np.empty((len(padded), size // 2 + 1), np.complex64)
     powers = np.empty((count, size // 2 + 1), np.float32)
-    energies = np.empty(0, np.float32) if energies is None else energies.reshape(count)
     for run in blocks(count, BLOCK_FRAMES):
         rows = run.stop - run.start
-        loops.cut(signal[run.start * shift :], shift, scaled, centred, float(emphasis), padded[:rows], energies[run])
+        loops.cut(signal[run.start * shift :], shift, scaled, centred, float(emphasis), padded[:rows])
         np.fft.rfft(padded[:rows], norm="forward", out=parts[:rows])
         loops.square(parts.view(np.float32).ravel(), powers[run].ravel())
     return powers

@@ -3,9 +3,27 @@
 import numpy as np
 
 from sv.arrays import FloatArray
-from sv.compiled import compiled
+from sv.compiled import compiled, helper
 
 f32 = np.float32  # A bare constant would widen a loop to float64, and halve its speed.
+
+
+@helper
+def _mean(frame: FloatArray) -> np.float32:
+    total = f32(0)
+    for n in range(len(frame)):
+        total += frame[n]
+    return total / f32(len(frame))
+
+
+@compiled
+def add_squares(signal: FloatArray, shift: int, length: int, centred: bool, energies: FloatArray) -> None:
+    for row in range(len(energies)):
+        frame = signal[row * shift :][:length]
+        mean, energy = _mean(frame) if centred else f32(0), f32(0)
+        for n in range(length):
+            energy += (frame[n] - mean) ** 2
+        energies[row] = energy
 
 
 @compiled
@@ -16,21 +34,12 @@ def cut(
     centred: bool,
     emphasis: float,
     padded: FloatArray,
-    energies: FloatArray,
 ) -> None:
-    """Fill the start of each row with a windowed frame. Unless `energies` is empty, note each frame's first."""
+    """Fill the start of each row with a windowed frame."""
     length, share = len(window), f32(emphasis)
     for row in range(len(padded)):
         frame, out = signal[row * shift :], padded[row]
-        mean = energy = f32(0)
-        if centred:
-            for n in range(length):
-                mean += frame[n]
-            mean /= f32(length)
-        if len(energies):
-            for n in range(length):
-                energy += (frame[n] - mean) ** 2
-            energies[row] = energy
+        mean = _mean(frame[:length]) if centred else f32(0)
         if share:
             offset = (f32(1) - share) * mean
             out[0] = ((f32(1) - share) * frame[0] - offset) * window[0]

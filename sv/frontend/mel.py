@@ -8,7 +8,7 @@ import numpy as np
 
 from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
-from sv.frontend.framing import blocks, frames_of, power_spectra
+from sv.frontend.framing import blocks, energies, frames_of, power_spectra
 from sv.frontend.resample import resample
 from sv.frontend.seed import seed_of
 from sv.settings import Settings, setting
@@ -161,16 +161,13 @@ def _dithered(samples: FloatArray, settings: MelSettings) -> FloatArray:
 
 def _mel_and_energy(frames: FloatArray, settings: MelSettings, use_energy: bool, use_power: bool) -> list[FloatArray]:
     (window, filters), size = _transforms(settings), settings.fft_size
-    energy, emphasis = np.ones(len(frames), np.float32), settings.preemphasis_coefficient
-    powers = power_spectra(
-        frames,
-        window,
-        size,
-        centred=settings.remove_dc_offset,
-        emphasis=emphasis,
-        energies=energy if use_energy else None,
-    )
-    if use_energy and not settings.raw_energy:  # By Parseval's theorem. Most bins have a mirror image.
+    centred = settings.remove_dc_offset
+    powers = power_spectra(frames, window, size, centred=centred, emphasis=settings.preemphasis_coefficient)
+    if not use_energy:
+        energy: FloatArray = np.ones(0)
+    elif settings.raw_energy:
+        energy = energies(frames, centred)
+    else:  # By Parseval's theorem. Most bins have a mirror image.
         energy = (powers.sum(axis=1) + powers[:, 1 : (size + 1) // 2].sum(axis=1)) / size
     mel = (powers if use_power else np.sqrt(powers)) @ filters
     return [mel, np.log(np.maximum(energy, max(settings.energy_floor, _EPSILON)))]

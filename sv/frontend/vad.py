@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sv.arrays import BoolArray, FloatArray
-from sv.frontend.framing import blocks
+from sv.frontend.framing import energies
 from sv.settings import Settings, setting
 
 _CLICK_SECONDS = 0.1  # So much of the loudest sound is passed over in finding the level of the speech.
@@ -20,7 +20,7 @@ class VadSettings(Settings):
 
 def frame_power(frames: FloatArray) -> FloatArray:
     """The variance of each frame, (frames, samples)."""
-    return np.concatenate([frames[run].var(axis=1) for run in blocks(len(frames))])
+    return energies(frames, centred=True) / frames.shape[1]
 
 
 def select_frames(powers: FloatArray, shift_seconds: float, settings: VadSettings) -> BoolArray:

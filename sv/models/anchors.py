@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sv.arrays import FloatArray, IntArray
-from sv.compiled import aligned
+from sv.compiled import aligned, padded
 from sv.models import gmm_loops as loops
 from sv.models.gmm import DiagGmm, blocks, log_sum_exp
 from sv.settings import Settings, setting
@@ -15,11 +15,6 @@ from sv.settings import Settings, setting
 @dataclass(frozen=True)
 class LikelihoodSettings(Settings):
     top_c: int = setting(0, "Score each frame on only the UBM's best C Gaussians; 0 uses all", minimum=0)
-
-
-def _padded(count: int) -> int:
-    """SIMD takes 16 models as quickly as one, and what is left over it takes one by one."""
-    return -(-count // 16) * 16
 
 
 class AdaptedModels:
@@ -34,7 +29,7 @@ class AdaptedModels:
         self._top_c = settings.top_c if settings.top_c < ubm.size else 0
         # A Gaussian's log density under a model, less that under the UBM, is linear in (1, x).
         self._count = len(means)
-        self._shifts = aligned((ubm.size, _padded(1 + ubm.dim), _padded(len(means))), 0)
+        self._shifts = aligned((ubm.size, padded(1 + ubm.dim), padded(len(means))), 0)
         for index, model in enumerate(means):
             slopes = (model - ubm.means) / ubm.variances
             self._shifts[:, 0, index] = -(slopes * ((model + ubm.means) / 2 - ubm.centre)).sum(axis=1)
@@ -43,18 +38,17 @@ class AdaptedModels:
     def characterise(self, frames: FloatArray, models: IntArray | None = None) -> FloatArray:
         """The average log likelihood ratio of each model, or of those listed, to the UBM (eqs. 1 and 2)."""
         shifts, wanted = self._shifts, np.arange(self._count) if models is None else models
-        if 2 * _padded(len(wanted)) <= shifts.shape[2]:
-            shifts = aligned((*shifts.shape[:2], _padded(len(wanted))), 0)
+        if 2 * padded(len(wanted)) <= shifts.shape[2]:
+            shifts = aligned((*shifts.shape[:2], padded(len(wanted))), 0)
             shifts[:, :, : len(wanted)], wanted = self._shifts[:, :, wanted], np.arange(len(wanted))
-        size, width, count = shifts.shape
+        size, _, count = shifts.shape
         total = np.zeros(count)
         for block in blocks(frames, max(size, count)):
-            powers, linear = self._ubm.expand(block), np.zeros((len(block), width), np.float32)
-            linear[:, : 1 + self._ubm.dim] = powers[:, : 1 + self._ubm.dim]
-            gaussians, ubm_scores = self._gaussians(powers @ self._ubm.coefficients)
+            powers = self._ubm.expand(block)
+            gaussians, ubm_scores = self._gaussians(self._ubm.scores(powers))
             pairs = np.argsort(gaussians.ravel(), kind="stable")
             tops, sums = aligned((len(block), count), -1e30), aligned((len(block), count), 0)
-            loops.mix(pairs, gaussians, ubm_scores, linear, shifts, aligned((count,), 0), tops, sums)
+            loops.mix(pairs, gaussians, ubm_scores, powers, shifts, aligned((count,), 0), tops, sums)
             tops -= log_sum_exp(ubm_scores)[:, None]
             tops += np.log(sums, out=sums)
             total += tops.sum(axis=0, dtype=np.float64)

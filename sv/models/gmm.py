@@ -7,11 +7,13 @@ from functools import cached_property, reduce
 import numpy as np
 
 from sv.arrays import FloatArray
+from sv.compiled import aligned, padded
 from sv.errors import InputError
 from sv.models import gmm_loops as loops
 from sv.settings import Settings, setting
 
 MIN_POSTERIOR = 1e-5
+_FLOAT32_FRAMES = 4096  # The most that are summed in single precision.
 _BLOCK_VALUES = 1 << 18  # A block of float32 scores that stays in the processor's cache.
 
 
@@ -39,24 +41,27 @@ class DiagGmm:
         return (self.weights @ self.means).astype(np.float32)
 
     def expand(self, frames: FloatArray) -> FloatArray:
-        """(frames, 1 + 2 dim): 1, x and x squared about the centre, in which a log density is linear."""
+        """Each frame as 1, x and x squared about the centre, in which a log density is linear. Zeros pad the rows."""
         if frames.shape[1:] != (self.dim,):
             raise InputError(f"the mixture has dimension {self.dim}, but the frames have {frames.shape[-1]}")
-        powers = np.empty((len(frames), 1 + 2 * self.dim), np.float32)
+        powers = aligned((len(frames), padded(1 + 2 * self.dim)), 0)
         loops.expand(np.ascontiguousarray(frames, np.float32), self.centre, powers)
         return powers
 
     @cached_property
-    def coefficients(self) -> FloatArray:
-        """(1 + 2 dim, Gaussians): expanded frames times this are the weighted log densities."""
+    def _coefficients(self) -> FloatArray:
         means = self.means - self.centre
         spread = np.log(2 * np.pi * self.variances) + means**2 / self.variances
         constants = np.log(np.maximum(self.weights, 1e-30)) - 0.5 * spread.sum(axis=1)
         return np.vstack([constants, (means / self.variances).T, -0.5 / self.variances.T], dtype=np.float32)
 
+    def scores(self, powers: FloatArray) -> FloatArray:
+        """The weighted log densities of expanded frames, (frames, Gaussians)."""
+        return powers[:, : 1 + 2 * self.dim] @ self._coefficients
+
     def log_likelihood(self, frames: FloatArray) -> FloatArray:
         """The log density of each frame."""
-        parts = [log_sum_exp(self.expand(block) @ self.coefficients) for block in blocks(frames, self.size)]
+        parts = [log_sum_exp(self.scores(self.expand(block))) for block in blocks(frames, self.size)]
         return np.concatenate(parts)
 
 
@@ -105,10 +110,13 @@ class Accumulator:
         gmm, reach = self.gmm, -np.log(MIN_POSTERIOR)
         flags = np.zeros(-(-gmm.size // 8) * 8, np.uint8)
         kept = np.empty(2 * len(flags), np.int32)
-        for block in blocks(frames, gmm.size):
-            powers, likelihoods = gmm.expand(block), np.empty(len(block))
-            loops.accumulate(powers @ gmm.coefficients, powers, reach, flags, kept, self._totals, likelihoods)
-            self.log_likelihood += float(likelihoods.sum())
+        for run in blocks(frames, 1, _FLOAT32_FRAMES):
+            totals = aligned((gmm.size, padded(1 + 2 * gmm.dim)), 0)
+            for block in blocks(run, gmm.size):
+                powers, likelihoods = gmm.expand(block), np.empty(len(block))
+                loops.accumulate(gmm.scores(powers), powers, reach, flags, kept, totals, likelihoods)
+                self.log_likelihood += float(likelihoods.sum())
+            self._totals += totals[:, : 1 + 2 * gmm.dim]
         if not np.isfinite(self.log_likelihood):
             raise InputError("the likelihoods are not finite; the features are too large")
         self.frames += len(frames)

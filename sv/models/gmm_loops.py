@@ -123,7 +123,7 @@ def mix(
     pairs: IntArray,
     gaussians: IntArray,
     ubm_scores: FloatArray,
-    linear: FloatArray,
+    powers: FloatArray,
     shifts: FloatArray,
     scores: FloatArray,
     tops: FloatArray,
@@ -134,13 +134,12 @@ def mix(
     Args:
         pairs: The places in `gaussians`, (frames, C), in an order that keeps each Gaussian's shifts in the cache.
         ubm_scores: The UBM's log density at each of those places.
-        linear: The frames, (frames, a multiple of 16).
-        shifts: (Gaussians, that multiple, models). A frame times these is what each model adds to the UBM's score.
+        shifts: (Gaussians, a multiple of 16, models). A frame's first powers times these is what a model adds to that.
         scores: Room for a score a model.
     """
     for pair in pairs:
         row, rank = divmod(u64(pair), u64(gaussians.shape[1]))
-        own, x, top, total = shifts[u64(gaussians[row, rank])], linear[row], tops[row], sums[row]
+        own, x, top, total = shifts[u64(gaussians[row, rank])], powers[row], tops[row], sums[row]
         base = ubm_scores[row, rank]
         for m in range(len(scores)):
             scores[m] = base
