@@ -20,7 +20,7 @@ class VadSettings(Settings):
 
 def frame_power(frames: FloatArray) -> FloatArray:
     """The variance of each frame, (frames, samples)."""
-    return energies(frames, centred=True) / frames.shape[1]
+    return np.asarray(energies(frames, centred=True) / frames.shape[1])
 
 
 def select_frames(powers: FloatArray, shift_seconds: float, settings: VadSettings) -> BoolArray:
