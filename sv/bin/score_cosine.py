@@ -16,11 +16,12 @@ import numpy as np
 from sv import cli
 from sv.arrays import FloatArray
 from sv.io.kaldi.tables import read_vectors
+from sv.io.lists.score_matrix import score_products
 from sv.io.lists.scores import write_scores
 from sv.io.lists.trials import read_trials
 from sv.io.origin import vector_origin
 from sv.io.overwrite import ScoresOut
-from sv.models.cosine import directions, paired_products
+from sv.models.cosine import directions
 from sv.scoring.norm import AdaptiveSettings, cohort_moments
 from sv.settings import setting
 
@@ -42,7 +43,7 @@ def main(enroll: str, test: str, trials_in: str, scores_out: ScoresOut, *, optio
         return directions(vectors - mean.astype(np.float32), keys, name)
 
     models, tests = centred(enroll, trials.models, models), centred(test, *read_vectors(test, trials.tests, dim))
-    scores = paired_products(models, tests, trials.model_index, trials.test_index)
+    scores = score_products(trials, models, tests)
     if options.cohort:
         names, cohort = read_vectors(options.cohort, dim=dim)
         cohort = centred(options.cohort, names, cohort)

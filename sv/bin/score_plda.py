@@ -19,7 +19,7 @@ from sv.arrays import FloatArray
 from sv.errors import InputError, examples
 from sv.io.kaldi.plda_file import InputSettings, read_plda
 from sv.io.kaldi.tables import read_vectors
-from sv.io.lists.score_matrix import positions, score_trials
+from sv.io.lists.score_matrix import positions, score_products
 from sv.io.lists.scores import write_scores
 from sv.io.lists.trials import read_trials
 from sv.io.origin import Origin, agree, origin_of
@@ -57,8 +57,9 @@ def main(plda_in: str, enroll: str, test: str, trials_in: str, scores_out: Score
     models, enrolment_origin = options.models(enroll, trials.models, len(plda.mean))
     tests, test_origin = options.read(test, trials.tests, len(plda.mean))
     agree((plda_in, origin_of(plda_in)), (enroll, enrolment_origin), (test, test_origin))
-    llrs = partial(plda.llrs, normalise=options.normalize_length)
-    write_scores(scores_out, trials, score_trials(trials, models, tests, llrs))
+    models = plda.model_terms(models, options.normalize_length)
+    prepare = partial(plda.test_terms, normalise=options.normalize_length)
+    write_scores(scores_out, trials, score_products(trials, models, tests, prepare))
 
 
 if __name__ == "__main__":

@@ -57,7 +57,7 @@ def split_offset(name: Name) -> tuple[str, int | None]:
 
 def split_range(location: str) -> tuple[str, str | None]:
     """Split `path:123[0:9]` into the name and what is between the brackets."""
-    match = _RANGE.fullmatch(location)
+    match = _RANGE.fullmatch(location) if location.endswith("]") else None
     return (match[1], match[2]) if match else (location, None)
 
 

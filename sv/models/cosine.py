@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from sv.arrays import FloatArray, IntArray
+from sv.arrays import FloatArray
 from sv.errors import InputError
 from sv.models.nap import rows_by_label
 
 MAX_DIM = 4096  # The transforms are square in it.
-_BLOCK_PAIRS = 8192
 
 
 def on_sphere(vectors: FloatArray) -> FloatArray:
@@ -52,9 +51,3 @@ def label_means(vectors: FloatArray, labels: Sequence[str]) -> FloatArray:
     return np.array(
         [vectors[rows].mean(axis=0, dtype=np.float64) for rows in rows_by_label(labels).values()], np.float32
     )
-
-
-def paired_products(models: FloatArray, tests: FloatArray, rows: IntArray, columns: IntArray) -> FloatArray:
-    """The product of `models[rows[i]]` and `tests[columns[i]]`, for each i."""
-    runs = (slice(start, start + _BLOCK_PAIRS) for start in range(0, len(rows), _BLOCK_PAIRS))
-    return np.concatenate([np.vecdot(models[rows[run]], tests[columns[run]]) for run in runs])

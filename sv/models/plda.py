@@ -57,13 +57,19 @@ class Plda:
         Args:
             normalise: First scale each vector to the length that the PLDA expects of a mean of so many.
         """
+        return np.asarray(self.model_terms(models, normalise) @ self.test_terms(tests, normalise).T)
+
+    def model_terms(self, models: FloatArray, normalise: bool) -> FloatArray:
+        """Rows whose products with the `test_terms` are the `llrs`."""
         counts = models[:, -1:].astype(np.float64)
         shrinkage = counts * self.psi / (counts * self.psi + 1)
         means, variances = shrinkage * self._latent(models[:, :-1], counts, normalise), 1 + shrinkage / counts
-        latent = self._latent(tests, np.ones(1), normalise)
         constants = (np.log((1 + self.psi) / variances) - means**2 / variances).sum(axis=1, keepdims=True)
-        squares = (1 / (1 + self.psi) - 1 / variances) @ (latent**2).T
-        return np.asarray((means / variances) @ latent.T + (constants + squares) / 2)
+        return np.hstack([means / variances, (1 / (1 + self.psi) - 1 / variances) / 2, constants / 2])
+
+    def test_terms(self, tests: FloatArray, normalise: bool) -> FloatArray:
+        latent = self._latent(tests, np.ones(1), normalise)
+        return np.hstack([latent, latent**2, np.ones((len(tests), 1))])
 
 
 def speaker_models(vectors: FloatArray, labels: Sequence[str]) -> FloatArray:

@@ -1,14 +1,12 @@
 """Kaldi's matrices and vectors. The only module that imports kaldiio.
 
-kaldiio would unpickle an entry that asks for it, and trusts every length. So it is handed nothing but a float
-object whose header has been checked, from a source that refuses to come up short.
+kaldiio would unpickle an entry that asks for it, and trusts every length. So it is handed nothing but a compressed
+matrix whose header has been checked, from a source that refuses to come up short.
 """
 
 import io
 import math
 import struct
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import IO
 
 import numpy as np
@@ -29,14 +27,21 @@ _HEADERS = {b"FV ": "<xi", b"DV ": "<xi", b"FM ": "<xixi", b"DM ": "<xixi"}
 _HEADERS |= dict.fromkeys([b"CM ", b"CM2 ", b"CM3 "], "<8xii")
 
 
-@contextmanager
-def located(where: object) -> Iterator[None]:
-    """Start the message of any fault in the block with the place where it was found."""
-    try:
-        yield
-    except InputError as error:
-        error.args = (f"{where}: {error}",)
-        raise
+class located:
+    """Start the message of any fault in the block with the place where it was found.
+
+    Each entry of a table passes through several, and a class is entered three times as fast as a generator.
+    """
+
+    def __init__(self, where: object) -> None:
+        self._where = where
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, _kind: object, error: BaseException | None, _traceback: object) -> None:
+        if isinstance(error, InputError):
+            error.args = (f"{self._where}: {error}",)
 
 
 def read_exactly(stream: IO[bytes], size: int) -> bytearray:
@@ -78,6 +83,9 @@ def read_binary(stream: IO[bytes]) -> FloatArray:
         if compressed and not (shape == (0, 0) and stream.read(4) == bytes(4)):  # Kaldi pads an empty one.
             raise InputError("the header of the compressed matrix is damaged")
         return np.zeros((0,) * len(shape), np.float32)
+    if not compressed:
+        dtype = np.dtype("<f4" if kind.startswith(b"F") else "<f8")
+        return np.ndarray(shape, dtype, read_exactly(stream, math.prod(shape) * dtype.itemsize))
     with np.errstate(all="ignore"):  # A damaged range gives values that are not finite, which callers refuse.
         return np.ascontiguousarray(matio.read_matrix_or_vector(_CheckedSource(BINARY + kind + header, stream)))
 
@@ -93,7 +101,8 @@ def read_object(stream: IO[bytes]) -> FloatArray:
 
 
 def check_values(array: FloatArray) -> None:
-    if array.size and not -_LARGEST <= array.min() <= array.max() <= _LARGEST:
+    is_plainly_finite = np.vdot(array, array) <= _LARGEST  # One quick pass settles it for all usual values.
+    if not is_plainly_finite and not -_LARGEST <= array.min() <= array.max() <= _LARGEST:
         position = np.argwhere(~(np.abs(array) <= _LARGEST))[0]
         raise InputError(f"the value at {position.tolist()} is {array[tuple(position)]}, not a finite float")
 

@@ -13,6 +13,8 @@ from sv.io.lists.trials import Trials
 from sv.io.streams import Name
 
 _BLOCK_PAIRS = 1 << 23
+_SPARSE = 30  # A matrix product gives about so many scores in the time that one takes alone.
+_PAIRS_IN_CACHE = 128
 
 
 def positions(ids: Sequence[str], among: Sequence[str]) -> IntArray:
@@ -91,4 +93,20 @@ def score_trials(
     for run, block in blocks_of_tests(trials, max(64, _BLOCK_PAIRS // len(models))):
         used, rows = np.unique(trials.model_index[block], return_inverse=True)
         scores[block] = score(models[used], tests[run])[rows, trials.test_index[block] - run.start]
+    return scores
+
+
+def score_products(
+    trials: Trials, models: FloatArray, tests: FloatArray, prepare: Callable[[FloatArray], FloatArray] = np.asarray
+) -> FloatArray:
+    """Score a list, dense or sparse, where a score is the product of a model's row and a test's prepared row."""
+    scores = np.empty(len(trials))
+    for run, block in blocks_of_tests(trials, max(64, min(4096, _BLOCK_PAIRS // len(models)))):
+        prepared, rows, columns = prepare(tests[run]), trials.model_index[block], trials.test_index[block] - run.start
+        if _SPARSE * len(block) > len(models) * len(prepared):
+            scores[block] = (models @ prepared.T)[rows, columns]
+            continue
+        for start in range(0, len(block), _PAIRS_IN_CACHE):
+            pairs = slice(start, start + _PAIRS_IN_CACHE)
+            scores[block[pairs]] = np.vecdot(models[rows[pairs]], prepared[columns[pairs]])
     return scores
