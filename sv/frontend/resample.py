@@ -1,44 +1,59 @@
-"""Changing the sample rate."""
+"""Changing the sample rate, with soxr.
 
-import math
-from functools import lru_cache
+soxr removes the top twentieth of the lower rate's band, which the highest mel bins need. So the audio goes through a
+slightly higher rate, whose filter ends where that band does, and then to twice the lower rate. From there it is enough
+to drop every second sample.
+"""
+
+from collections.abc import Iterable, Iterator
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from sv.arrays import FloatArray
 from sv.errors import UnusableError
 
-_ZERO_CROSSINGS = 32
-_KAISER_BETA = 7.0
+_HEADROOM = 1.05  # This leaves half the amplitude at the edge of the band.
+_RINGING = 256  # For so many samples of the lower rate, the first pass must go on after the end.
+_BLOCK_SAMPLES = 1 << 16
 
 
-@lru_cache(maxsize=8)
-def _phases(up: int, down: int) -> FloatArray:
-    """A windowed sinc as (up, taps). Row p weighs the inputs around an output that lies p / up past the middle one."""
-    half = _ZERO_CROSSINGS * max(up, down)
-    taps = np.sinc(np.arange(-half, half + 1) / max(up, down)) * np.kaiser(2 * half + 1, _KAISER_BETA)
-    reach = -(-half // up)
-    padded = np.pad(taps * up / taps.sum(), (reach * up - half, (reach + 1) * up - half - 1))
-    return np.ascontiguousarray(padded.reshape(-1, up)[::-1].T, np.float32)
+def _converted(blocks: Iterable[FloatArray], rate: float, new_rate: float) -> Iterator[FloatArray]:
+    import soxr
+
+    stream = soxr.ResampleStream(rate, new_rate, 1, "float32", "HQ")
+    for block in blocks:
+        yield stream.resample_chunk(np.ascontiguousarray(block, np.float32))
+    yield stream.resample_chunk(np.zeros(0, np.float32), last=True)
+
+
+def _every_second(blocks: Iterable[FloatArray]) -> Iterator[FloatArray]:
+    seen = 0
+    for block in blocks:
+        yield block[seen % 2 :: 2]
+        seen += len(block)
+
+
+def _with_zeros_between(block: FloatArray) -> FloatArray:
+    doubled = np.zeros(2 * len(block), np.float32)
+    doubled[::2] = 2 * block
+    return doubled
 
 
 def resample(samples: FloatArray, rate: int, new_rate: int) -> FloatArray:
-    """Resample without delay. On the way to 8 kHz, all below 3.7 kHz is kept and its aliases are 70 dB down.
-
-    This is scipy.signal's `resample_poly`, whose import would double the time of a verification.
-    """
+    """Resample without delay. On the way to 8 kHz, all below 3.7 kHz is kept and its aliases are 70 dB down."""
     if rate == new_rate or not len(samples):
         return samples
-    common = math.gcd(rate, new_rate)
-    up, down = new_rate // common, rate // common
-    phases = _phases(up, down)
-    width = phases.shape[1]
-    windows = sliding_window_view(np.pad(np.asarray(samples, np.float32), width // 2), width)
-    result = np.empty(-(-len(samples) * up // down), np.float32)
-    for first in range(min(up, len(result))):
-        start, phase = divmod(first * down, up)
-        np.vecdot(windows[start::down], phases[phase], out=result[first::up])
+    blocks = [samples[start : start + _BLOCK_SAMPLES] for start in range(0, len(samples), _BLOCK_SAMPLES)]
+    blocks.append(np.zeros(_RINGING * rate // min(rate, new_rate), np.float32))
+    middle = round(_HEADROOM * min(rate, new_rate))
+    if new_rate < rate:
+        pieces = _every_second(_converted(_converted(blocks, rate, middle), middle, 2 * new_rate))
+    else:
+        pieces = _converted(_converted(map(_with_zeros_between, blocks), 2 * rate, middle), middle, new_rate)
+    result, done = np.empty(-(-len(samples) * new_rate // rate), np.float32), 0
+    for piece in pieces:
+        result[done:][: len(piece)] = piece[: max(0, len(result) - done)]
+        done += len(piece)
     return result
 
 
