@@ -7,7 +7,7 @@ from typing import IO
 
 import numpy as np
 
-from sv.errors import InputError, UnusableError
+from sv.errors import UnusableError
 from sv.io.audio import chunks, ogg, sphere, wav
 from sv.io.audio.excerpts import excerpt, find, length_of, read_at
 from sv.io.audio.ffmpeg import ffmpeg_blocks
@@ -35,6 +35,7 @@ def _soundfile_blocks(stream: IO[bytes], **layout: object) -> Blocks:
     stream.seek(0)
     try:
         with soundfile.SoundFile(stream, **layout) as sound:
+            sound.seekable = lambda: False  # Or it seeks after each read, which in FLAC decodes some frames again.
             check_limit(sound.frames, sound.samplerate)
             found = 0
             while len(block := sound.read(BLOCK_FRAMES, "float32", always_2d=True)):
@@ -76,17 +77,6 @@ def _flac_blocks(stream: IO[bytes]) -> Blocks:
         done -= len(block)
 
 
-def _desphere_blocks(content: bytes) -> Blocks:
-    try:
-        import desphere
-    except ImportError:
-        raise InputError("shortened mu-law SPHERE needs desphere: pip install 'kaldi-sv[ldc]'") from None
-    try:
-        return _soundfile_blocks(io.BytesIO(desphere.transcode_bytes(content)))
-    except desphere.DesphereError as error:
-        raise UnusableError(str(error)) from None
-
-
 def _uncompressed_blocks(stream: IO[bytes], header: sphere.SphereHeader) -> Blocks:
     layout = {"samplerate": header.rate, "channels": header.channels, "subtype": header.subtype}
     stream.seek(header.size)
@@ -97,10 +87,12 @@ def _uncompressed_blocks(stream: IO[bytes], header: sphere.SphereHeader) -> Bloc
 def _shortened_blocks(stream: IO[bytes], header: sphere.SphereHeader) -> Blocks:
     stream.seek(header.size)
     if header.subtype != "PCM_16":
-        return _desphere_blocks(header.for_shorten() + stream.read())
+        from sv.io.audio.shorten import mu_law_blocks
+
+        return mu_law_blocks(stream.read(), header.rate)
     # FFmpeg makes up the rest of a last block that is cut short. A whole stream ends with a command to stop,
     # and in any other these bytes decode as surplus samples, which give it away.
-    return ffmpeg_blocks(io.BytesIO(b"".join([header.for_shorten(), stream.read(), b"\xff" * 8192])))
+    return ffmpeg_blocks(io.BytesIO(b"".join([header.for_ffmpeg(), stream.read(), b"\xff" * 8192])))
 
 
 def _sphere_blocks(stream: IO[bytes]) -> Blocks:

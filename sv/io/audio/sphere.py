@@ -24,12 +24,12 @@ class SphereHeader(NamedTuple):
     def frame_bytes(self) -> int:
         return self.channels * (2 if self.subtype == "PCM_16" else 1)
 
-    def for_shorten(self) -> bytes:
-        """The header in the one spelling that the shorten decoders accept. They take the version from the stream."""
-        coding = self.subtype.removesuffix("_16").lower() + ",embedded-shorten-v2.00"
+    def for_ffmpeg(self) -> bytes:
+        """The header of shortened PCM in the one spelling that FFmpeg accepts. It takes the version from the stream."""
+        coding = "pcm,embedded-shorten-v2.00"
         text = (
             f"NIST_1A\n   1024\nchannel_count -i {self.channels}\nsample_count -i {self.frames}\n"
-            f"sample_rate -i {self.rate}\nsample_n_bytes -i {self.frame_bytes // self.channels}\n"
+            f"sample_rate -i {self.rate}\nsample_n_bytes -i 2\n"
             f"sample_byte_format -s2 01\nsample_coding -s{len(coding)} {coding}\nend_head\n"
         )
         return text.encode().ljust(1024)
