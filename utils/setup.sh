@@ -23,8 +23,10 @@ ready && exit 0
 echo "Installing the Python packages into $PWD/.venv; this happens once" >&2
 # An environment does not survive a move of its folder.
 if ! .venv/bin/python3 -m pip --version &> /dev/null || [[ -f .venv/installed && $(< .venv/installed) != "$PWD "* ]]; then
+  [[ ! -L .venv ]] ||
+    fail ".venv is a link to $(readlink .venv), which is not this folder's environment and would be emptied; remove the link"
   python=$(python3 -c 'import os, sys; print(os.path.realpath(sys.executable))')
   "$python" -m venv --clear .venv || fail "python3 cannot make an environment; on Debian, install python3-venv"
 fi
-.venv/bin/python3 -m pip install --quiet --editable ".[ldc${1:+,$1}]" >&2 || fail "pip failed; see above"
+.venv/bin/python3 -m pip install --quiet --editable ".${1:+[$1]}" >&2 || fail "pip failed; see above"
 echo "$wanted" | tee .venv/installed > "$stamp"
