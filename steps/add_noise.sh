@@ -1,17 +1,22 @@
 #!/usr/bin/env bash
-# Make a noisy copy of a test set, with the same ids and trials. Each utterance draws one noise by its id.
+# Make noisy copies of a test set, one for each SNR, with the same ids and trials. Each utterance draws one noise by its
+# id. The logs are in the first copy.
 #
-# Usage: steps/add_noise.sh [options] <data-dir> <noisy-data-dir>
-#  e.g.: steps/add_noise.sh --snr 6 --noise noises data/test data/test_6db
+# Usage: steps/add_noise.sh [options] <data-dir> <noisy-data-dir>...
+#  e.g.: steps/add_noise.sh --snr 15,6 --noise noises data/test data/test_15db data/test_6db
 
 snr=  # As for add_noise.py
 noise=  # Folder of noise recordings; without it, ventilation noise and babble are generated
 babble_from=data/train  # Data directory whose background speakers make the babble
 # shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
-data=$1 out=$2 dir=$2/audio
+data=$1 dir=$2/audio outputs=()
+shift
 
-begin_test_copy "$data" "$out"
+for out in "$@"; do
+  begin_test_copy "$data" "$out"
+  outputs+=("ark,scp:$out/audio/wav.JOB.ark,$out/audio/wav.JOB.scp")
+done
 pass_on --snr="$snr"
 band=$(band_of "$data" 8000)
 noise_option=
@@ -20,12 +25,12 @@ if [[ -n $noise ]]; then
   noise_option=$dir/recordings
 fi
 
-launch "$dir/log/noises.log" \
+keeping_audio launch "$dir/log/noises.log" \
   steps/internal/make_noises.py --noise="$noise_option" --band="$band" "$babble_from" "ark:$dir/noises.ark"
 launch JOB=1:"$nj" "$dir/log/add_noise.JOB.log" \
   add_noise.py --job="JOB/$nj" --segments="$segments" --max-skipped=100 "${passed[@]}" --sample-frequency="$band" \
-  --noise="ark:$dir/noises.ark" "scp:$data/wav.scp" "ark,scp:$dir/wav.JOB.ark,$dir/wav.JOB.scp"
-finish_test_copy "$data" "$out"
+  --noise="ark:$dir/noises.ark" "scp:$data/wav.scp" "${outputs[@]}"
+for out in "$@"; do finish_test_copy "$data" "$out"; done
 rm -f "$dir/recordings" "$dir/noises.ark"
 
-log "wrote $out"
+log "wrote $*"

@@ -17,10 +17,8 @@ fi
 
 for name in "$@"; do
   if [[ $name == train ]]; then
-    launch "$data/train/audio/log/noises.log" \
+    keeping_audio launch "$data/train/audio/log/noises.log" \
       steps/internal/make_noises.py --training --band="$(band_of "$data/train" 8000)" "$data/train" "ark:$data/noises.ark"
   fi
-  for kind in hvac babble; do
-    steps/add_copies.sh --nj "$nj" --cmd "$cmd" --noise "ark:$data/noises.ark" $kind "$data/$name"
-  done
+  steps/add_copies.sh --nj "$nj" --cmd "$cmd" --noise "ark:$data/noises.ark" hvac,babble "$data/$name"
 done

@@ -8,7 +8,9 @@ if [[ $running == 0 ]]; then
     --gender-dependent="$gender_dependent" data
   if must_train copies && $noisy_copies; then steps/add_noisy_copies.sh "${jobs[@]}" data train; fi
   if $noisy_copies; then steps/add_noisy_copies.sh "${jobs[@]}" data $(enrolment_sets data); fi
+  rm -rf "$SV_KEPT_AUDIO"
 fi
+unset SV_KEPT_AUDIO
 
 if in_stage 1 "Find the speech, and compute features or embeddings"; then
   if must_train features; then sets=train; else sets=; fi

@@ -34,12 +34,16 @@ must_train() { ask train "$1"; }
 # input_dir, then extractor_dir, projection_dir and backend_dir.
 each() { ask each "$1"; }
 
+# before_copies <command>...: run a command of stage 0 that reads audio of which the run may make noisy copies.
+before_copies() { if $noisy_copies; then keeping_audio "$@"; else "$@"; fi; }
+
 # Write data/band, the sample rate that all audio is brought to, once data/train is there.
-find_band() { [[ -f data/band ]] || steps/internal/find_band.py "$sample_rate" data/train data/band; }
+find_band() { [[ -f data/band ]] || keeping_audio steps/internal/find_band.py "$sample_rate" data/train data/band; }
 
 ask settings
 # A recipe may define check_options, to refuse a command line before anything is written.
 if ((stage == 0)) && declare -F check_options > /dev/null; then check_options; fi
 ask enter
 jobs=(--nj "$nj" --cmd "$cmd")
+export SV_KEPT_AUDIO=$work/data/.kept  # Until the end of stage 0: see sv/io/audio/kept.py.
 running=

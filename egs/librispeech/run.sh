@@ -29,10 +29,9 @@ if in_stage 0 "Data directories, trials and noisy copies"; then
   find_band
   pairs=$(cat data/test2enroll)
   while read -r -u 3 name enrolment; do
-    for snr in 15 6; do
-      steps/add_noise.sh "${jobs[@]}" --snr $snr --noise "$noise" "data/$name" "data/${name}_${snr}db"
-      echo "${name}_${snr}db $enrolment" >> data/test2enroll
-    done
+    ${channels:+keeping_audio} steps/add_noise.sh "${jobs[@]}" --snr 15,6 --noise "$noise" "data/$name" \
+      "data/${name}_"{15,6}db
+    printf '%s\n' "${name}_"{15,6}"db $enrolment" >> data/test2enroll
     for folder in ${channels:+"$channels"/*/}; do
       channel=$(basename "$folder")
       steps/add_channel.sh "${jobs[@]}" "$folder" "data/$name" "data/${name}_$channel"
@@ -40,7 +39,7 @@ if in_stage 0 "Data directories, trials and noisy copies"; then
     done
   done 3<<< "$pairs"
   [[ -n $noise ]] || echo "test noise: synthetic ventilation noise, and babble of background speakers" >> data/notes
-  if $mismatched_anchors; then steps/simulate_channel.sh "${jobs[@]}" data/train; fi
+  if $mismatched_anchors; then before_copies steps/simulate_channel.sh "${jobs[@]}" data/train; fi
 fi
 
 # shellcheck source=steps/run_stages.sh

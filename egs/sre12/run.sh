@@ -54,10 +54,8 @@ if in_stage 0 "Data directories, trials and noisy copies"; then
   local/prepare_sre12.py "${corpora[@]}" --i4u="$i4u" --seed="$seed" data
   for name in dev eval; do
     [[ -d data/$name ]] || continue
-    for snr in 15 6; do
-      steps/add_noise.sh "${jobs[@]}" --snr $snr --noise "$noise" "data/$name" "data/${name}_${snr}db"
-      echo "${name}_${snr}db ${name}_enroll" >> data/test2enroll
-    done
+    steps/add_noise.sh "${jobs[@]}" --snr 15,6 --noise "$noise" "data/$name" "data/${name}_"{15,6}db
+    printf '%s\n' "${name}_"{15,6}"db ${name}_enroll" >> data/test2enroll
   done
   sort -o data/test2enroll data/test2enroll
   [[ -n $noise || ! -d data/dev ]] ||

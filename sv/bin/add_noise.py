@@ -3,24 +3,29 @@
 
 The utterance id and --seed choose one of the noise recordings and a place in it. A mixture that would clip is scaled
 down. The output is at --sample-frequency, to which speech and noise of a higher rate are resampled.
+With several ratios, the audio is read once and each ratio has an output of its own.
 
-Usage: add_noise.py [options] --noise=<wav-rspecifier> <wav-rspecifier> <wav-wspecifier>
+Usage: add_noise.py [options] --noise=<wav-rspecifier> <wav-rspecifier> <wav-wspecifier>...
  e.g.: add_noise.py --snr=6 --noise=scp:noise.scp scp:data/test/wav.scp ark,scp:noisy.ark,noisy.scp
+       add_noise.py --snr=15,6 --noise=scp:noise.scp scp:data/test/wav.scp ark:15db.ark ark:6db.ark
 See also: denoise_wav.py
 """
 
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 
 from sv import cli
 from sv.arrays import FloatArray
 from sv.errors import InputError
-from sv.frontend.noise import NOISE_RATE, Noise, add_noise
+from sv.frontend.noise import NOISE_RATE, Noise, mixtures, speech_level
 from sv.io.audio.wav_map import map_wavs
 from sv.io.audio.wav_table import WavSettings, open_wav_writer, read_noises
 from sv.io.kaldi.objects import located
 from sv.io.overwrite import NoisyAudioOut
 from sv.progress import Skips, SkipSettings
 from sv.settings import Settings, setting
+
+_MAX_SNR = 100
 
 
 @dataclass(frozen=True)
@@ -29,11 +34,27 @@ class Options(Settings):
     sample_frequency: int = setting(
         NOISE_RATE, "Sampling rate of the output, in Hz", minimum=NOISE_RATE, maximum=384000
     )
-    snr: float = setting(15.0, "Signal-to-noise ratio in dB", minimum=-100, maximum=100)
+    snr: str = setting("15", "Signal-to-noise ratio in dB, or several with commas")
     seed: int = setting(0, "Seeds the choice of noise, together with the utterance id", minimum=0)
 
+    def snrs(self) -> list[float]:
+        with suppress(ValueError):
+            snrs = [float(text) for text in self.snr.split(",")]
+            if all(abs(snr) <= _MAX_SNR for snr in snrs):
+                return snrs
+        raise InputError(f"--snr must be numbers from -{_MAX_SNR} to {_MAX_SNR}, not '{self.snr}'")
 
-def main(rspecifier: str, wspecifier: NoisyAudioOut, *, options: Options, wav: WavSettings, skip: SkipSettings) -> None:
+
+def main(
+    rspecifier: str,
+    wspecifier: NoisyAudioOut,
+    *more: NoisyAudioOut,
+    options: Options,
+    wav: WavSettings,
+    skip: SkipSettings,
+) -> None:
+    if len(snrs := options.snrs()) != 1 + len(more):
+        raise InputError(f"--snr={options.snr} needs one output for each ratio, not {1 + len(more)}")
     if not options.noise:
         raise InputError("--noise is required, as in --noise=scp:noise.scp")
     noises, rate = [], options.sample_frequency
@@ -41,12 +62,14 @@ def main(rspecifier: str, wspecifier: NoisyAudioOut, *, options: Options, wav: W
         with located(f"{options.noise}: {key}"):
             noises.append(Noise(samples, rate))
 
-    def mix(key: str, samples: FloatArray, _rate: int) -> FloatArray:
-        return add_noise(samples, noises, options.snr, key, options.seed)
+    def mix(key: str, samples: FloatArray, _rate: int) -> list[FloatArray]:
+        return list(mixtures(samples, speech_level(samples, rate), noises, snrs, key, options.seed))
 
-    with open_wav_writer(wspecifier, {"noise": "added"}) as write:
-        for key, samples in map_wavs(mix, rspecifier, wav, Skips(skip), rate=rate):
-            write(key, samples, rate)
+    with ExitStack() as stack:
+        writers = [stack.enter_context(open_wav_writer(name, {"noise": "added"})) for name in (wspecifier, *more)]
+        for key, mixed in map_wavs(mix, rspecifier, wav, Skips(skip), rate=rate):
+            for write, samples in zip(writers, mixed, strict=True):
+                write(key, samples, rate)
 
 
 if __name__ == "__main__":

@@ -8,10 +8,10 @@ import hashlib
 import logging
 from collections.abc import Collection, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import product
 from pathlib import Path
-from typing import IO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,16 +19,15 @@ from sv.arrays import FloatArray, IntArray
 from sv.datatools.audio_sources import Source
 from sv.datatools.landmarks import WIDTH, Landmarks, coincide, find_landmarks, has_sound
 from sv.errors import InputError
-from sv.io.audio import open_audio, sphere
-from sv.io.audio.decoders import decode
-from sv.io.audio.excerpts import read_at
+from sv.io.audio import open_audio
+from sv.io.audio.kept import decode_once
+from sv.io.audio.lengths import Blocks
 from sv.io.streams import Name
 from sv.progress import progress
 
 log = logging.getLogger(__name__)
 
 ALLOWANCE = 1 << 28  # The samples of each side that are read in any case: 9 hours at 8 kHz.
-_SLOW_COST = 50  # A sample of shortened mu-law counts as this many.
 _OPENING_LANDMARKS = 8
 _MAX_PAIRS_A_KEY = 400  # A landmark that pairs more places than this belongs to a tone or a jingle.
 
@@ -54,7 +53,6 @@ class _Scan:
     rate: int
     length: int = 0
     digest: bytes = b""  # Of all its samples. Empty if they are silence, or have not all been read.
-    coded: bytes = b""  # A digest of the file's bytes, if it is slow to decode.
     is_whole: bool = False
     marks: Landmarks = field(default_factory=lambda: find_landmarks(np.zeros(0, np.int16), 0))
 
@@ -84,9 +82,9 @@ class _Scanner:
         return self._scan
 
 
-def _decoded(stream: IO[bytes], track: int, to_the_end: bool) -> list[_Scan]:
+def _decoded(blocks: Blocks, to_the_end: bool) -> list[_Scan]:
     scanners: list[_Scanner] = []
-    for block, rate in decode(stream, track):
+    for block, rate in blocks:
         scanners += [_Scanner(max(1, rate)) for _ in range(len(scanners), block.shape[1])]
         for scanner, samples in zip(scanners, block.T, strict=False):
             scanner.add(samples)
@@ -95,20 +93,7 @@ def _decoded(stream: IO[bytes], track: int, to_the_end: bool) -> list[_Scan]:
     return [scanner.finish(True) for scanner in scanners]
 
 
-def _shortened_mu_law(stream: IO[bytes], to_the_end: bool) -> list[_Scan] | None:
-    """Such a file is slow to decode and cannot be decoded in part, so its bytes stand for its opening."""
-    header = sphere.read_sphere_header(stream) if read_at(stream, 0, len(sphere.MAGIC)) == sphere.MAGIC else None
-    if not (header and header.is_shortened and header.subtype != "PCM_16"):
-        return None
-    coded = hashlib.sha256(read_at(stream, header.size, -1)).digest()
-    scans = [_Scan(header.rate, header.frames) for _ in range(header.channels)]
-    if to_the_end:
-        with suppress(InputError):
-            scans = _decoded(stream, -1, True)
-    return [replace(scan, coded=coded + bytes([channel])) for channel, scan in enumerate(scans)]
-
-
-def _read(source: Source, to_the_end: bool) -> list[_Scan]:
+def _read(source: Source, to_the_end: bool, may_keep: bool) -> list[_Scan]:
     """Each channel's scan. Audio that cannot be read has none: feature extraction names and counts it."""
     name: Name = Path(source.name) if source.is_file else source.name
     with (
@@ -116,16 +101,16 @@ def _read(source: Source, to_the_end: bool) -> list[_Scan]:
         open_audio(name if source.offset is None else f"{name}:{source.offset}") as stream,
     ):
         to_the_end = to_the_end or not source.is_file  # A command has run by now, and should not have to run again.
-        return _shortened_mu_law(stream, to_the_end) or _decoded(stream, source.track, to_the_end)
+        return _decoded(decode_once(stream, source.track, may_keep and to_the_end), to_the_end)
     return []
 
 
 _scans: dict[Source, list[_Scan]] = {}  # A recipe compares each of its directories with several others.
 
 
-def _scanned(source: Source, to_the_end: bool = False) -> list[_Scan]:
+def _scanned(source: Source, to_the_end: bool = False, may_keep: bool = False) -> list[_Scan]:
     if source not in _scans or (to_the_end and not all(scan.is_whole for scan in _scans[source])):
-        _scans[source] = _read(source, to_the_end)
+        _scans[source] = _read(source, to_the_end, may_keep)
     return _scans[source]
 
 
@@ -134,10 +119,10 @@ def channel_count(source: Source) -> int:
     return len(_scanned(source))
 
 
-def _survey(sources: Collection[Source]) -> None:
+def _survey(sources: Collection[Source], may_keep: bool) -> None:
     left = ALLOWANCE
     for source in progress(sources, "recordings compared", len(sources)):
-        left -= sum(scan.length * (_SLOW_COST if scan.coded else 1) for scan in _scanned(source, left > 0))
+        left -= sum(scan.length for scan in _scanned(source, left > 0, may_keep))
     if count := sum(not scan.is_whole for source in sources for scan in _scans[source][:1]):
         log.info("%d of %d recordings are searched for whole copies, but not for pieces", count, len(sources))
 
@@ -184,16 +169,16 @@ def _equal_rows(ours: _Index, theirs: _Index) -> Iterator[tuple[int, int]]:
     rows: dict[bytes, tuple[list[int], list[int]]] = {}
     for which, index in enumerate([ours, theirs]):
         for row, scan in enumerate(index.scans):
-            for digest in filter(None, [scan.digest, scan.coded]):
-                rows.setdefault(digest, ([], []))[which].append(row)
+            if scan.digest:
+                rows.setdefault(scan.digest, ([], []))[which].append(row)
     for pair in rows.values():
         yield from product(*pair)
 
 
 def find_copies(first: Collection[Source], second: Collection[Source]) -> Iterator[Copy]:
     """Channels, one from each collection, that have the same samples wherever they overlap."""
-    _survey(first)
-    _survey(second)
+    _survey(first, may_keep=True)  # A recipe names its training or enrolment audio first, and reads that again.
+    _survey(second, may_keep=False)
     numbers = {source: number for number, source in enumerate({*first, *second})}
     while True:
         ours, theirs = _Index(first, numbers), _Index(second, numbers)

@@ -1,12 +1,12 @@
 """Noisy copies of background and enrolment speech."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 import numpy as np
 
 from sv.arrays import FloatArray
 from sv.errors import NoSpeechError
-from sv.frontend.noise import NOISE_RATE, Noise, add_noise, random_for
+from sv.frontend.noise import NOISE_RATE, Noise, mixtures, random_for, speech_level
 from sv.frontend.seed import seed_of
 from sv.frontend.speech import find_speech
 
@@ -38,20 +38,29 @@ class NoisyCopier:
             kind: [Noise(noises[key], rate) for key in sorted(noises) if key.startswith(kind)] for kind in NOISE_KINDS
         }
 
-    def copy(self, samples: FloatArray, kind: str) -> FloatArray:
-        """The speech at its standard level in noise, and silence in place of the rest.
+    def copies(self, samples: FloatArray) -> Callable[[str], FloatArray]:
+        """Study a recording once, and return what makes its copy of each kind. Raises NoSpeechError if it has none.
 
-        Other sounds must go before the noise can disguise them. The speech chooses the noise and the SNR, so the same
-        audio gets the same copy under any name. Raises NoSpeechError if there is no speech.
+        A copy is the speech at its standard level in noise, and silence in place of the rest: other sounds must go
+        before the noise can disguise them. The speech chooses the noise and the SNR, so the same audio gets the same
+        copy under any name.
         """
         speech = find_speech(samples, self._rate)
         if not speech.length:
             raise NoSpeechError("no speech")
-        clean = speech.cut(samples)
-        key = f"{kind} {seed_of(clean)}"
-        copy, places = np.zeros(len(samples), np.float32), speech.mask(len(samples))
-        for snr in random_for(key, 1).uniform(*_SNRS) + _SNR_RETREATS:
-            copy[places] = np.rint(add_noise(clean, self._noises[kind], snr, key))
-            if 2 * find_speech(copy, self._rate).length > speech.length:
-                break
-        return copy
+        clean, places = speech.cut(samples), speech.mask(len(samples))
+        seed, level = seed_of(clean), speech_level(clean, self._rate)
+
+        def of_kind(kind: str) -> FloatArray:
+            key, copy = f"{kind} {seed}", np.zeros(len(samples), np.float32)
+            snrs = (random_for(key, 1).uniform(*_SNRS) + _SNR_RETREATS).tolist()
+            for mixture in mixtures(clean, level, self._noises[kind], snrs, key):
+                copy[places] = np.rint(mixture)
+                if 2 * find_speech(copy, self._rate).length > speech.length:
+                    break
+            return copy
+
+        return of_kind
+
+    def copy(self, samples: FloatArray, kind: str) -> FloatArray:
+        return self.copies(samples)(kind)

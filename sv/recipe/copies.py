@@ -32,7 +32,10 @@ _TALKERS = (6, 10, 20)
 
 @dataclass(frozen=True)
 class KindSettings(Settings):
-    kind: str = setting("hvac", "What alters the copies", choices=(*NOISE_KINDS, "telephone"))
+    kind: str = setting("hvac", "What alters the copies", choices=(*NOISE_KINDS, ",".join(NOISE_KINDS), "telephone"))
+
+    def kinds(self) -> list[str]:
+        return self.kind.split(",")
 
 
 def babble_utterances(data: DataDir, use: Use) -> list[str]:

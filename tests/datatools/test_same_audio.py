@@ -130,12 +130,11 @@ def test_augmented_copies_share_what_their_original_does_and_are_not_made():
     assert not Path("made").exists()
 
 
-def test_shortened_mu_law_is_known_by_its_bytes_and_in_a_small_corpus_by_its_samples(monkeypatch):
+def test_shortened_mu_law_is_known_by_its_samples_in_a_corpus_of_any_size(monkeypatch):
     for name in "abcd":
         shutil.copy(ROOT / "tests/fixtures/sphere/ulaw_shorten_v2.sph", name)
-    assert shared("c", str(ROOT / "tests/fixtures/sphere/expected_ulaw.wav")) == SHARED
     monkeypatch.setattr(audio_copies, "ALLOWANCE", 0)
-    monkeypatch.delattr(audio_copies, "decode")
+    assert shared("c", str(ROOT / "tests/fixtures/sphere/expected_ulaw.wav")) == SHARED
     assert shared("sph2pipe -f wav -c 2 a |", "sph2pipe -f wav -c 2 b |") == SHARED
     assert not shared("sph2pipe -f wav -c 1 a |", "sph2pipe -f wav -c 2 d |")
 
@@ -152,5 +151,5 @@ def test_in_a_large_corpus_only_suspects_are_read_to_the_end_and_nothing_is_read
     first = directory(**{f"u{seed}": saved(f"{seed}.wav", noise(seed)) for seed in range(5)})
     assert len(shared_audio(first, first)) == 5
     assert shared_audio(first, directory(b=saved("b.flac", noise(3)))) == {("u3", "b")}
-    assert sorted(Path(source.name).name for source, to_the_end in reads if to_the_end) == ["3.wav", "b.flac"]
+    assert sorted(Path(source.name).name for source, to_the_end, _ in reads if to_the_end) == ["3.wav", "b.flac"]
     assert len(reads) == 8

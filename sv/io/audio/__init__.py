@@ -18,7 +18,7 @@ from sv.errors import InputError, UnusableError
 from sv.frontend.resample import downsample
 from sv.io.audio.channels import ChannelComparison
 from sv.io.audio.commands import Decoding, recognise
-from sv.io.audio.decoders import decode
+from sv.io.audio.kept import decode_once
 from sv.io.audio.lengths import check_limit
 from sv.io.audio.wav import rate_for_kaldi, read_wav_entry, wav_bytes
 from sv.io.streams import Name, absolute_name, is_standard_stream, open_input, scp_location, split_offset
@@ -72,7 +72,7 @@ def decode_channel(
     """As `read_audio`, from a seekable stream. Joined files of several rates are brought to the lowest."""
     runs: list[tuple[int, bytearray]] = []  # They grow in place, so no header is trusted with an allocation.
     comparison, frames = ChannelComparison(), 0
-    for block, rate in decode(stream, track):
+    for block, rate in decode_once(stream, track):
         if not MIN_RATE <= rate <= MAX_RATE:
             raise UnusableError(f"sampled at {rate} Hz, but the rate must be from {MIN_RATE} to {MAX_RATE}")
         block = _checked(block, channel, allow_mono)

@@ -1,6 +1,6 @@
 """The loop of every tool that works on audio one utterance at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from typing import TypeVar
 
 from sv.arrays import FloatArray
@@ -18,10 +18,11 @@ def map_wavs(
     skips: Skips,
     *,
     rate: int | None = None,
+    only: Container[str] | None = None,
 ) -> Iterator[tuple[str, T]]:
     """Yield each key with `process(key, samples, rate)`, skipping unusable utterances. Ends by closing `skips`."""
     done = 0
-    for key, samples, own_rate in read_wavs(rspecifier, settings, skips, rate=rate):
+    for key, samples, own_rate in read_wavs(rspecifier, settings, skips, rate=rate, only=only):
         try:
             result = process(key, samples, own_rate)
         except UnusableError as error:
@@ -29,6 +30,6 @@ def map_wavs(
         else:
             yield key, result
         done += key not in skips.reasons
-    if not (done or skips.reasons) and settings.job == "1/1":
+    if not (done or skips.reasons) and settings.job == "1/1" and only is None:
         raise InputError(f"{rspecifier}: the table is empty")
     skips.close(done)

@@ -3,7 +3,7 @@
 import io
 import logging
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -72,7 +72,7 @@ def _archive_utterances(spec: Rspecifier, segments: dict[str, Segment] | None) -
         yield from ((utt, segment, partial(_absent, key, spec.target)) for utt, segment in wanted.items())
 
 
-def _scp_utterances(scp: str, segments: dict[str, Segment] | None, jobs: JobSettings) -> list[_Utterance]:
+def _scp_utterances(scp: str, segments: dict[str, Segment] | None) -> list[_Utterance]:
     sources = {key: source for _, key, source in read_entries(scp)}
     if not sources:
         raise InputError(f"{scp} is empty")
@@ -81,7 +81,7 @@ def _scp_utterances(scp: str, segments: dict[str, Segment] | None, jobs: JobSett
     def loader(recording: str) -> _Load:
         return partial(read_audio, sources[recording]) if recording in sources else partial(_absent, recording, scp)
 
-    return [(utt, segment, loader(segment.recording)) for utt, segment in jobs.share(list(segments.items()))]
+    return [(utt, segment, loader(segment.recording)) for utt, segment in segments.items()]
 
 
 def holds_audio(rspecifier: str) -> bool:
@@ -99,13 +99,18 @@ def holds_audio(rspecifier: str) -> bool:
 
 
 def read_wavs(
-    rspecifier: str, settings: WavSettings, skips: Skips, *, rate: int | None = None
+    rspecifier: str, settings: WavSettings, skips: Skips, *, rate: int | None = None, only: Container[str] | None = None
 ) -> Iterator[tuple[str, FloatArray, int]]:
     """Yield each utterance's key, samples and rate. Those that cannot be read or cut go to `skips`.
 
     Args:
         rate: Bring higher rates down to this. A recording at a lower rate is unusable.
+        only: The utterances to read. The jobs share these, and no others are decoded.
     """
+
+    def is_wanted(utterance: _Utterance) -> bool:
+        return only is None or utterance[0] in only
+
     spec = parse_rspecifier(rspecifier)
     segments = None
     if settings.segments:
@@ -113,10 +118,10 @@ def read_wavs(
         if not segments:
             raise InputError(f"{settings.segments} is empty")
     if spec.kind == "scp":
-        share = _scp_utterances(spec.target, segments, settings)
+        share = settings.share(list(filter(is_wanted, _scp_utterances(spec.target, segments))))
         utterances = progress(share, "utterances", len(share))
     elif settings.job == "1/1":
-        utterances = progress(_archive_utterances(spec, segments), "utterances")
+        utterances = progress(filter(is_wanted, _archive_utterances(spec, segments)), "utterances")
     else:
         raise InputError(f"--job={settings.job} needs an scp file, but '{rspecifier}' is an archive")
 
