@@ -13,7 +13,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sv import cli
-from sv.frontend.resample import downsample
 from sv.io.audio import DecodeSettings, read_audio, wav_bytes
 from sv.io.streams import open_output
 from sv.settings import setting
@@ -26,11 +25,15 @@ class Options(DecodeSettings):
 
 def main(audio: str, *, settings: Options) -> None:
     source = audio if audio == "-" else Path(audio)
-    samples, rate = read_audio(source, channel=settings.channel, track=settings.track, allow_mono=settings.allow_mono)
-    new_rate = settings.sample_frequency or rate
-    samples = downsample(samples, rate, new_rate)
+    samples, rate = read_audio(
+        source,
+        channel=settings.channel,
+        track=settings.track,
+        allow_mono=settings.allow_mono,
+        rate=settings.sample_frequency,
+    )
     with open_output("-") as stream:
-        stream.write(wav_bytes(samples, new_rate))
+        stream.write(wav_bytes(samples, rate))
 
 
 if __name__ == "__main__":

@@ -39,26 +39,53 @@ def _with_zeros_between(block: FloatArray) -> FloatArray:
     return doubled
 
 
+def _new_length(length: int, rate: int, new_rate: int) -> int:
+    return -(-length * new_rate // rate)
+
+
+def resample_blocks(blocks: Iterable[FloatArray], rate: int, new_rate: int) -> Iterator[FloatArray]:
+    """As `resample`, piece by piece. How the input is cut into blocks makes no difference to the samples."""
+    if rate == new_rate:
+        yield from blocks
+        return
+    taken = given = 0
+
+    def with_silence_after() -> Iterator[FloatArray]:
+        nonlocal taken
+        for block in blocks:
+            taken += len(block)
+            yield block
+        yield np.zeros(_RINGING * rate // min(rate, new_rate), np.float32)
+
+    middle, source = round(_HEADROOM * min(rate, new_rate)), with_silence_after()
+    if new_rate < rate:
+        pieces = _every_second(_converted(_converted(source, rate, middle), middle, 2 * new_rate))
+    else:
+        pieces = _converted(_converted(map(_with_zeros_between, source), 2 * rate, middle), middle, new_rate)
+    for piece in pieces:  # The output lags behind the input, so only that of the silence is cut off.
+        wanted = piece[: _new_length(taken, rate, new_rate) - given]
+        given += len(wanted)
+        yield wanted
+
+
 def resample(samples: FloatArray, rate: int, new_rate: int) -> FloatArray:
     """Resample without delay. On the way to 8 kHz, all below 3.7 kHz is kept and its aliases are 70 dB down."""
     if rate == new_rate or not len(samples):
         return samples
-    blocks = [samples[start : start + _BLOCK_SAMPLES] for start in range(0, len(samples), _BLOCK_SAMPLES)]
-    blocks.append(np.zeros(_RINGING * rate // min(rate, new_rate), np.float32))
-    middle = round(_HEADROOM * min(rate, new_rate))
-    if new_rate < rate:
-        pieces = _every_second(_converted(_converted(blocks, rate, middle), middle, 2 * new_rate))
-    else:
-        pieces = _converted(_converted(map(_with_zeros_between, blocks), 2 * rate, middle), middle, new_rate)
-    result, done = np.empty(-(-len(samples) * new_rate // rate), np.float32), 0
-    for piece in pieces:
-        result[done:][: len(piece)] = piece[: max(0, len(result) - done)]
+    blocks = (samples[start : start + _BLOCK_SAMPLES] for start in range(0, len(samples), _BLOCK_SAMPLES))
+    result, done = np.empty(_new_length(len(samples), rate, new_rate), np.float32), 0
+    for piece in resample_blocks(blocks, rate, new_rate):
+        result[done : done + len(piece)] = piece
         done += len(piece)
     return result
 
 
-def downsample(samples: FloatArray, rate: int, new_rate: int) -> FloatArray:
-    """Resample, refusing audio that lacks part of the band that `new_rate` promises."""
+def check_rate(rate: int, new_rate: int) -> None:
+    """Refuse audio that lacks part of the band that `new_rate` promises."""
     if rate < new_rate:
         raise UnusableError(f"sampled at {rate} Hz, but {new_rate} Hz or more is needed")
+
+
+def downsample(samples: FloatArray, rate: int, new_rate: int) -> FloatArray:
+    check_rate(rate, new_rate)
     return resample(samples, rate, new_rate)

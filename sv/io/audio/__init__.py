@@ -8,6 +8,8 @@ import io
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from typing import IO
 
@@ -15,11 +17,11 @@ import numpy as np
 
 from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
-from sv.frontend.resample import downsample
+from sv.frontend.resample import check_rate, downsample, resample, resample_blocks
 from sv.io.audio.channels import ChannelComparison
 from sv.io.audio.commands import Decoding, recognise
 from sv.io.audio.kept import decode_once
-from sv.io.audio.lengths import check_limit
+from sv.io.audio.lengths import Blocks, check_limit
 from sv.io.audio.wav import rate_for_kaldi, read_wav_entry, wav_bytes
 from sv.io.streams import Name, absolute_name, is_standard_stream, open_input, scp_location, split_offset
 from sv.settings import Settings, setting
@@ -66,28 +68,37 @@ def _checked(block: FloatArray, channel: int, allow_mono: bool) -> FloatArray:
     return block
 
 
-def decode_channel(
-    stream: IO[bytes], channel: int = -1, *, track: int = -1, allow_mono: bool = False
-) -> tuple[FloatArray, int]:
-    """As `read_audio`, from a seekable stream. Joined files of several rates are brought to the lowest."""
-    runs: list[tuple[int, bytearray]] = []  # They grow in place, so no header is trusted with an allocation.
-    comparison, frames = ChannelComparison(), 0
-    for block, rate in decode_once(stream, track):
+def _channel_blocks(blocks: Blocks, channel: int, allow_mono: bool, comparison: ChannelComparison) -> Blocks:
+    """The channel asked for or else the first, on the int16 scale."""
+    frames = 0
+    for block, rate in blocks:
         if not MIN_RATE <= rate <= MAX_RATE:
             raise UnusableError(f"sampled at {rate} Hz, but the rate must be from {MIN_RATE} to {MAX_RATE}")
         block = _checked(block, channel, allow_mono)
         comparison.add(block)
-        if not runs or runs[-1][0] != rate:
-            runs.append((rate, bytearray()))
-        runs[-1][1].extend((block[:, 0] * np.float32(32768)).data)
         check_limit(frames := frames + len(block), rate)
+        yield block[:, 0] * np.float32(32768), rate
+
+
+def decode_channel(
+    stream: IO[bytes], channel: int = -1, *, track: int = -1, allow_mono: bool = False, rate: int = 0
+) -> tuple[FloatArray, int]:
+    """As `read_audio`, from a seekable stream. Joined files of several rates are brought to the lowest."""
+    runs: list[tuple[int, bytearray]] = []  # They grow in place, so no header is trusted with an allocation.
+    comparison = ChannelComparison()
+    blocks = _channel_blocks(decode_once(stream, track), channel, allow_mono, comparison)
+    for own_rate, run in groupby(blocks, itemgetter(1)):
+        check_rate(own_rate, rate)
+        runs.append((rate or own_rate, bytearray()))
+        for piece in resample_blocks(map(itemgetter(0), run), own_rate, rate or own_rate):
+            runs[-1][1].extend(np.ascontiguousarray(piece).data)
     if not runs:
         raise UnusableError("has no samples")
     if choice := comparison.choice():
         runs.clear()
-        return decode_channel(stream, choice, track=track, allow_mono=True)
-    lowest = min(rate for rate, _ in runs)
-    pieces = [downsample(np.frombuffer(held, np.float32), rate, lowest) for rate, held in runs]
+        return decode_channel(stream, choice, track=track, allow_mono=True, rate=rate)
+    lowest = min(own_rate for own_rate, _ in runs)
+    pieces = [resample(np.frombuffer(held, np.float32), own_rate, lowest) for own_rate, held in runs]
     return pieces[0] if len(pieces) == 1 else np.concatenate(pieces), lowest
 
 
@@ -113,11 +124,12 @@ def _read(decoding: Decoding, channel: int) -> tuple[FloatArray, int]:
         raise UnusableError(f"has no channel {channel}: the command has chosen one already")
     channel = max(decoding.channel, channel)
     with open_audio(decoding.source) as stream:
-        samples, rate = decode_channel(stream, channel, track=decoding.track, allow_mono=decoding.allow_mono)
-    return downsample(samples, rate, decoding.rate or rate), decoding.rate or rate
+        return decode_channel(stream, channel, track=decoding.track, allow_mono=decoding.allow_mono, rate=decoding.rate)
 
 
-def read_audio(source: Name, *, channel: int = -1, track: int = -1, allow_mono: bool = False) -> tuple[FloatArray, int]:
+def read_audio(
+    source: Name, *, channel: int = -1, track: int = -1, allow_mono: bool = False, rate: int = 0
+) -> tuple[FloatArray, int]:
     """Float32 samples on the int16 scale, and their rate. Any fault is an `UnusableError` that names the source.
 
     Args:
@@ -125,9 +137,11 @@ def read_audio(source: Name, *, channel: int = -1, track: int = -1, allow_mono: 
         channel: From 0. With -1, every channel that is not silent must have the same signal.
         track: Which audio track of a file, from 0. With -1, the one that a player would choose.
         allow_mono: A mono file serves for any channel, as it does in sph2pipe.
+        rate: Bring a higher rate down to this while reading, and refuse a lower one. 0 keeps the rate.
     """
     try:
-        return _read(recognise(source) or Decoding(source, track=track, allow_mono=allow_mono), channel)
+        samples, own_rate = _read(recognise(source) or Decoding(source, -1, rate, track, allow_mono), channel)
+        return downsample(samples, own_rate, rate or own_rate), rate or own_rate  # A command may name another rate.
     except (InputError, OSError) as error:
         reason = getattr(error, "strerror", None) or str(error)
         raise UnusableError(reason if reason.startswith("command ") else f"{source}: {reason}") from None

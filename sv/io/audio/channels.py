@@ -27,6 +27,8 @@ class ChannelComparison:
 
     def choice(self) -> int:
         """The first channel with sound, if every other is silent or has the same signal at any gain or polarity."""
+        if len(self._loudest) == 1:
+            return 0
         top = self._loudest.max()
         # A silent channel stays 40 dB below the loudest one, or 20 dB if it is faint as well.
         first, *others = np.flatnonzero(self._loudest >= max(1e-4 * top, min(1e-2 * top, _FAINT)))

@@ -12,7 +12,6 @@ from itertools import groupby
 from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
 from sv.frontend.noise import NOISE_RATE
-from sv.frontend.resample import downsample
 from sv.io.audio import ChannelSettings, decode_channel, read_audio
 from sv.io.audio.wav import BYTE_ORDERS, read_wav_entry, wav_bytes
 from sv.io.jobs import JobSettings
@@ -27,7 +26,7 @@ from sv.settings import setting
 
 log = logging.getLogger(__name__)
 
-_Load = Callable[..., tuple[FloatArray, int]]  # Takes `channel`.
+_Load = Callable[..., tuple[FloatArray, int]]  # Takes `channel` and `rate`.
 _Utterance = tuple[str, Segment, _Load]
 
 
@@ -36,7 +35,7 @@ class WavSettings(ChannelSettings, JobSettings):
     segments: str = setting("", "A segments file: read these stretches of the recordings")
 
 
-def _absent(recording: str, table: str, channel: int) -> tuple[FloatArray, int]:
+def _absent(recording: str, table: str, channel: int, rate: int) -> tuple[FloatArray, int]:
     raise UnusableError(f"its recording {recording} is not in {table}")
 
 
@@ -130,13 +129,12 @@ def read_wavs(
         for utt, segment, load in group:
             try:
                 if samples is None and not fault:
-                    samples, own_rate = load(channel=settings.channel if channel < 0 else channel)
-                    samples = downsample(samples, own_rate, rate or own_rate)
+                    samples, own_rate = load(channel=settings.channel if channel < 0 else channel, rate=rate or 0)
             except UnusableError as error:
                 samples, fault = None, str(error)
             if samples is not None:
                 try:
-                    yield utt, samples if segments is None else segment.cut(samples, rate or own_rate), rate or own_rate
+                    yield utt, samples if segments is None else segment.cut(samples, own_rate), own_rate
                 except UnusableError as error:
                     skips.add(utt, f"{settings.segments}: {error}")
             elif spec.permissive:
