@@ -5,7 +5,7 @@ The utterance id and --seed choose one of the noise recordings and a place in it
 down. The output is at --sample-frequency, to which speech and noise of a higher rate are resampled.
 With several ratios, the audio is read once and each ratio has an output of its own.
 
-Usage: add_noise.py [options] --noise=<wav-rspecifier> <wav-rspecifier> <wav-wspecifier>...
+Usage: add_noise.py [options] --noise=<wav-rspecifier> <wav-rspecifier> <wav-wspecifier> [<next-wspecifier>...]
  e.g.: add_noise.py --snr=6 --noise=scp:noise.scp scp:data/test/wav.scp ark,scp:noisy.ark,noisy.scp
        add_noise.py --snr=15,6 --noise=scp:noise.scp scp:data/test/wav.scp ark:15db.ark ark:6db.ark
 See also: denoise_wav.py

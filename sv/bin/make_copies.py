@@ -5,7 +5,7 @@ The kinds hvac and babble add one of a run's noises at 3 to 18 dB. The audio cho
 gets the same copy under any name. The kind telephone is a band-pass from 300 to 3400 Hz.
 With both noises, the audio is read once and each kind has an output of its own.
 
-Usage: make_copies.py [options] <wav-rspecifier> <wav-wspecifier>...
+Usage: make_copies.py [options] <wav-rspecifier> <wav-wspecifier> [<babble-wspecifier>]
  e.g.: make_copies.py --kind=babble --noise=ark:exp/system/noises.ark scp:wav.scp ark:babble.ark
        make_copies.py --kind=hvac,babble --noise=ark:exp/system/noises.ark scp:wav.scp ark:hvac.ark ark:babble.ark
 See also: add_noise.py

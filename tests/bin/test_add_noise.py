@@ -10,11 +10,17 @@ def test_noise_follows_the_id_and_seed_and_not_the_order_of_either_table(here):
     speech = {key: syllables(1, seed) for seed, key in enumerate("dcba")}
     noises = {"second": np.round(white(3, 100, seed=1)), "first": np.round(white(3, 900))}
     noise, wavs = write_wavs("noise.scp", noises), write_wavs("wav.scp", speech)
-    run("add_noise.py", "--snr=6", "--seed=3", f"--noise={noise}", wavs, "ark:noisy")
-    noisy = read_wav_table("ark:noisy")
-    for key, samples in speech.items():
-        expected = add_noise(samples, [Noise(noises["first"]), Noise(noises["second"])], 6, key, 3)
-        np.testing.assert_allclose(noisy[key][0], expected, atol=0.51)
+    run("add_noise.py", "--snr=6,-2.5", "--seed=3", f"--noise={noise}", wavs, "ark:6", "ark:-2.5")
+    for snr in 6, -2.5:
+        noisy = read_wav_table(f"ark:{snr}")
+        for key, samples in speech.items():
+            expected = add_noise(samples, [Noise(noises["first"]), Noise(noises["second"])], snr, key, 3)
+            np.testing.assert_allclose(noisy[key][0], expected, atol=0.51)
+
+
+@pytest.mark.parametrize(("snr", "message"), [("15,6", "one output for each"), ("nan", "numbers"), ("6,", "numbers")])
+def test_each_ratio_is_a_number_with_an_output(here, snr, message):
+    assert message in refusal(f"add_noise.py --snr={snr} --noise=scp:noise.scp scp:wav.scp ark:noisy")
 
 
 @pytest.mark.parametrize(

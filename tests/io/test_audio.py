@@ -13,6 +13,7 @@ import pytest
 import soundfile
 
 from sv.errors import UnusableError
+from sv.frontend.resample import resample
 from sv.io import audio
 from sv.io.audio import decode_channel, lengths, read_audio, wav_bytes, wav_scp_value
 from sv.io.audio.commands import recognise
@@ -353,3 +354,18 @@ print(len(resample(*read_audio("cat long.wav |", channel=1), 8000)), resource.ge
     Path("long.wav").unlink()
     assert length == 7200 * 8000
     assert peak * (1 if sys.platform == "darwin" else 1024) < 1.3e9
+
+
+@pytest.mark.parametrize("rate", [8000, 16000])
+def test_resampling_while_reading_gives_the_same_samples_as_after_it(rate):
+    sides = np.stack([np.zeros(50001), np.random.default_rng(0).normal(0, 3000, 50001).round()], 1)
+    samples, new_rate = decode_channel(io.BytesIO(saved(sides, 44100)), rate=rate)
+    assert new_rate == rate
+    np.testing.assert_array_equal(samples, resample(sides[:, 1], 44100, rate))
+
+
+@pytest.mark.parametrize("format", ["WAV", "FLAC"])
+def test_reading_wav_or_flac_loads_no_large_library(here, format):
+    Path("short").write_bytes(saved(tone(rate=16000), 16000, format))
+    script = "import sys; from sv.io.audio import read_audio; read_audio('short', rate=8000); print(*sys.modules)"
+    assert not {"av", "numba", "pyarrow", "scipy"} & set(run(sys.executable, "-c", script).split())

@@ -81,7 +81,7 @@ def test_higher_rates_are_resampled_and_lower_ones_named():
     write_dir(".", wav_scp="a 8000.wav,b 4000.wav,c 16000.wav,d 44100.wav,e 44100.wav")
     found, skipped = read(rate=8000)
     assert {key: len(samples) for key, samples in found.items()} == dict.fromkeys("acde", 8000)
-    assert skipped == {"b": "sampled at 4000 Hz, but 8000 Hz or more is needed"}
+    assert skipped == {"b": "4000.wav: sampled at 4000 Hz, but 8000 Hz or more is needed"}
 
 
 def test_archives_and_their_offsets_round_trip():

@@ -48,11 +48,12 @@ def _soundfile_blocks(stream: IO[bytes], **layout: object) -> Blocks:
 
 def _plain_blocks(stream: IO[bytes], header: wav.WavHeader) -> Blocks:
     """The commonest case, several times faster than through libsndfile."""
-    check_limit(header.size // 2, header.rate)
+    frame_bytes = 2 * header.channels
+    check_limit(header.size // frame_bytes, header.rate)
     stream.seek(header.start)
-    for left in range(header.size // 2, 0, -BLOCK_FRAMES):
-        pcm = np.frombuffer(stream.read(2 * min(left, BLOCK_FRAMES)), f"{header.order}i2")
-        yield (pcm * np.float32(1 / 32768))[:, None], header.rate
+    for left in range(header.size // frame_bytes, 0, -BLOCK_FRAMES):
+        pcm = np.frombuffer(stream.read(frame_bytes * min(left, BLOCK_FRAMES)), f"{header.order}i2")
+        yield (pcm * np.float32(1 / 32768)).reshape(-1, header.channels), header.rate
 
 
 def _wav_blocks(stream: IO[bytes], layout: chunks.Layout) -> Blocks:

@@ -196,7 +196,8 @@ def _as_blocks(frames: Iterator["AudioFrame"]) -> Blocks:
     def drained() -> Blocks:
         gathered = queue.read() if queue.samples else None
         for block in to_float.resample(gathered) if gathered else []:
-            samples = np.frombuffer(block.planes[0], np.float32, block.samples * block.layout.nb_channels)
+            plane: Any = block.planes[0]
+            samples = np.frombuffer(plane, np.float32, block.samples * block.layout.nb_channels)
             yield samples.reshape(block.samples, -1), block.sample_rate
 
     queue, to_float = av.AudioFifo(), av.AudioResampler("flt")

@@ -20,7 +20,8 @@ class WavHeader(NamedTuple):
     rate: int
     start: int  # Where the samples begin.
     size: int  # Their bytes, as declared.
-    is_plain: bool  # Mono 16-bit PCM, laid out so that Kaldi reads it.
+    channels: int
+    is_plain: bool  # 16-bit PCM, laid out so that Kaldi reads it.
     suits_libsndfile: bool
 
 
@@ -34,19 +35,20 @@ def read_wav_header(stream: IO[bytes], layout: chunks.Layout) -> WavHeader:
             (coding,) = struct.unpack(f"{order}8xH", stream.read(10))
     except (ValueError, struct.error):
         raise UnusableError("the WAV header is truncated or corrupt") from None
-    rate = fields[1]
+    channels, rate = fields[:2]
     is_padded = any(chunk.size % 2 for chunk in others)  # Kaldi does not skip the byte that pads such a chunk.
-    is_plain = coding == _PCM and fields == [1, rate, 2 * rate, 2, 16] and not is_padded
-    return WavHeader(order, rate, audio.start, audio.size, is_plain, coding in _LIBSNDFILE_CODINGS)
+    is_16_bit = coding == _PCM and fields[2:] == [2 * channels * rate, 2 * channels, 16]
+    is_plain = is_16_bit and channels > 0 and not is_padded
+    return WavHeader(order, rate, audio.start, audio.size, channels, is_plain, coding in _LIBSNDFILE_CODINGS)
 
 
 def rate_for_kaldi(stream: IO[bytes]) -> int | None:
-    """The rate of a file that Kaldi reads whole, as it is. None for any other."""
+    """The rate of a mono file that Kaldi reads whole, as it is. None for any other."""
     layout = chunks.layout_of(read_at(stream, 0, 12))
     if not layout or layout not in (chunks.RIFF, chunks.RIFX) or chunks.first_file(stream, layout)[0] is not stream:
         return None
     header = read_wav_header(stream, layout)
-    return header.rate if header.is_plain else None
+    return header.rate if header.is_plain and header.channels == 1 else None
 
 
 def read_wav_entry(stream: IO[bytes]) -> bytes:
