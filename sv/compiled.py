@@ -32,6 +32,10 @@ _new_helpers: list[Callable[..., object]] = []
 _engines: list[object] = []  # Each owns the memory that its code lies in.
 
 
+class LoopError(RuntimeError):
+    """What a caller gets for any exception inside a loop."""
+
+
 def padded(count: int) -> int:
     """The next multiple of 16. SIMD takes 16 values as quickly as one, but what is left over it takes one by one."""
     return -(-count // 16) * 16
@@ -64,7 +68,7 @@ def compiled(function: Loop) -> Loop:
                 kinds.append("float64" if isinstance(value, float | np.floating) else "intp")
                 words.append(float(value) if kinds[-1] == "float64" else int(value))
         if _load(function, tuple(kinds))(ctypes.c_void_p(), ctypes.c_void_p(), *words):
-            raise RuntimeError(f"the compiled loop {function.__name__} failed")
+            raise LoopError(f"the compiled loop {function.__name__} failed")
 
     return cast(Loop, call)
 
