@@ -6,10 +6,14 @@ from functools import cached_property, reduce
 
 import numpy as np
 
-from sv.arrays import BoolArray, FloatArray, IntArray
+from sv.arrays import FloatArray
+from sv.compiled import aligned, padded
+from sv.errors import InputError
+from sv.models import gmm_loops as loops
 from sv.settings import Settings, setting
 
 MIN_POSTERIOR = 1e-5
+_FLOAT32_FRAMES = 4096  # The most that are summed in single precision.
 _BLOCK_VALUES = 1 << 18  # A block of float32 scores that stays in the processor's cache.
 
 
@@ -37,23 +41,27 @@ class DiagGmm:
         return (self.weights @ self.means).astype(np.float32)
 
     def expand(self, frames: FloatArray) -> FloatArray:
-        """(frames, 1 + 2 dim): 1, x and x squared about the centre, in which a log density is linear."""
-        powers = np.ones((len(frames), 1 + 2 * self.dim), np.float32)
-        linear = np.subtract(frames, self.centre, out=powers[:, 1 : 1 + self.dim], casting="same_kind")
-        np.square(linear, out=powers[:, 1 + self.dim :])
+        """Each frame as 1, x and x squared about the centre, in which a log density is linear. Zeros pad the rows."""
+        if frames.shape[1:] != (self.dim,):
+            raise InputError(f"the mixture has dimension {self.dim}, but the frames have {frames.shape[-1]}")
+        powers = aligned((len(frames), padded(1 + 2 * self.dim)), 0)
+        loops.expand(np.ascontiguousarray(frames, np.float32), self.centre, powers)
         return powers
 
     @cached_property
-    def coefficients(self) -> FloatArray:
-        """(1 + 2 dim, Gaussians): expanded frames times this are the weighted log densities."""
+    def _coefficients(self) -> FloatArray:
         means = self.means - self.centre
         spread = np.log(2 * np.pi * self.variances) + means**2 / self.variances
         constants = np.log(np.maximum(self.weights, 1e-30)) - 0.5 * spread.sum(axis=1)
         return np.vstack([constants, (means / self.variances).T, -0.5 / self.variances.T], dtype=np.float32)
 
+    def scores(self, powers: FloatArray) -> FloatArray:
+        """The weighted log densities of expanded frames, (frames, Gaussians)."""
+        return powers[:, : 1 + 2 * self.dim] @ self._coefficients
+
     def log_likelihood(self, frames: FloatArray) -> FloatArray:
         """The log density of each frame."""
-        parts = [log_sum_exp(self.expand(block) @ self.coefficients) for block in blocks(frames, self.size)]
+        parts = [log_sum_exp(self.scores(self.expand(block))) for block in blocks(frames, self.size)]
         return np.concatenate(parts)
 
 
@@ -63,13 +71,13 @@ def blocks(frames: FloatArray, values_per_frame: int, values: int = _BLOCK_VALUE
 
 
 def log_sum_exp(scores: FloatArray) -> FloatArray:
-    """Over axis 1. Overwrites `scores`."""
+    """Of each row. Overwrites `scores`."""
     top = scores.max(axis=1, keepdims=True)
     scores -= top
     np.clip(scores, -60, 0, out=scores)  # Denormal results would be slow, and add nothing.
     np.exp(scores, out=scores)
     ones = np.ones(scores.shape[1], scores.dtype)  # A product adds several times faster than `sum`.
-    total: FloatArray = np.log(scores @ ones if scores.ndim == 2 else ones @ scores) + top[:, 0]
+    total: FloatArray = np.log(scores @ ones) + top[:, 0]
     return total
 
 
@@ -83,14 +91,6 @@ class Stats:
 
     def __add__(self, other: "Stats") -> "Stats":
         return Stats(self.occupancies + other.occupancies, self.sums + other.sums, self.squares + other.squares)
-
-
-def _true_positions(mask: BoolArray) -> IntArray:
-    """`np.flatnonzero`, but quicker on a sparse mask: it finds the occupied bytes first, and then their bits."""
-    packed = np.packbits(mask)
-    occupied = np.flatnonzero(packed != 0)
-    bits = np.flatnonzero(np.unpackbits(packed[occupied]).view(bool))
-    return np.asarray((occupied[bits >> 3] << 3) + (bits & 7))
 
 
 class Accumulator:
@@ -107,24 +107,18 @@ class Accumulator:
 
     def add(self, frames: FloatArray) -> "Accumulator":
         """Posteriors under `MIN_POSTERIOR` are dropped, which turns the second matrix product into a sparse one."""
-        from scipy.sparse import csc_array
-
-        if not len(frames):
-            return self
-        gmm = self.gmm
-        for block in blocks(frames, gmm.size, 4 * _BLOCK_VALUES):
-            powers = gmm.expand(block)
-            scores = powers @ gmm.coefficients
-            top = scores[np.arange(len(block)), scores.argmax(axis=1)]  # Quicker than `max`.
-            kept = _true_positions(scores >= (top + np.float32(np.log(MIN_POSTERIOR)))[:, None])
-            starts = np.searchsorted(kept, np.arange(len(block) + 1) * gmm.size)
-            counts = np.diff(starts)
-            posteriors = np.exp(scores.ravel()[kept] - np.repeat(top, counts))
-            sums = np.add.reduceat(posteriors, starts[:-1])
-            posteriors /= np.repeat(sums, counts)
-            gaussians = kept - np.repeat(np.arange(len(block)) * gmm.size, counts)
-            self._totals += csc_array((posteriors, gaussians, starts), shape=(gmm.size, len(block))) @ powers
-            self.log_likelihood += float((top + np.log(sums)).sum(dtype=np.float64))
+        gmm, reach = self.gmm, -np.log(MIN_POSTERIOR)
+        flags = np.zeros(-(-gmm.size // 8) * 8, np.uint8)
+        kept = np.empty(2 * len(flags), np.int32)
+        for run in blocks(frames, 1, _FLOAT32_FRAMES):
+            totals = aligned((gmm.size, padded(1 + 2 * gmm.dim)), 0)
+            for block in blocks(run, gmm.size):
+                powers, likelihoods = gmm.expand(block), np.empty(len(block))
+                loops.accumulate(gmm.scores(powers), powers, reach, flags, kept, totals, likelihoods)
+                self.log_likelihood += float(likelihoods.sum())
+            self._totals += totals[:, : 1 + 2 * gmm.dim]
+        if not np.isfinite(self.log_likelihood):
+            raise InputError("the likelihoods are not finite; the features are too large")
         self.frames += len(frames)
         return self
 

@@ -3,7 +3,7 @@
 import io
 import logging
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
@@ -12,7 +12,6 @@ from itertools import groupby
 from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
 from sv.frontend.noise import NOISE_RATE
-from sv.frontend.resample import downsample
 from sv.io.audio import ChannelSettings, decode_channel, read_audio
 from sv.io.audio.wav import BYTE_ORDERS, read_wav_entry, wav_bytes
 from sv.io.jobs import JobSettings
@@ -27,7 +26,7 @@ from sv.settings import setting
 
 log = logging.getLogger(__name__)
 
-_Load = Callable[..., tuple[FloatArray, int]]  # Takes `channel`.
+_Load = Callable[..., tuple[FloatArray, int]]  # Takes `channel` and `rate`.
 _Utterance = tuple[str, Segment, _Load]
 
 
@@ -36,7 +35,7 @@ class WavSettings(ChannelSettings, JobSettings):
     segments: str = setting("", "A segments file: read these stretches of the recordings")
 
 
-def _absent(recording: str, table: str, channel: int) -> tuple[FloatArray, int]:
+def _absent(recording: str, table: str, channel: int, rate: int) -> tuple[FloatArray, int]:
     raise UnusableError(f"its recording {recording} is not in {table}")
 
 
@@ -72,7 +71,7 @@ def _archive_utterances(spec: Rspecifier, segments: dict[str, Segment] | None) -
         yield from ((utt, segment, partial(_absent, key, spec.target)) for utt, segment in wanted.items())
 
 
-def _scp_utterances(scp: str, segments: dict[str, Segment] | None, jobs: JobSettings) -> list[_Utterance]:
+def _scp_utterances(scp: str, segments: dict[str, Segment] | None) -> list[_Utterance]:
     sources = {key: source for _, key, source in read_entries(scp)}
     if not sources:
         raise InputError(f"{scp} is empty")
@@ -81,7 +80,7 @@ def _scp_utterances(scp: str, segments: dict[str, Segment] | None, jobs: JobSett
     def loader(recording: str) -> _Load:
         return partial(read_audio, sources[recording]) if recording in sources else partial(_absent, recording, scp)
 
-    return [(utt, segment, loader(segment.recording)) for utt, segment in jobs.share(list(segments.items()))]
+    return [(utt, segment, loader(segment.recording)) for utt, segment in segments.items()]
 
 
 def holds_audio(rspecifier: str) -> bool:
@@ -99,13 +98,18 @@ def holds_audio(rspecifier: str) -> bool:
 
 
 def read_wavs(
-    rspecifier: str, settings: WavSettings, skips: Skips, *, rate: int | None = None
+    rspecifier: str, settings: WavSettings, skips: Skips, *, rate: int | None = None, only: Container[str] | None = None
 ) -> Iterator[tuple[str, FloatArray, int]]:
     """Yield each utterance's key, samples and rate. Those that cannot be read or cut go to `skips`.
 
     Args:
         rate: Bring higher rates down to this. A recording at a lower rate is unusable.
+        only: The utterances to read. The jobs share these, and no others are decoded.
     """
+
+    def is_wanted(utterance: _Utterance) -> bool:
+        return only is None or utterance[0] in only
+
     spec = parse_rspecifier(rspecifier)
     segments = None
     if settings.segments:
@@ -113,10 +117,10 @@ def read_wavs(
         if not segments:
             raise InputError(f"{settings.segments} is empty")
     if spec.kind == "scp":
-        share = _scp_utterances(spec.target, segments, settings)
+        share = settings.share(list(filter(is_wanted, _scp_utterances(spec.target, segments))))
         utterances = progress(share, "utterances", len(share))
     elif settings.job == "1/1":
-        utterances = progress(_archive_utterances(spec, segments), "utterances")
+        utterances = progress(filter(is_wanted, _archive_utterances(spec, segments)), "utterances")
     else:
         raise InputError(f"--job={settings.job} needs an scp file, but '{rspecifier}' is an archive")
 
@@ -125,13 +129,12 @@ def read_wavs(
         for utt, segment, load in group:
             try:
                 if samples is None and not fault:
-                    samples, own_rate = load(channel=settings.channel if channel < 0 else channel)
-                    samples = downsample(samples, own_rate, rate or own_rate)
+                    samples, own_rate = load(channel=settings.channel if channel < 0 else channel, rate=rate or 0)
             except UnusableError as error:
                 samples, fault = None, str(error)
             if samples is not None:
                 try:
-                    yield utt, samples if segments is None else segment.cut(samples, rate or own_rate), rate or own_rate
+                    yield utt, samples if segments is None else segment.cut(samples, own_rate), own_rate
                 except UnusableError as error:
                     skips.add(utt, f"{settings.segments}: {error}")
             elif spec.permissive:
