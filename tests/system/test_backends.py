@@ -60,6 +60,12 @@ def test_a_score_depends_neither_on_order_nor_on_the_other_models_and_tests(back
     assert alone.item() == pytest.approx(together[1, 7], abs=TOLERANCE)
 
 
+def test_tests_that_were_measured_beforehand_get_the_same_scores(backend):
+    (models,), tests = enroll(backend, ENROLMENT), rows(TESTS)
+    scores = backend.score_measured(models[1], tests, backend.measure(np.split(tests, [5])))
+    assert scores == pytest.approx(backend.score(models, tests)[1], abs=TOLERANCE)
+
+
 def test_scoring_changes_neither_models_nor_tests(backend):
     (models,), tests = enroll(backend, ENROLMENT), rows(TESTS)
     before = models.copy()

@@ -73,6 +73,7 @@ class Backend(ABC):
         parameter_names: The other matrices that it fits, in stage 6.
         is_fitted: Whether it learns from the training data. If so, it is normalised, calibrated and fused.
         has_anti_model: Whether it can also enrol each speaker against the others who enrol.
+        uses_background: Whether enrolment reads the training vectors. If not, they serve only as Z-norm segments.
         max_models: A run with more models to enrol leaves its streams out, if others remain. 0 is no limit.
     """
 
@@ -82,6 +83,7 @@ class Backend(ABC):
     parameter_names: ClassVar[tuple[str, ...]] = ()
     is_fitted: ClassVar[bool] = True
     has_anti_model: ClassVar[bool] = False
+    uses_background: ClassVar[bool] = True
     max_models: ClassVar[int] = 0
 
     def __init__(self, name: str, options: Mapping[str, str], training: Training) -> None:
@@ -108,3 +110,11 @@ class Backend(ABC):
     @abstractmethod
     def score(self, models: FloatArray, tests: FloatArray) -> FloatArray:
         """(models, tests), higher for more alike."""
+
+    def measure(self, blocks: Iterable[FloatArray]) -> FloatArray:
+        """A value for each row of some blocks of tests, if one that no model affects takes most of `score`'s time."""
+        return np.zeros(0, np.float32)
+
+    def score_measured(self, model: FloatArray, tests: FloatArray, measures: FloatArray) -> FloatArray:
+        """One model's scores, (tests,), given what `measure` returned for the tests."""
+        return np.ravel(self.score(model[None], tests))

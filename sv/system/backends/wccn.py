@@ -1,5 +1,6 @@
 """WCCN, then the cosine with a speaker's clean or noisy speech, whichever is nearer."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +20,7 @@ class WccnCosine(Backend):
     Options = WccnOptions
     folder_name = "wccn"
     parameter_names = ("mean", "nuisance")
+    uses_background = False
 
     @property
     def _wccn(self) -> Wccn:
@@ -35,3 +37,11 @@ class WccnCosine(Backend):
 
     def score(self, models: FloatArray, tests: FloatArray) -> FloatArray:
         return self._wccn.score(models, tests)
+
+    def measure(self, blocks: Iterable[FloatArray]) -> FloatArray:
+        """The length of each test once it is shrunk."""
+        return np.concatenate([self._wccn._lengths(block - self._wccn.mean) for block in blocks])
+
+    def score_measured(self, model: FloatArray, tests: FloatArray, measures: FloatArray) -> FloatArray:
+        clean, noisy = (tests @ half - self._wccn.mean @ half for half in np.split(model, 2))
+        return np.asarray(np.maximum(clean, noisy) / measures)
