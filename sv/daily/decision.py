@@ -1,6 +1,5 @@
 """The threshold of verification and identification: the user's prior, or else the evidence in the store."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,8 +14,7 @@ from sv.system.part import Part
 from sv.system.speech import AudioSettings
 from sv.system.system import System
 
-# These bound the work of a decision, however large the store is.
-SAMPLE_SPEAKERS, SAMPLE_RECORDINGS = 40, 5
+SAMPLE_SPEAKERS = 40  # This bounds the work of a decision, however large the store is.
 _NO_PRIOR, _LEAST_PRIOR = -1.0, 1e-9
 
 
@@ -37,19 +35,10 @@ class DecisionSettings(AudioSettings):
             raise InputError(f"--p-target must lie between 0 and 1, not '{format_value(self.p_target)}'")
 
 
-def pooled(recordings: Sequence[Sequence[FloatArray]]) -> list[FloatArray]:
-    """For each stream, the mean of the recordings' vectors without their noisy copies.
-
-    It stands for a long test, on which impostors score highest.
-    """
-    return [np.mean([vectors[0] for vectors in stream], axis=0) for stream in zip(*recordings, strict=True)]
-
-
-def _scores_on_each_other(stored: Transaction, part: Part) -> FloatArray:
+def _scores_on_each_other(system: System, stored: Transaction, part: Part) -> FloatArray:
     names = stored.sample(part.gender, SAMPLE_SPEAKERS)
-    speech = [pooled(stored.longest(name, SAMPLE_RECORDINGS)) for name in names]
-    tests = [np.stack(stream) for stream in zip(*speech, strict=True)]
-    return part.llrs({name: stored.model(name) for name in names}, tests)
+    tests = [np.stack(stream) for stream in zip(*map(stored.pooled, names), strict=True)]
+    return part.llrs({name: stored.model(name) for name in names}, tests, stored.moments(system, names))
 
 
 def choose_threshold(
@@ -66,5 +55,5 @@ def choose_threshold(
         if candidates and settings.p_target > 0.5 / candidates:
             return Threshold(bayes_threshold(0.5 / candidates), f"{reason}, but a stranger keeps half of the prior")
         return Threshold(bayes_threshold(settings.p_target), reason)
-    scores = _scores_on_each_other(*enrolled) if enrolled and not system.adapted else None
+    scores = _scores_on_each_other(system, *enrolled) if enrolled and not system.adapted else None
     return default_threshold(scores, max(candidates, 1), adapted=system.adapted, pretrained=system.is_pretrained)

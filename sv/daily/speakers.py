@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sv.daily.decision import DecisionSettings, choose_threshold
+from sv.daily.everyone import keep_moments, score_everyone
 from sv.daily.store import Speaker, Store, normal_name
 from sv.daily.stretches import Claim, guarded
 from sv.errors import InputError, NoSpeechError
@@ -117,6 +118,7 @@ def enroll(
         recordings |= {key: (seconds, part.vectors(utterances)) for key, (seconds, utterances) in heard.items()}
         model = part.train(name, [recordings[key][1] for key in sorted(recordings)])
         stored.put(name, part.gender, model, recordings)
+        stored.put_moments(system, part.moments({name: model}))
     return Speaker(name, part.gender, len(recordings), sum(seconds for seconds, _ in recordings.values()))
 
 
@@ -126,13 +128,12 @@ def verify(
     """Score a file against the claimed speaker, with the models of that speaker's gender."""
     name = normal_name(name)
     with store.transaction(system) as stored:
-        part, model = system.parts[stored.require(name)], stored.model(name)
+        part, model, known = system.parts[stored.require(name)], stored.model(name), stored.moments(system, [name])
         threshold = choose_threshold(system, settings, (stored, part))
     speech = system.listen(file, settings)
-    claim = Claim(part, name, model, speech, part.vectors([speech]))
-    llr = claim.llr()
-    threshold = guarded(threshold, llr, settings, [claim])
-    return Verdict(llr, threshold.value, threshold.reason)
+    claim = Claim(part, name, model, speech, part.vectors([speech]), known)
+    threshold = guarded(threshold, claim.llr, settings, [claim])
+    return Verdict(claim.llr, threshold.value, threshold.reason)
 
 
 def compare(system: System, first: Name, second: Name, settings: DecisionSettings = DecisionSettings()) -> Verdict:
@@ -144,7 +145,7 @@ def compare(system: System, first: Name, second: Name, settings: DecisionSetting
         Claim(part, "", part.train("", [enrolment]), speech, [vectors[:1] for vectors in test])
         for enrolment, test, speech in zip(recordings[::-1], recordings, both, strict=True)
     ]
-    llr = sum(claim.llr() for claim in claims) / 2
+    llr = sum(claim.llr for claim in claims) / 2
     threshold = guarded(choose_threshold(system, settings), llr, settings, claims)
     return Verdict(llr, threshold.value, threshold.reason)
 
@@ -153,19 +154,20 @@ def identify(
     system: System, store: Store, file: Name, settings: DecisionSettings = DecisionSettings()
 ) -> Identification:
     """Each speaker is scored with their own gender's models, and then competes with all the others."""
-    with store.transaction(system) as stored:
-        groups = {part: models for part in system.parts.values() if (models := stored.models(part.gender))}
-        names = [name for models in groups.values() for name in models]
-        thresholds = {part: choose_threshold(system, settings, (stored, part), len(names)) for part in groups}
-    if not groups:
-        raise InputError(f"{store.folder} holds no speakers; enroll_speaker.py adds one")
+    keep_moments(system, store)
     speech = system.listen(file, settings)
-    vectors = {part: part.vectors([speech]) for part in groups}
-    simple = np.vstack([part.llrs(models, vectors[part]) for part, models in groups.items()])
-    llrs = zip(names, compound_llr(simple, CompoundSettings())[:, 0].tolist(), strict=True)
-    ranked = dict(sorted(llrs, key=lambda entry: -entry[1]))
-    best = next(iter(ranked))
-    part = next(part for part, models in groups.items() if best in models)
-    claim = Claim(part, best, groups[part][best], speech, vectors[part])
-    threshold = guarded(thresholds[part], ranked[best], settings, [claim])
+    with store.transaction(system) as stored:
+        groups = {part: names for part in system.parts.values() if (names := stored.names(part.gender))}
+        if not groups:
+            raise InputError(f"{store.folder} holds no speakers; enroll_speaker.py adds one")
+        vectors = {part: part.vectors([speech]) for part in groups}
+        simple = np.vstack([score_everyone(system, stored, part, groups[part], vectors[part]) for part in groups])
+        everyone = [name for names in groups.values() for name in names]
+        llrs = zip(everyone, compound_llr(simple, CompoundSettings())[:, 0].tolist(), strict=True)
+        ranked = dict(sorted(llrs, key=lambda entry: -entry[1]))
+        best = next(iter(ranked))
+        part = next(part for part, names in groups.items() if best in names)
+        claim = Claim(part, best, stored.model(best), speech, vectors[part], stored.moments(system, [best]))
+        threshold = choose_threshold(system, settings, (stored, part), len(ranked))
+    threshold = guarded(threshold, ranked[best], settings, [claim])
     return Identification(ranked, threshold.value, threshold.reason)

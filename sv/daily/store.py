@@ -2,32 +2,41 @@
 
 import hashlib
 import heapq
-import io
 import os
 import sqlite3
 import unicodedata
 import zlib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from sv.arrays import FloatArray
 from sv.errors import InputError
-from sv.io.kaldi.objects import encode, read_object
+from sv.io.kaldi.objects import encode, view_objects
 from sv.io.streams import Name
 from sv.system.part import Model
 from sv.system.system import System
 
-_FILE, _VERSION = "speakers.sqlite", 1
+_FILE, _VERSION = "speakers.sqlite", 2
 _WAIT_SECONDS = 3600  # A writer holds the lock while it trains.
 _SCHEMA = (
     "CREATE TABLE system (id TEXT NOT NULL)",
     "CREATE TABLE speakers (name TEXT PRIMARY KEY, gender TEXT NOT NULL, model BLOB NOT NULL)",
     "CREATE TABLE recordings (name TEXT NOT NULL REFERENCES speakers ON DELETE CASCADE, digest TEXT NOT NULL,"
     " seconds REAL NOT NULL, supervectors BLOB NOT NULL, PRIMARY KEY (name, digest))",
+)
+# Version 2 adds what makes a large store quick. All of it follows from the tables above, and any row may be absent.
+_OF_A_SPEAKER = "name TEXT NOT NULL REFERENCES speakers ON DELETE CASCADE"
+_UPGRADE = (
+    f"CREATE TABLE moments ({_OF_A_SPEAKER}, system TEXT NOT NULL, moments BLOB NOT NULL, PRIMARY KEY (name, system))",
+    f"CREATE TABLE pooled ({_OF_A_SPEAKER} PRIMARY KEY, supervectors BLOB NOT NULL)",
+    "CREATE INDEX lengths ON recordings (name, seconds)",
     f"PRAGMA user_version = {_VERSION}",
 )
+POOLED_RECORDINGS = 5
 
 Recordings = Mapping[str, tuple[float, Sequence[FloatArray]]]  # By the audio's digest: seconds, and supervectors.
 
@@ -58,11 +67,15 @@ def _pack(arrays: Sequence[FloatArray]) -> bytes:
 
 
 def _unpack(blob: bytes) -> list[FloatArray]:
-    content, arrays = zlib.decompress(blob), []
-    stream = io.BytesIO(content)
-    while stream.tell() < len(content):
-        arrays.append(read_object(stream))
-    return arrays
+    return view_objects(zlib.decompress(blob, bufsize=len(blob)))
+
+
+def pooled(recordings: Sequence[Sequence[FloatArray]]) -> list[FloatArray]:
+    """For each stream, the mean of the recordings' vectors without their noisy copies.
+
+    It stands for a long test, on which impostors score highest.
+    """
+    return [np.mean([vectors[0] for vectors in stream], axis=0) for stream in zip(*recordings, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -71,6 +84,7 @@ class Transaction:
 
     _db: sqlite3.Connection
     _folder: Path
+    _version: int
 
     def gender(self, name: str) -> str | None:
         """That of an enrolled speaker, or None for any other name."""
@@ -92,9 +106,31 @@ class Transaction:
             raise sqlite3.DatabaseError("a speaker has no model")
         return _unpack(row[0])
 
-    def models(self, gender: str) -> dict[str, Model]:
-        rows = self._db.execute("SELECT name, model FROM speakers WHERE gender = ? ORDER BY name", [gender])
-        return {name: _unpack(model) for name, model in rows}
+    def names(self, gender: str) -> list[str]:
+        names = [name for (name,) in self._db.execute("SELECT name FROM speakers WHERE gender = ?", [gender])]
+        if not all(isinstance(name, str) for name in names):
+            raise sqlite3.DatabaseError("a name is not text")
+        return sorted(names)
+
+    def _derived(self, query: str, *values: str) -> list[FloatArray]:
+        """The arrays of a row in a table that version 2 added, if there is one."""
+        row = self._db.execute(query, values).fetchone() if self._version > 1 else None
+        return _unpack(row[0]) if row else []
+
+    def moments(self, system: System, names: Iterable[str]) -> dict[str, FloatArray]:
+        """The `Part.moments` of those of the speakers whose moments under this system are kept."""
+        query = "SELECT moments FROM moments WHERE name = ? AND system = ?"
+        return {name: moments for name in names for moments in self._derived(query, name, system.id)}
+
+    def count_without_moments(self, system: System) -> int:
+        count: int = self._db.execute("SELECT count(*) FROM speakers").fetchone()[0]
+        if self._version > 1:
+            count -= self._db.execute("SELECT count(*) FROM moments WHERE system = ?", [system.id]).fetchone()[0]
+        return count
+
+    def put_moments(self, system: System, moments: Mapping[str, FloatArray]) -> None:
+        rows = ((name, system.id, _pack([values])) for name, values in moments.items())
+        self._db.executemany("INSERT OR REPLACE INTO moments VALUES (?, ?, ?)", rows)
 
     def recordings(self, name: str) -> Recordings:
         rows = self._db.execute("SELECT digest, seconds, supervectors FROM recordings WHERE name = ?", [name])
@@ -102,8 +138,7 @@ class Transaction:
 
     def sample(self, gender: str, count: int) -> list[str]:
         """Some names of a gender. A hash picks them, so they span the store and seldom change as it grows."""
-        names = (name for (name,) in self._db.execute("SELECT name FROM speakers WHERE gender = ?", [gender]))
-        return heapq.nsmallest(count, names, key=lambda name: hashlib.sha256(str(name).encode()).digest())
+        return heapq.nsmallest(count, self.names(gender), key=lambda name: hashlib.sha256(name.encode()).digest())
 
     def longest(self, name: str, count: int) -> list[list[FloatArray]]:
         """The supervectors of a speaker's longest recordings."""
@@ -113,6 +148,11 @@ class Transaction:
             raise sqlite3.DatabaseError("a speaker has no recordings")
         return recordings
 
+    def pooled(self, name: str) -> list[FloatArray]:
+        """The `pooled` vectors of a speaker's longest recordings."""
+        kept = self._derived("SELECT supervectors FROM pooled WHERE name = ?", name)
+        return kept or pooled(self.longest(name, POOLED_RECORDINGS))
+
     def delete(self, name: str) -> None:
         self._db.execute("DELETE FROM speakers WHERE name = ?", [name])
 
@@ -121,6 +161,7 @@ class Transaction:
         self._db.execute("INSERT INTO speakers VALUES (?, ?, ?)", [name, gender, _pack(model)])
         rows = ((name, digest, seconds, _pack(vectors)) for digest, (seconds, vectors) in recordings.items())
         self._db.executemany("INSERT INTO recordings VALUES (?, ?, ?, ?)", rows)
+        self._db.execute("INSERT INTO pooled VALUES (?, ?)", [name, _pack(self.pooled(name))])
 
 
 class Store:
@@ -141,6 +182,10 @@ class Store:
             store.require(name)
             store.delete(name)
 
+    @property
+    def is_writable(self) -> bool:
+        return os.access(self._path, os.W_OK) and os.access(self._path.parent, os.W_OK)
+
     def _create(self) -> None:
         self.folder.mkdir(0o700, parents=True, exist_ok=True)
         if not (names := os.listdir(self.folder)):
@@ -149,8 +194,9 @@ class Store:
         elif _FILE not in names:
             raise InputError(f"{self.folder} holds other files and is not a speaker store; name a new folder")
 
-    def _check(self, db: sqlite3.Connection, system: System | None, create: bool) -> None:
-        version = db.execute("PRAGMA user_version").fetchone()[0]
+    def _check(self, db: sqlite3.Connection, system: System | None, create: bool) -> int:
+        """Returns the format version."""
+        version: int = db.execute("PRAGMA user_version").fetchone()[0]
         if version > _VERSION:
             raise InputError(
                 f"{self.folder}: store format version {version}, but this release reads up to {_VERSION}; "
@@ -164,14 +210,18 @@ class Store:
             db.execute("INSERT INTO system VALUES (?)", [system.binding("store")])
         if system:
             system.check_owns("store", self.folder, db.execute("SELECT max(id) FROM system").fetchone()[0])
-            if any(gender not in system.parts for (gender,) in db.execute("SELECT gender FROM speakers")):
+            if any(gender not in system.parts for (gender,) in db.execute("SELECT DISTINCT gender FROM speakers")):
                 raise sqlite3.DatabaseError("a gender is not one of the system's")
+        return version
 
     @contextmanager
     def transaction(
         self, system: System | None = None, *, write: bool = False, create: bool = False
     ) -> Iterator[Transaction]:
-        """Writers take turns. With a `system`, a store that belongs to another is refused."""
+        """Writers take turns. With a `system`, a store that belongs to another is refused.
+
+        A writer brings the store to the current format.
+        """
         if create:
             self._create()
         if not self._path.is_file():
@@ -180,8 +230,10 @@ class Store:
             with closing(sqlite3.connect(self._path, timeout=_WAIT_SECONDS, isolation_level=None)) as db:
                 db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
                 db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                self._check(db, system, create)
-                yield Transaction(db, self.folder)
+                version = self._check(db, system, create)
+                for statement in _UPGRADE if write and version < _VERSION else ():
+                    db.execute(statement)
+                yield Transaction(db, self.folder, _VERSION if write else version)
                 db.execute("COMMIT")
         except sqlite3.OperationalError as error:
             raise InputError(f"cannot use the speaker store {self.folder}: {error}") from None

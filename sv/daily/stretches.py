@@ -4,8 +4,9 @@ A recorded word that an enrolment and a test both contain, such as an operator's
 any voice does. A true speaker's evidence is spread over the recording, so it survives the loss of any short stretch.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -33,16 +34,25 @@ def _without_stretches(speech: Speech) -> Iterator[Speech]:
 
 @dataclass(frozen=True)
 class Claim:
-    """That some speech, whose `Part.vectors` are given, is of an enrolled speaker."""
+    """That some speech, whose `Part.vectors` are given, is of an enrolled speaker, whose moments may be `known`."""
 
     part: Part
     name: str
     model: Model
     speech: Speech
     vectors: list[FloatArray]
+    known: Mapping[str, FloatArray] = field(default_factory=dict)
 
+    @cached_property
+    def _moments(self) -> Mapping[str, FloatArray]:
+        return self.known or self.part.moments({self.name: self.model})
+
+    def _llrs(self, tests: list[FloatArray]) -> FloatArray:
+        return self.part.llrs({self.name: self.model}, tests, self._moments)
+
+    @cached_property
     def llr(self) -> float:
-        return float(self.part.llrs({self.name: self.model}, self.vectors).item())
+        return float(self._llrs(self.vectors).item())
 
     def least_llr(self) -> float:
         """The lowest LLR without one stretch. Only statistics of frames, which a repeat can capture, are redone."""
@@ -53,14 +63,14 @@ class Claim:
             elif extractor.folder not in computed:
                 computed[extractor.folder] = np.stack(list(map(extractor.vector, shortened)))
         tests = [computed[stream.extractor.folder] for stream in self.part.fitted]
-        return float(self.part.llrs({self.name: self.model}, tests).min())
+        return float(self._llrs(tests).min())
 
 
 def guarded(threshold: Threshold, score: float, settings: DecisionSettings, claims: Sequence[Claim]) -> Threshold:
     """A default threshold, raised if the score that passes it rests on one stretch."""
     if settings.has_prior or score < threshold.value:
         return threshold
-    loss = sum(claim.llr() - claim.least_llr() for claim in claims) / len(claims)
+    loss = sum(claim.llr - claim.least_llr() for claim in claims) / len(claims)
     if (needed := loss + _MUST_REMAIN * threshold.value) <= threshold.value:
         return threshold
     return Threshold(needed, f"raised from {threshold.value:.1f}, as one short stretch gives {loss:.1f} of the LLR")

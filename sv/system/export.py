@@ -6,12 +6,14 @@ from dataclasses import asdict
 from pathlib import Path
 
 from sv.io.folders import new_folder
+from sv.io.kaldi.objects import write_matrix
 from sv.io.kaldi.tables import open_writer, read_arrays
 from sv.io.origin import agree, origin_of
 from sv.system.description import StreamDescription
-from sv.system.files import NOISES, RUN_DESCRIPTION, hash_files, identity, seal
+from sv.system.files import MEASURES, NOISES, RUN_DESCRIPTION, hash_files, identity, seal
+from sv.system.packing import pack_cohort, pack_training
 from sv.system.part import Part
-from sv.system.stream import ScoreOptions, Stream
+from sv.system.stream import COHORT_MODELS, ScoreOptions, Stream
 from sv.system.system import TrainedModels
 
 _ROLES = ("background", "znorm")  # Enrolment needs no other training utterances.
@@ -21,7 +23,7 @@ def _enrolment_files(stream: Stream) -> list[str]:
     """What a speaker's model depends on."""
     files = [*stream.extractor.model_files(), *stream.parameter_files().values()]
     if stream.backend.is_fitted:
-        files += [f"{stream.extractor.folder}/train.ark", *(f"sets/{role}/utt2spk" for role in _ROLES)]
+        files += [f"{stream.training_name}.ark", *(f"sets/{role}/utt2spk" for role in _ROLES)]
     return files
 
 
@@ -41,6 +43,16 @@ def _copy_part(part: Part, out: Path) -> None:
         with open_writer(f"ark:{copy}", origin=origin_of(table) if table in imported else None) as write:
             for key, array in read_arrays(table, keys=impostors if copy.stem == "train" else None):
                 write(key, array)
+
+
+def _ready_part(part: Part, out: Path) -> None:
+    """Pack the large tables, and add the measures that each enrolment would otherwise compute."""
+    for stream in {stream.folder: stream for stream in part.fitted}.values():
+        pack_cohort(stream, out, [COHORT_MODELS])
+        if len(measures := stream.measure_segments()):
+            write_matrix(out / stream.folder / MEASURES, measures[None])
+    for folder in dict.fromkeys(stream.extractor.folder for stream in part.fitted):
+        pack_training([stream for stream in part.fitted if stream.extractor.folder == folder], out)
 
 
 def _binding(
@@ -77,5 +89,7 @@ def export_system(run: TrainedModels, noises: Path, folder: Path) -> None:
             shutil.copyfile(noises, out / NOISES)
         for part in run.parts.values():
             _copy_part(part, out)
-        hashes = hash_files(out)
-        seal(out, run.description, _bindings(run, hashes), hashes)
+        bindings = _bindings(run, hash_files(out))  # Before packing, so that a store suits any export of its run.
+        for part in run.parts.values():
+            _ready_part(part, out / part.files.full_name(""))
+        seal(out, run.description, bindings, hash_files(out))

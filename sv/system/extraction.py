@@ -113,7 +113,8 @@ def _heard(system: System, data: Path, jobs: JobSettings, skips: Skips) -> Itera
 def _with_imports(system: System, data: Path, jobs: JobSettings, skips: Skips) -> Iterator[tuple[str, Speech]]:
     """Each usable utterance, with its features if the system takes audio, and its vectors if it imports any."""
     utts, reasons = list(read_table(data / "utt2spk", 2)), dict[str, str]()
-    training = {stream.imports: stream.training_table for part in system.parts.values() for stream in part.fitted}
+    importing = (stream for part in system.parts.values() for stream in part.fitted if stream.imports)
+    training = {stream.imports: stream.training_table for stream in importing}
     if system.takes_audio:
         heard = _heard(system, data, jobs, skips)
     else:

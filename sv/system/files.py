@@ -4,30 +4,33 @@ import copy
 import hashlib
 import json
 import posixpath
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
+from sv.arrays import FloatArray
 from sv.errors import InputError
+from sv.io.kaldi.packed import packed_files, read_packed
+from sv.io.kaldi.tables import read_vectors
 from sv.io.text import read_json, write_json
 from sv.system import version1
 from sv.system.description import Description
 
 MANIFEST, RUN_DESCRIPTION = "system.json", "streams.json"
-NOISES, COHORT_SCORES = "noises.ark", "cohort_scores.mat"
-_SYSTEM, _RUN = ("sv-system", 2), ("sv-streams", 1)
+NOISES, COHORT_SCORES, MEASURES = "noises.ark", "cohort_scores.mat", "znorm_measures.mat"
+_SYSTEM, _RUN = ("sv-system", 3), ("sv-streams", 1)
 
 
 def file_hash(path: Path) -> str:
-    state = hashlib.sha256()
-    with open(path, "rb") as stream:
-        while block := stream.read(1 << 20):
-            state.update(block)
+    state, block = hashlib.sha256(), memoryview(bytearray(1 << 18))
+    with open(path, "rb", buffering=0) as stream:
+        while size := stream.readinto(block):
+            state.update(block[:size])
     return state.hexdigest()
 
 
 def identity(settings: object, hashes: Mapping[str, str]) -> str:
-    """The cohort's scores follow from the other files, and their last bits depend on the processor: they stay out."""
-    models = {name: value for name, value in hashes.items() if not name.endswith(COHORT_SCORES)}
+    """Cohort scores and measures follow from the other files, and their last bits vary by processor: they stay out."""
+    models = {name: value for name, value in hashes.items() if not name.endswith((COHORT_SCORES, MEASURES))}
     return hashlib.sha256(json.dumps([settings, models], sort_keys=True).encode()).hexdigest()[:16]
 
 
@@ -59,6 +62,17 @@ class Files:
     def table(self, name: str) -> str:
         """The rspecifier of a table, such as `supervectors/train`."""
         return f"scp:{self.path(f'{name}.scp')}"
+
+    def is_packed(self, table: str) -> bool:
+        """Whether a table of vectors is stored in fewer bits. It then has no rspecifier."""
+        return self.has(packed_files(table)[0])
+
+    def vectors(self, table: str, keys: Sequence[str] | None = None) -> tuple[list[str], FloatArray]:
+        """The keys of a table, or those given, and their vectors as the rows of a new matrix."""
+        if self.is_packed(table):
+            archive, steps = map(self.path, packed_files(table))
+            return read_packed(archive, steps, keys)
+        return read_vectors(self.table(table), keys)
 
 
 class SealedFiles(Files):

@@ -1,6 +1,6 @@
 """The streams and calibrations of one gender, or of everyone."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -50,10 +50,9 @@ class Part:
 
     def __init__(self, files: Files, gender: str) -> None:
         self.gender, self.files, self._description = gender, files.inside(part_folder(gender)), files.description
-        self.streams = {stream.name: Stream(stream, self.files) for stream in files.description.streams}
-        extractors = {stream.extractor.folder: stream.extractor for stream in reversed(self.streams.values())}
-        for stream in self.streams.values():  # Streams that share an extractor load its models once.
-            stream.extractor = extractors[stream.extractor.folder]
+        self.streams: dict[str, Stream] = {}
+        for description in files.description.streams:
+            self.streams[description.name] = Stream(description, self.files, self.streams.values())
         self.fitted = [stream for stream in self.streams.values() if stream.backend.is_fitted]
         fused = [stream for stream in self.fitted if is_fused(stream.description)]
         self.main_score = "fusion" if len(fused) > 1 else [*fused, *self.fitted, *self.streams.values()][0].name
@@ -142,15 +141,39 @@ class Part:
         arrays = []
         for stream, vectors in zip(self.fitted, zip(*recordings, strict=True), strict=True):
             (model,) = stream.backend.enroll(Labelled.of_recordings(vectors, [speaker] * len(vectors)))
-            arrays.append(np.append(model, stream.backend.score(model, stream.training_segments)).astype(np.float32))
+            arrays.append(np.append(model, stream.on_training_segments(model[0])).astype(np.float32))
         return arrays
 
-    def llrs(self, models: Mapping[str, Model], tests: Sequence[FloatArray]) -> FloatArray:
-        """The main score, (models, tests), from the `vectors` of the tests."""
-        prepared = {}
-        for stream, arrays in zip(self.fitted, zip(*models.values(), strict=True), strict=True):
-            values, on_segments = np.hsplit(np.stack(arrays), [-len(stream.training.utt2spk("znorm"))])
-            known = None if self._description.adapted else on_segments
-            prepared[stream.name] = stream.scorer.prepare(values, list(models), known)
+    def _stacked(self, models: Iterable[Model], piece: slice) -> Iterator[FloatArray]:
+        """For each fitted stream, the same piece of every model as the rows of a matrix."""
+        return (np.stack([array[piece] for array in arrays]) for arrays in zip(*models, strict=True))
+
+    @cached_property
+    def _segment_count(self) -> int:
+        return len(self.fitted[0].training.utt2spk("znorm"))
+
+    def moments(self, models: Mapping[str, Model]) -> dict[str, FloatArray]:
+        """Each model's Z-norm moments under this system's cohorts, (fitted streams, 2)."""
+        if not models:
+            return {}
+        values = self._stacked(models.values(), slice(-self._segment_count))
+        on_segments = self._stacked(models.values(), slice(-self._segment_count, None))
+        moments = [
+            stream.scorer.prepare(rows, list(models), None if self._description.adapted else scores).z_moments
+            for stream, rows, scores in zip(self.fitted, values, on_segments, strict=True)
+        ]
+        return dict(zip(models, np.stack(moments, axis=1), strict=True))
+
+    def llrs(
+        self, models: Mapping[str, Model], tests: Sequence[FloatArray], known: Mapping[str, FloatArray] = {}
+    ) -> FloatArray:
+        """The main score, (models, tests), from the `vectors` of the tests and any `moments` that are `known`."""
+        computed = self.moments({name: model for name, model in models.items() if name not in known})
+        moments = np.stack([known[name] if name in known else computed[name] for name in models], axis=1)
+        values = self._stacked(models.values(), slice(-self._segment_count))
+        prepared = {
+            stream.name: Models(rows, list(models), z_moments)
+            for stream, rows, z_moments in zip(self.fitted, values, moments, strict=True)
+        }
         vectors = {stream.extractor.folder: vectors for stream, vectors in zip(self.fitted, tests, strict=True)}
         return self.main_scores(prepared, vectors)

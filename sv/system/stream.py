@@ -1,16 +1,18 @@
 """One stream of a system: an extractor with a back end, each read from its files when it is first needed."""
 
 import copy
-from collections import UserDict
+from collections import UserDict, UserList
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from pathlib import Path
 
+import numpy as np
+
 from sv.arrays import FloatArray
 from sv.io.kaldi.models import parameter_file, read_parameter, write_parameter
 from sv.io.kaldi.objects import read_matrix, write_matrix
-from sv.io.kaldi.tables import open_writer, read_arrays, read_vectors
+from sv.io.kaldi.tables import open_writer, read_arrays
 from sv.io.origin import Origin, projected_origin, vector_origin
 from sv.io.text import read_table
 from sv.scoring.norm import METHODS
@@ -19,10 +21,12 @@ from sv.system.backends import BACKENDS
 from sv.system.backends.base import Backend, Training
 from sv.system.description import StreamDescription
 from sv.system.extractors import EXTRACTORS
-from sv.system.files import COHORT_SCORES, Files
+from sv.system.extractors.base import Extractor
+from sv.system.files import COHORT_SCORES, MEASURES, Files
 from sv.system.scorer import Cohort, Scorer
 
-_LOCAL_SEGMENTS = "znorm"
+COHORT_MODELS, LOCAL_SEGMENTS = "tnorm", "znorm"  # Tables in the folder of a back end.
+_BLOCK_SEGMENTS = 512
 
 
 @dataclass(frozen=True)
@@ -52,15 +56,35 @@ class _LoadedOnDemand(UserDict[str, FloatArray]):
         return self[name]
 
 
+class _ListedOnDemand(UserList[str]):
+    def __init__(self, load: Callable[[], list[str]]) -> None:
+        self._load = load
+
+    @cached_property
+    def data(self) -> list[str]:  # type: ignore[override]
+        return self._load()
+
+
 class Stream:
-    def __init__(self, description: StreamDescription, files: Files) -> None:
+    """An extractor, a back end and a cohort.
+
+    Args:
+        siblings: The earlier streams of its part. What they have in common is loaded once.
+    """
+
+    def __init__(self, description: StreamDescription, files: Files, siblings: Collection["Stream"] = ()) -> None:
         self.description, self._files = description, files
         self.name, self.kinds = description.name, model_kinds(description)
         self.options = ScoreOptions.from_options(description.options)
-        self.extractor = EXTRACTORS[description.extractor](description, files)
+        self._twin = next((s for s in siblings if s.extractor.folder == description.folders["extractor"]), None)
+        self.extractor: Extractor = (
+            self._twin.extractor if self._twin else EXTRACTORS[description.extractor](description, files)
+        )
+        self.training_name = f"{self.extractor.folder}/train"
         self.imports = self.extractor.table(description.options)
         self.folder = description.folders["backend"]
-        self.training = Training(cache(self._utt2spk), self._training_vectors)
+        utt2spk = next((sibling.training.utt2spk for sibling in siblings), cache(self._utt2spk))
+        self.training: Training = Training(utt2spk, self._training_vectors)
         self.backend = self._new_backend(self.training)
         self.backend.parameters = _LoadedOnDemand(self._read_parameter)
 
@@ -72,13 +96,15 @@ class Stream:
 
     @property
     def training_table(self) -> str:
-        return self._files.table(f"{self.extractor.folder}/train")
+        return self._files.table(self.training_name)
 
     def _training_vectors(self, utts: Sequence[str]) -> FloatArray:
-        return read_vectors(self.training_table, utts)[1]
+        return self._files.vectors(self.training_name, utts)[1]
 
     @cached_property
     def training_dim(self) -> int:
+        if self._files.is_packed(self.training_name):
+            return int(self._training_vectors([]).shape[1])
         return len(next(read_arrays(self.training_table, ndim=1))[1])
 
     def parameter_files(self) -> dict[str, str]:
@@ -91,31 +117,54 @@ class Stream:
 
     def origin(self, *tables: str) -> Origin:
         """The origin of the models that it enrols from these tables, which must match its training vectors."""
+        if not self._files.is_packed(self.training_name):  # An exported system records no origin of supervectors.
+            tables = self.training_table, *tables
         if not (file := self.parameter_files().get("projection")):
-            return vector_origin(self.training_table, *tables)
-        return projected_origin(
-            self._files.path(file), self.backend.parameters["projection"], self.training_table, *tables
-        )
+            return vector_origin(*tables)
+        return projected_origin(self._files.path(file), self.backend.parameters["projection"], *tables)
 
     def cohort_files(self) -> list[str]:
-        return [f"{self.folder}/tnorm.ark", f"{self.folder}/{COHORT_SCORES}"]
+        return [f"{self.folder}/{COHORT_MODELS}.ark", f"{self.folder}/{COHORT_SCORES}"]
 
     @cached_property
     def training_segments(self) -> FloatArray:
-        return self.training.read("znorm").vectors
+        return self._twin.training_segments if self._twin else self.training.read("znorm").vectors
+
+    def measure_segments(self) -> FloatArray:
+        """The back end's measures of the training's Z-norm segments."""
+        utts = list(self.training.utt2spk("znorm"))
+        size = max(_BLOCK_SEGMENTS, len(utts) // 16)
+        return self.backend.measure(self.training.vectors(utts[at : at + size]) for at in range(0, len(utts), size))
+
+    @cached_property
+    def _measures(self) -> FloatArray:
+        if self._files.has(file := f"{self.folder}/{MEASURES}"):
+            return np.ravel(read_matrix(self._files.path(file)))
+        segments = self.training_segments
+        return self.backend.measure(np.split(segments, range(_BLOCK_SEGMENTS, len(segments), _BLOCK_SEGMENTS)))
+
+    def on_training_segments(self, model: FloatArray) -> FloatArray:
+        """One model's scores on the training's Z-norm segments."""
+        return self.backend.score_measured(model, self.training_segments, self._measures)
+
+    @cached_property
+    def _local_segments(self) -> tuple[list[str], FloatArray]:
+        keys, segments = self._files.vectors(f"{self.folder}/{LOCAL_SEGMENTS}")
+        return _local_speakers(keys), segments
 
     @cached_property
     def cohort(self) -> Cohort:
-        """The training data's, whose segments are among the training vectors, or in an adapted system the user's."""
-        keys, models = read_vectors(self._files.table(f"{self.folder}/tnorm"))
+        """The training data's, whose segments are among the training vectors, or in an adapted system the user's.
+
+        Its segments are read only if they are needed, which they are not for speakers whose Z-norm moments are known.
+        """
+        keys, models = self._files.vectors(f"{self.folder}/{COHORT_MODELS}")
         scores = read_matrix(self._files.path(f"{self.folder}/{COHORT_SCORES}"))
         if not self._files.description.adapted:
-            return Cohort(
-                models, keys, scores, list(self.training.utt2spk("znorm").values()), lambda: self.training_segments
-            )
-        segment_keys, segments = read_vectors(self._files.table(f"{self.folder}/{_LOCAL_SEGMENTS}"))
-        speakers, segment_speakers = ([key.partition("-")[2] for key in table] for table in (keys, segment_keys))
-        return Cohort(models, speakers, scores, segment_speakers, lambda: segments)
+            speakers = _ListedOnDemand(lambda: list(self.training.utt2spk("znorm").values()))
+            return Cohort(models, keys, scores, speakers, lambda: self.training_segments)
+        speakers = _ListedOnDemand(lambda: self._local_segments[0])
+        return Cohort(models, _local_speakers(keys), scores, speakers, lambda: self._local_segments[1])
 
     def scorer_with(self, backend: Backend, cohort: Cohort) -> Scorer:
         return Scorer(backend) if self.options.norm == "none" else Scorer(backend, cohort, self.options.norm)
@@ -154,12 +203,16 @@ def write_cohort(cohort: Cohort, folder: Path, wspecifier: str, origin: Origin |
             write(speaker, model)
 
 
+def _local_speakers(keys: Sequence[str]) -> list[str]:
+    return [key.partition("-")[2] for key in keys]
+
+
 def write_local_cohort(cohort: Cohort, folder: Path) -> None:
     """Write the cohort of an adapted system. A speaker may have several models, so each key is `<row>-<speaker>`."""
     models, segments = (
         [f"{row}-{name}" for row, name in enumerate(names)] for names in (cohort.speakers, cohort.segment_speakers)
     )
-    write_cohort(replace(cohort, speakers=models), folder, f"ark:{folder}/tnorm.ark")
-    with open_writer(f"ark:{folder}/{_LOCAL_SEGMENTS}.ark") as write:
+    write_cohort(replace(cohort, speakers=models), folder, f"ark:{folder}/{COHORT_MODELS}.ark")
+    with open_writer(f"ark:{folder}/{LOCAL_SEGMENTS}.ark") as write:
         for key, vector in zip(segments, cohort.segments(), strict=True):
             write(key, vector)

@@ -17,7 +17,8 @@ import numpy as np
 from decision_corpora import corpora, heard
 
 from sv import cli, daily
-from sv.daily.decision import SAMPLE_RECORDINGS, SAMPLE_SPEAKERS, pooled
+from sv.daily.decision import SAMPLE_SPEAKERS
+from sv.daily.store import POOLED_RECORDINGS, pooled
 from sv.scoring.compound import CompoundSettings, compound_llr
 from sv.scoring.threshold import CALIBRATED, default_threshold
 from sv.settings import Settings, setting
@@ -42,7 +43,7 @@ def score(system, speakers):
     models = {name: part.train(name, vectors) for name, vectors in recordings.items()}
     tests = [(name, speech) for name in speakers for speech in heard(system, speakers[name][2], 1)]
     owners, speeches = zip(*tests, strict=True)
-    enrolments = zip(*(pooled(vectors[:SAMPLE_RECORDINGS]) for vectors in recordings.values()), strict=True)
+    enrolments = zip(*(pooled(vectors[:POOLED_RECORDINGS]) for vectors in recordings.values()), strict=True)
     return {
         "pretrained": system.is_pretrained,
         "llrs": part.llrs(models, part.vectors(speeches)),

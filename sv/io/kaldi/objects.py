@@ -92,6 +92,21 @@ def read_object(stream: IO[bytes]) -> FloatArray:
     return read_binary(stream)
 
 
+def view_objects(content: bytes) -> list[FloatArray]:
+    """The uncompressed binary objects that lie end to end in some bytes, as read-only views of them."""
+    arrays, start = list[FloatArray](), 0
+    while start < len(content):
+        try:
+            kind = content[start : start + 5].removeprefix(BINARY)
+            shape = struct.unpack_from(_HEADERS[kind], content, start + 5)
+            start += 5 + struct.calcsize(_HEADERS[kind])
+            arrays.append(np.ndarray(shape, {b"F": "<f4", b"D": "<f8"}[kind[:1]], content, start))
+        except (KeyError, TypeError, ValueError, struct.error):
+            raise InputError("expected a whole Kaldi matrix or vector of floats") from None
+        start += arrays[-1].nbytes
+    return arrays
+
+
 def check_values(array: FloatArray) -> None:
     if array.size and not -_LARGEST <= array.min() <= array.max() <= _LARGEST:
         position = np.argwhere(~(np.abs(array) <= _LARGEST))[0]

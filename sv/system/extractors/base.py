@@ -32,6 +32,7 @@ class Extractor(ABC):
         input_folder_name: If it learns nothing from a run's data: where stage 1 puts the vectors of all utterances.
         packages: Optional Python packages that it needs, which `extra` of this package installs.
         is_searchable: Whether the cosine of its vectors ranks speakers, so that an index can hold them.
+        is_bounded: Whether no vector can lie far from the others, so that a system may store them in fewer bits.
         is_pretrained: Whether it has learnt from far more channels and languages than a run's data holds.
     """
 
@@ -42,6 +43,7 @@ class Extractor(ABC):
     packages: ClassVar[tuple[str, ...]] = ()
     extra: ClassVar[str] = ""
     is_searchable: ClassVar[bool] = False
+    is_bounded: ClassVar[bool] = False
     is_pretrained: ClassVar[bool] = False
 
     def __init__(self, stream: StreamDescription, files: Files) -> None:

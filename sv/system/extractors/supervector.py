@@ -18,6 +18,7 @@ class SupervectorOptions(Settings):
 class Supervector(UbmExtractor):
     Options = SupervectorOptions
     folder_name = "supervectors"
+    is_bounded = True
 
     def vector(self, speech: Speech) -> FloatArray:
         return supervector(self.ubm, self.frames(speech), MapSettings.from_options(self._stream.options))
