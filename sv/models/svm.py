@@ -11,6 +11,7 @@ import numpy as np
 from sv.arrays import BoolArray, FloatArray, IntArray
 from sv.errors import InputError
 from sv.models.nap import rows_by_label
+from sv.models.smo import solve_dual
 from sv.settings import Settings, setting
 
 MAX_VECTORS = 60_000  # Their kernel matrix takes 14 GB.
@@ -86,20 +87,14 @@ def _solve(kernel: _Kernel, positives: IntArray, negatives: BoolArray, c: float)
     The solver sees only the negatives nearest the target. Any other that falls inside the margin is added, until
     none does, so the result is the solution of the whole problem.
     """
-    import sklearn
-    from sklearn.svm import SVC
-
     waiting = np.flatnonzero(negatives)
     nearness = kernel.weighted_sum(positives, np.ones(len(positives)))[waiting]
     chosen, count = positives, _FIRST_NEGATIVES
     while True:
         order = np.argsort(-nearness, kind="stable")
         chosen, waiting = np.concatenate([chosen, waiting[order[:count]]]), np.sort(waiting[order[count:]])
-        with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-            svm = SVC(C=c, kernel="precomputed", tol=_TOLERANCE, shrinking=False).fit(
-                kernel.among(chosen), np.arange(len(chosen)) < len(positives)
-            )
-        support, signed, bias = chosen[svm.support_], svm.dual_coef_[0], float(svm.intercept_[0])
+        signed, bias = solve_dual(kernel.among(chosen), np.arange(len(chosen)) < len(positives), c, _TOLERANCE)
+        support, signed = chosen[signed != 0], signed[signed != 0]
         nearness = kernel.weighted_sum(support, signed)[waiting] + bias
         inside = int((nearness > -1 + _TOLERANCE).sum())
         if not inside:
