@@ -5,6 +5,7 @@ parameters of `main` are the tool's arguments. Each keyword-only parameter is an
 class, whose fields become options. An output is annotated with a type from `sv.io.overwrite`.
 """
 
+import gc
 import inspect
 import io
 import logging
@@ -26,6 +27,14 @@ from sv.settings import Settings, setting
 
 Main = Callable[..., int | None]
 log = logging.getLogger("sv")
+
+# The BLAS starts a busy thread on every core as it loads, which is before a tool's options are read. So a tool that
+# imports this module first has it start with one. `exit_after` gives the programs that we start the user's values back.
+_THREAD_VARIABLES = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
+_users_threads = {name: os.environ[name] for name in _THREAD_VARIABLES if name in os.environ}
+_starts_with_one_thread = "numpy" not in sys.modules
+if _starts_with_one_thread:
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
 
 
 @dataclass(frozen=True)
@@ -65,8 +74,8 @@ def _start_logging() -> None:
 
 def _limit_threads(count: int) -> None:
     """Hold the BLAS to `count` threads, whether it is loaded already or later."""
-    os.environ.update(dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"], str(count)))
-    if "numpy" in sys.modules:
+    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(count)))
+    if "numpy" in sys.modules and (count > 1 or not _starts_with_one_thread):
         from threadpoolctl import threadpool_limits
 
         threadpool_limits(count)
@@ -133,6 +142,10 @@ def _discard_stdout() -> None:
 def exit_after(work: Callable[[], int], *, error_status: int | None = None) -> NoReturn:
     """Exit with the status that `work` returns, or after one line about its error. Signals unwind it."""
     _start_logging()
+    for name in _THREAD_VARIABLES:
+        os.environ.pop(name, None)
+    os.environ.update(_users_threads)
+    gc.freeze()  # The modules live until the end, so neither a collection nor the exit need look through them.
     for number in signal.SIGTERM, signal.SIGHUP:
         if signal.getsignal(number) != signal.SIG_IGN:  # As it is under nohup.
             signal.signal(number, lambda number, _: sys.exit(128 + number))  # Unwinds, so partial files go.

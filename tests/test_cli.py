@@ -124,9 +124,16 @@ def test_signal_ends_a_tool_quietly_and_removes_its_partial_files(number):
 
 
 @pytest.mark.parametrize(("option", "threads"), [([], 1), (["--num-threads=2"], 2)])
-def test_matrix_products_use_one_thread_unless_told_otherwise(option, threads):
+@pytest.mark.parametrize("first", ["import numpy", "from sv import cli"])
+def test_matrix_products_use_one_thread_unless_told_otherwise(first, option, threads):
     Path("tool.py").write_text(
-        "import numpy, threadpoolctl\nfrom sv import cli\n"
+        f"{first}\nimport numpy, threadpoolctl\nfrom sv import cli\n"
         "cli.run(lambda: print(threadpoolctl.threadpool_info()[0]['num_threads']))\n"
     )
     assert int(run(sys.executable, "tool.py", *option)) == threads
+
+
+def test_a_launcher_passes_on_the_users_own_thread_settings():
+    script = "from sv import cli; import os; cli.exit_after(lambda: os.system('env | grep _NUM_THREADS'))"
+    env = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
+    assert run(sys.executable, "-c", script, env=env | {"OMP_NUM_THREADS": "3"}) == "OMP_NUM_THREADS=3\n"
