@@ -10,7 +10,8 @@ See also: make_data_dir.py, verify_speaker.py
 """
 
 from sv import cli
-from sv.daily import AdaptSettings, System, adapt
+from sv.daily.adaptation import AdaptSettings, adapt
+from sv.system.system import System
 
 
 def main(system: str, audio: str, new_system: str, *, settings: AdaptSettings) -> None:

@@ -10,7 +10,9 @@ See also: verify_speaker.py, adapt_system.py
 """
 
 from sv import cli
-from sv.daily import DecisionSettings, System, compare
+from sv.daily.decision import DecisionSettings
+from sv.daily.speakers import compare
+from sv.system.system import System
 
 
 def main(system_dir: str, first: str, second: str, *, settings: DecisionSettings) -> int:

@@ -9,7 +9,9 @@ See also: verify_speaker.py, identify_speaker.py, list_speakers.py, remove_speak
 """
 
 from sv import cli
-from sv.daily import EnrollSettings, Store, System, enroll
+from sv.daily.speakers import EnrollSettings, enroll
+from sv.daily.store import Store
+from sv.system.system import System
 
 
 def main(system: str, store: str, name: str, audio: str, *more: str, settings: EnrollSettings) -> None:

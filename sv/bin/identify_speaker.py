@@ -13,9 +13,11 @@ See also: enroll_speaker.py, verify_speaker.py
 from dataclasses import dataclass
 
 from sv import cli
-from sv.daily import DecisionSettings, Store, System, identify
-from sv.daily.store import printable
+from sv.daily.decision import DecisionSettings
+from sv.daily.speakers import identify
+from sv.daily.store import Store, printable
 from sv.settings import setting
+from sv.system.system import System
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ See also: enroll_speaker.py, list_speakers.py
 """
 
 from sv import cli
-from sv.daily import Store
+from sv.daily.store import Store
 
 
 def main(store: str, name: str) -> None:

@@ -10,8 +10,10 @@ See also: index_recordings.py
 """
 
 from sv import cli
-from sv.daily import Index, SearchSettings, System, search
+from sv.daily.index import Index
+from sv.daily.ranking import SearchSettings, search
 from sv.daily.store import printable
+from sv.system.system import System
 
 
 def main(system: str, index: str, audio: str, *, settings: SearchSettings) -> None:

@@ -11,7 +11,10 @@ See also: enroll_speaker.py, identify_speaker.py
 """
 
 from sv import cli
-from sv.daily import DecisionSettings, Store, System, verify
+from sv.daily.decision import DecisionSettings
+from sv.daily.speakers import verify
+from sv.daily.store import Store
+from sv.system.system import System
 
 
 def main(system_dir: str, store: str, name: str, audio: str, *, settings: DecisionSettings) -> int:

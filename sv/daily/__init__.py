@@ -1,34 +1,19 @@
-"""Enrol, verify, identify and search with the system that a recipe leaves. See docs/daily-use.md."""
+"""Enrol, verify, identify and search with the system that a recipe leaves. See docs/daily-use.md.
 
-from sv.daily.adaptation import AdaptSettings, adapt
-from sv.daily.decision import DecisionSettings
-from sv.daily.index import Index, build_index
-from sv.daily.ranking import Hit, SearchSettings, search
-from sv.daily.speakers import EnrollSettings, Identification, Verdict, compare, enroll, identify, verify
-from sv.daily.store import Speaker, Store
-from sv.errors import InputError
-from sv.system.speech import AudioSettings
-from sv.system.system import System
+The names in `sv.daily.api` are loaded when the first is asked for, so a tool can import only the module that it needs.
+"""
 
-__all__ = [
-    "AdaptSettings",
-    "AudioSettings",
-    "DecisionSettings",
-    "EnrollSettings",
-    "Hit",
-    "Identification",
-    "Index",
-    "InputError",
-    "SearchSettings",
-    "Speaker",
-    "Store",
-    "System",
-    "Verdict",
-    "adapt",
-    "build_index",
-    "compare",
-    "enroll",
-    "identify",
-    "search",
-    "verify",
-]
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from sv.daily.api import *  # noqa: F403
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in __dir__():
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module("sv.daily.api"), name)
+
+    def __dir__() -> list[str]:
+        return ["__all__", *import_module("sv.daily.api").__all__]

@@ -22,7 +22,7 @@ from sv.scoring.calibration import Calibration, train_calibration
 from sv.scoring.voices import group_voices
 from sv.settings import setting
 from sv.system.backends.base import Backend, Labelled
-from sv.system.files import hash_files, seal
+from sv.system.files import SCORES_TABLE, hash_files, seal
 from sv.system.folds import make_folds, sessions_by_speaker
 from sv.system.packing import pack_cohort
 from sv.system.part import Part, calibration_inputs
@@ -128,7 +128,7 @@ def _write_part(part: Part, local: LocalSpeech, settings: AdaptSettings, is_labe
     tables = COHORT_MODELS, LOCAL_SEGMENTS
     for each in streams:
         (backend, cohort), folder = each.adapted(utt2spk), out / each.stream.folder
-        for replaced in (name for table in tables for name in packed_files(table)):
+        for replaced in (name for table in (*tables, SCORES_TABLE) for name in packed_files(table)):
             (folder / replaced).unlink(missing_ok=True)
         write_parameters(backend, folder)
         write_local_cohort(cohort, folder)

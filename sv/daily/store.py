@@ -1,5 +1,7 @@
 """The speaker store: a private folder with one SQLite database."""
 
+from __future__ import annotations
+
 import hashlib
 import heapq
 import os
@@ -10,6 +12,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -17,8 +20,10 @@ from sv.arrays import FloatArray
 from sv.errors import InputError
 from sv.io.kaldi.objects import encode, view_objects
 from sv.io.streams import Name
-from sv.system.part import Model
-from sv.system.system import System
+
+if TYPE_CHECKING:  # Listing and removing speakers do without a system, and start sooner.
+    from sv.system.part import Model
+    from sv.system.system import System
 
 _FILE, _VERSION = "speakers.sqlite", 2
 _WAIT_SECONDS = 3600  # A writer holds the lock while it trains.

@@ -16,7 +16,9 @@ from sv.system import version1
 from sv.system.description import Description
 
 MANIFEST, RUN_DESCRIPTION = "system.json", "streams.json"
-NOISES, COHORT_SCORES, MEASURES = "noises.ark", "cohort_scores.mat", "znorm_measures.mat"
+NOISES, SCORES_TABLE, MEASURES = "noises.ark", "cohort_scores", "znorm_measures.mat"
+COHORT_SCORES = f"{SCORES_TABLE}.mat"  # Packed, that matrix is a table of its rows.
+_DERIVED = COHORT_SCORES, *packed_files(SCORES_TABLE), MEASURES
 _SYSTEM, _RUN = ("sv-system", 3), ("sv-streams", 1)
 
 
@@ -30,7 +32,7 @@ def file_hash(path: Path) -> str:
 
 def identity(settings: object, hashes: Mapping[str, str]) -> str:
     """Cohort scores and measures follow from the other files, and their last bits vary by processor: they stay out."""
-    models = {name: value for name, value in hashes.items() if not name.endswith((COHORT_SCORES, MEASURES))}
+    models = {name: value for name, value in hashes.items() if not name.endswith(_DERIVED)}
     return hashlib.sha256(json.dumps([settings, models], sort_keys=True).encode()).hexdigest()[:16]
 
 

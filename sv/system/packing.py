@@ -9,9 +9,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sv.io.kaldi.objects import read_matrix
-from sv.io.kaldi.packed import write_packed, write_packed_matrix
+from sv.io.kaldi.packed import write_packed
 from sv.io.kaldi.tables import read_arrays
-from sv.system.files import COHORT_SCORES
+from sv.system.files import COHORT_SCORES, SCORES_TABLE
 from sv.system.stream import Stream
 
 _MIN_DIM = 2048  # Shorter vectors take little room.
@@ -32,7 +32,9 @@ def pack_cohort(stream: Stream, out: Path, tables: Sequence[str]) -> None:
     """Pack these tables of a stream's back end, and its cohort's scores, in the folder `out` of their part."""
     folder = out / stream.folder
     if stream.extractor.is_bounded and any([_pack(folder / table, 16) for table in tables]):  # noqa: C419
-        write_packed_matrix(folder / COHORT_SCORES, read_matrix(folder / COHORT_SCORES))
+        rows = [(str(number), row) for number, row in enumerate(read_matrix(folder / COHORT_SCORES))]
+        write_packed(folder / SCORES_TABLE, lambda: rows, 16)
+        (folder / COHORT_SCORES).unlink()
 
 
 def pack_training(streams: Sequence[Stream], out: Path) -> None:

@@ -22,7 +22,7 @@ from sv.system.backends.base import Backend, Training
 from sv.system.description import StreamDescription
 from sv.system.extractors import EXTRACTORS
 from sv.system.extractors.base import Extractor
-from sv.system.files import COHORT_SCORES, MEASURES, Files
+from sv.system.files import COHORT_SCORES, MEASURES, SCORES_TABLE, Files
 from sv.system.scorer import Cohort, Scorer
 
 COHORT_MODELS, LOCAL_SEGMENTS = "tnorm", "znorm"  # Tables in the folder of a back end.
@@ -159,7 +159,10 @@ class Stream:
         Its segments are read only if they are needed, which they are not for speakers whose Z-norm moments are known.
         """
         keys, models = self._files.vectors(f"{self.folder}/{COHORT_MODELS}")
-        scores = read_matrix(self._files.path(f"{self.folder}/{COHORT_SCORES}"))
+        if self._files.is_packed(table := f"{self.folder}/{SCORES_TABLE}"):
+            _, scores = self._files.vectors(table)
+        else:
+            scores = read_matrix(self._files.path(f"{self.folder}/{COHORT_SCORES}"))
         if not self._files.description.adapted:
             speakers = _ListedOnDemand(lambda: list(self.training.utt2spk("znorm").values()))
             return Cohort(models, keys, scores, speakers, lambda: self.training_segments)

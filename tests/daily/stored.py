@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from corpus.voices import speak
+from sv.daily.index import Entry, open_index_writer
 from sv.frontend.resample import resample
 from sv.io.audio import wav_bytes
 from tests.helpers import ROOT
@@ -23,6 +24,12 @@ def record(path, speaker, seconds=3, *, take=1, rate=8000):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_bytes(wav_bytes(resample(speak(speaker, speaker[0], 0, seconds, take=take), 8000, rate), rate))
     return path
+
+
+def write_index(system, folder, entries):
+    with open_index_writer(system, folder) as writer:
+        for source, vector in entries:
+            writer.add(Entry(source), vector)
 
 
 def score_lines(path):

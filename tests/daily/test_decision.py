@@ -62,7 +62,7 @@ def test_a_large_store_is_read_only_in_part_and_alike_in_any_order_of_enrolment(
                 stored.put(f"speaker {number}", "f", model, takes)
         reads.clear()
         verdicts.append(daily.verify(system, large, "speaker 7", audio("fay-1")))
-        assert len(reads) == 1 + decision.SAMPLE_SPEAKERS * (1 + decision.SAMPLE_RECORDINGS)
+        assert len(reads) == 1 + 2 * decision.SAMPLE_SPEAKERS  # Each one's model, and their pooled speech.
     assert verdicts[0] == verdicts[1]
 
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from sv import daily
-from sv.daily.index import search_vector, write_index
+from sv.daily.index import search_vector
 from sv.daily.sources import Source
 from sv.errors import InputError
 from sv.io.audio import read_audio, wav_bytes
-from tests.daily.stored import STORED, SYSTEM, audio, record
+from tests.daily.stored import STORED, SYSTEM, audio, record, write_index
 from tests.frontend.signals import tone, white
 from tests.helpers import attempt, refusal, run
 

@@ -149,11 +149,15 @@ def test_verify_exits_with_0_1_or_2(store):
         assert (failed.returncode, failed.stdout) == (2, "")
 
 
-def test_verify_does_without_the_slow_imports(store):
-    arguments = SYSTEM, "speakers", "fay", record("a.wav", "fay", rate=44100)
-    result = attempt(sys.executable, "-X", "importtime", ROOT / "sv/bin/verify_speaker.py", *arguments)
-    assert "llr" in result.stdout and "scipy.sparse" in result.stderr
-    assert "scipy.signal" not in result.stderr and "sklearn" not in result.stderr
+def test_enrolling_and_verifying_do_without_the_slow_imports(store):
+    def imports(tool, *arguments):
+        return attempt(sys.executable, "-X", "importtime", ROOT / "sv/bin" / tool, *arguments).stderr
+
+    said = imports("enroll_speaker.py", SYSTEM, "speakers", "new", audio("fay-1"))
+    assert "Enrolled" in said and "sklearn" not in said
+    said = imports("verify_speaker.py", SYSTEM, "speakers", "fay", record("a.wav", "fay", rate=44100))
+    assert "sv.daily.decision" in said and "ERROR" not in said
+    assert not [name for name in ("scipy.signal", "sklearn", "sv.daily.adaptation") if name in said]
 
 
 def test_the_tools_tell_a_speaker_called_unknown_from_an_unknown_speaker(system, store):

@@ -66,7 +66,7 @@ def test_a_writer_that_is_killed_half_way_changes_nothing(system, store):
     content = path.read_bytes()
     script = """import os, numpy, sv.daily
 with sv.daily.Store("speakers").transaction(write=True) as stored:
-    stored.put("fay", "f", [numpy.ones(1 << 20)], {})
+    stored.put("fay", "f", [numpy.ones(1 << 20)], {"audio": (1.0, [numpy.ones((1, 2))])})
     os.kill(os.getpid(), 9)"""
     assert attempt(sys.executable, "-c", script).returncode == -signal.SIGKILL
     assert path.read_bytes() != content
@@ -75,8 +75,8 @@ with sv.daily.Store("speakers").transaction(write=True) as stored:
 
 def test_a_later_format_asks_for_an_upgrade(store):
     with closing(sqlite3.connect(store.folder / "speakers.sqlite")) as db:
-        db.execute("PRAGMA user_version = 2")
-    with pytest.raises(InputError, match=r"version 2.*upgrade"):
+        db.execute("PRAGMA user_version = 3")
+    with pytest.raises(InputError, match=r"version 3.*upgrade"):
         store.speakers()
 
 

@@ -76,8 +76,8 @@ def test_one_changed_bit_or_a_missing_file_is_refused(here, name):
 
 def test_a_later_format_asks_for_an_upgrade(here):
     path = shutil.copytree(SYSTEM, here / "system") / "system.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | {"version": 3}))
-    with pytest.raises(InputError, match=r"version 3.*upgrade"):
+    path.write_text(json.dumps(json.loads(path.read_text()) | {"version": 4}))
+    with pytest.raises(InputError, match=r"version 4.*upgrade"):
         daily.System("system")
 
 

@@ -26,19 +26,8 @@ def packed_files(table: str) -> tuple[str, str]:
     return f"{table}.packed.ark", f"{table}.steps.mat"
 
 
-def _header(bits: int, shape: Sequence[int], lowest: float = 0, step: float = 1) -> bytes:
-    return BINARY + _TYPES[bits] + struct.pack("<ffii", lowest, step * (2**bits - 1), *shape)
-
-
-def _levels(values: FloatArray, lowest: FloatArray, step: FloatArray, bits: int) -> bytes:
-    levels = np.rint((values.astype(np.float64) - lowest) / np.where(step > 0, step, 1))
-    return bytes(levels.clip(0, 2**bits - 1).astype(f"<u{bits // 8}").tobytes())
-
-
-def write_packed_matrix(path: Path, matrix: FloatArray) -> None:
-    """Write a matrix whose values share one scale in 16 bits, which `read_matrix` reads."""
-    lowest, step = matrix.min(), np.ptp(matrix) / (2**16 - 1)
-    path.write_bytes(_header(16, matrix.shape, lowest, step) + _levels(matrix, lowest, step, 16))
+def _header(bits: int, dim: int) -> bytes:
+    return BINARY + _TYPES[bits] + struct.pack("<ffii", 0, 2**bits - 1, 1, dim)
 
 
 def write_packed(table: Path, entries: Callable[[], Iterable[tuple[str, FloatArray]]], bits: int) -> None:
@@ -50,12 +39,13 @@ def write_packed(table: Path, entries: Callable[[], Iterable[tuple[str, FloatArr
     write_matrix(steps, np.stack([lowest, step]))
     with open_entry_writer(f"ark:{archive}") as write:
         for key, vector in entries():
-            write(key, _header(bits, (1, len(vector))) + _levels(vector, lowest, step, bits))
+            levels = np.rint((vector.astype(np.float64) - lowest) / np.where(step > 0, step, 1)).clip(0, 2**bits - 1)
+            write(key, _header(bits, len(vector)) + levels.astype(f"<u{bits // 8}").tobytes())
 
 
 def _rows(content: mmap.mmap, dim: int, archive: Path) -> dict[str, FloatArray]:
     """A view of each entry's whole numbers."""
-    types = {_header(bits, (1, dim)): np.dtype(f"<u{bits // 8}") for bits in _TYPES}
+    types = {_header(bits, dim): np.dtype(f"<u{bits // 8}") for bits in _TYPES}
     header_size, rows, start = len(next(iter(types))), {}, 0
     while start < len(content):
         blank = content.find(b" ", start)

@@ -1,0 +1,35 @@
+"""The names that `sv.daily` offers to programs."""
+
+from sv.daily.adaptation import AdaptSettings, adapt
+from sv.daily.decision import DecisionSettings
+from sv.daily.index import Index
+from sv.daily.indexing import build_index
+from sv.daily.ranking import Hit, SearchSettings, search
+from sv.daily.speakers import EnrollSettings, Identification, Verdict, compare, enroll, identify, verify
+from sv.daily.store import Speaker, Store
+from sv.errors import InputError
+from sv.system.speech import AudioSettings
+from sv.system.system import System
+
+__all__ = [
+    "AdaptSettings",
+    "AudioSettings",
+    "DecisionSettings",
+    "EnrollSettings",
+    "Hit",
+    "Identification",
+    "Index",
+    "InputError",
+    "SearchSettings",
+    "Speaker",
+    "Store",
+    "System",
+    "Verdict",
+    "adapt",
+    "build_index",
+    "compare",
+    "enroll",
+    "identify",
+    "search",
+    "verify",
+]

@@ -1,0 +1,106 @@
+"""Making an index, and bringing one up to date with the recordings."""
+
+import logging
+import os
+import time
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from sv.daily.index import Entry, IndexWriter, open_index_writer, search_vector
+from sv.daily.sources import Source, SourceReader, find_sources
+from sv.daily.stamps import audio_files, files_stamp, side
+from sv.errors import InputError, UnusableError, examples
+from sv.io.streams import Name
+from sv.progress import Skips, SkipSettings, progress
+from sv.system.speech import AudioSettings
+from sv.system.system import System
+
+log = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_COMMITS = 5.0
+
+
+def _place(source: Source) -> str:
+    return source.file and os.path.realpath(source.file)
+
+
+def _entries(sources: Iterable[Source], known: Mapping[str, Entry], settings: AudioSettings) -> list[Entry]:
+    """An entry for each source. A file that is indexed under another spelling of its path keeps that one."""
+    spellings = {entry.place or _place(entry.source): entry.source for entry in known.values()}
+    entries: dict[str, Entry] = {}
+    for source in sources:
+        place, stamp = _place(source), files_stamp(audio_files(source))
+        old = spellings.get(place) if place else None
+        if old and old != source and side(old) == side(source) and _place(old) == place:
+            source = old
+        if source.key in entries:
+            raise InputError(f"the key {source.key} is taken by another recording; name {source.file} by its full path")
+        entries[source.key] = Entry(source, place, stamp and f"{stamp} {settings.min_speech:g}")
+    return list(entries.values())
+
+
+def _check_same_recording(old: Entry, new: Entry) -> None:
+    """A key may follow a recording that has changed or moved, but it must not push out another that still exists."""
+    if (old.source, old.place) == (new.source, new.place):
+        return
+    old_files, new_files = (list(map(os.path.realpath, audio_files(entry.source))) for entry in (old, new))
+    if (old_files, side(old.source)) != (new_files, side(new.source)) and files_stamp(old_files):
+        raise InputError(
+            f"the key {new.source.key} is in the index for another recording or channel, from {old_files[0]}; "
+            "name the new one differently, or give --prune to keep only what is named now"
+        )
+
+
+def _index(system: System, writer: IndexWriter, entries: list[Entry], settings: AudioSettings, skips: Skips) -> None:
+    reader, due = SourceReader(), 0.0
+    for entry in progress(entries, "recordings", len(entries)):
+        key = entry.source.key
+        try:
+            writer.add(entry, search_vector(system, system.analyse(*reader.read(entry.source), settings.min_speech)))
+        except UnusableError as error:
+            skips.add(key, error)
+            if key in writer.entries and entry.stamp:
+                writer.drop(key)
+            elif key in writer.entries:  # Its disk or its command may be back tomorrow.
+                log.warning("%s stays in the index as it was", key)
+        if writer.entries and time.monotonic() > due:
+            writer.commit()
+            due = time.monotonic() + _SECONDS_BETWEEN_COMMITS
+
+
+def build_index(
+    system: System,
+    folder: Name,
+    audio: Name | Iterable[Name],
+    settings: AudioSettings = AudioSettings(),
+    *,
+    prune: bool = False,
+) -> dict[str, str]:
+    """Index files, folders and `scp:<wav.scp>`, into a new folder or an index. Returns what was unusable, and why.
+
+    Recordings that the index holds are decoded again only if they may have changed. With `prune`, those that are not
+    named now are dropped.
+    """
+    sources = find_sources([audio] if isinstance(audio, str | Path) else audio, settings)
+    skips = Skips(SkipSettings(max_skipped=100))
+    with open_index_writer(system, Path(folder)) as writer:
+        known = dict(writer.entries)
+        named = {entry.source.key: entry for entry in _entries(sources, known, settings)}
+        wanted = [entry for key, entry in named.items() if not entry.stamp or known.get(key) != entry]
+        changed = [entry for entry in wanted if entry.source.key in known]
+        for entry in () if prune else changed:
+            _check_same_recording(known[entry.source.key], entry)
+        if known:
+            counts = len(wanted) - len(changed), len(changed), len(named) - len(wanted)
+            log.info("%d recordings are new, %d may have changed, and %d are indexed already", *counts)
+        _index(system, writer, wanted, settings, skips)
+        if len(skips.reasons) == len(named) and (prune or not known):
+            raise InputError("found no usable recording to index")
+        others = [key for key in known if key not in named]
+        for key in others if prune else ():
+            writer.drop(key)
+    if others:
+        fate = "Dropped" if prune else "Kept"
+        log.info("%s %d recordings that were not named this time: %s", fate, len(others), examples(others))
+    skips.close(len(wanted) - len(skips.reasons))
+    return skips.reasons

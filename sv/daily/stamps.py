@@ -1,0 +1,34 @@
+"""Telling, without decoding a recording, whether it is the one that was indexed."""
+
+import os
+from collections.abc import Sequence
+
+from sv.daily.sources import Source
+from sv.datatools.audio_folder import AUDIO_SUFFIX
+from sv.io.audio.commands import as_decoding, literal_words
+from sv.io.streams import is_input_command, split_offset
+
+
+def audio_files(source: Source) -> list[str]:
+    """The files that a recording is read from. Of a command, those of its words that are named as audio."""
+    if source.file:
+        return [source.file]
+    if not is_input_command(source.wav):
+        return [split_offset(source.wav)[0]]
+    if decoding := as_decoding(source.wav):
+        return [str(decoding.source)]
+    return [word for word in literal_words(source.wav) if AUDIO_SUFFIX.fullmatch(os.path.splitext(word)[1])]
+
+
+def files_stamp(files: Sequence[str]) -> str:
+    """Changes whenever one of the files is written or replaced. Empty if there are none, or if one is missing."""
+    try:
+        return " ".join(f"{state.st_size}:{state.st_mtime_ns}:{state.st_ctime_ns}" for state in map(os.stat, files))
+    except (OSError, ValueError):
+        return ""
+
+
+def side(source: Source) -> tuple[int, int]:
+    """The channel and the track that are asked for."""
+    decoding = as_decoding(source.wav) if source.wav else None
+    return (max(source.channel, decoding.channel), decoding.track) if decoding else (source.channel, -1)
