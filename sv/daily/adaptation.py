@@ -13,7 +13,6 @@ from sv.daily.local_speech import LocalSpeech, read_local_speech
 from sv.errors import InputError
 from sv.io.folders import new_folder
 from sv.io.kaldi.models import write_calibration
-from sv.io.kaldi.packed import packed_files
 from sv.io.lists.datadir import invert
 from sv.io.lists.score_matrix import ScoreMatrix
 from sv.io.streams import Name
@@ -22,13 +21,13 @@ from sv.scoring.calibration import Calibration, train_calibration
 from sv.scoring.voices import group_voices
 from sv.settings import setting
 from sv.system.backends.base import Backend, Labelled
-from sv.system.files import SCORES_TABLE, hash_files, seal
+from sv.system.files import hash_files, seal
 from sv.system.folds import make_folds, sessions_by_speaker
-from sv.system.packing import pack_cohort
+from sv.system.packing import pack_backend
 from sv.system.part import Part, calibration_inputs
 from sv.system.scorer import Cohort
 from sv.system.speech import AudioSettings
-from sv.system.stream import COHORT_MODELS, LOCAL_SEGMENTS, Stream, write_local_cohort, write_parameters
+from sv.system.stream import Stream, write_local_cohort, write_parameters
 from sv.system.system import System
 
 log = logging.getLogger(__name__)
@@ -125,14 +124,11 @@ def _write_part(part: Part, local: LocalSpeech, settings: AdaptSettings, is_labe
     }
     streams = [_LocalStream(stream, local, index, enrolment) for index, stream in enumerate(part.fitted)]
     utt2spk = local.data.utt2spk if is_labelled else _guessed_speakers(part, streams, list(local.data.utt2spk))
-    tables = COHORT_MODELS, LOCAL_SEGMENTS
     for each in streams:
-        (backend, cohort), folder = each.adapted(utt2spk), out / each.stream.folder
-        for replaced in (name for table in (*tables, SCORES_TABLE) for name in packed_files(table)):
-            (folder / replaced).unlink(missing_ok=True)
-        write_parameters(backend, folder)
-        write_local_cohort(cohort, folder)
-        pack_cohort(each.stream, out, tables)
+        backend, cohort = each.adapted(utt2spk)
+        write_parameters(backend, out / each.stream.folder)
+        write_local_cohort(cohort, out / each.stream.folder)
+        pack_backend(each.stream, out)
     if is_labelled:
         for name, calibration in _calibrations(part, streams, local, settings.enroll_sessions).items():
             write_calibration(out / "calibration" / f"{name}.json", calibration)

@@ -23,7 +23,7 @@ def audio_files(source: Source) -> list[str]:
 def files_stamp(files: Sequence[str]) -> str:
     """Changes whenever one of the files is written or replaced. Empty if there are none, or if one is missing."""
     try:
-        return " ".join(f"{state.st_size}:{state.st_mtime_ns}:{state.st_ctime_ns}" for state in map(os.stat, files))
+        return " ".join(f"{s.st_ino}:{s.st_size}:{s.st_mtime_ns}:{s.st_ctime_ns}" for s in map(os.stat, files))
     except (OSError, ValueError):
         return ""
 

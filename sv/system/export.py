@@ -11,9 +11,9 @@ from sv.io.kaldi.tables import open_writer, read_arrays
 from sv.io.origin import agree, origin_of
 from sv.system.description import StreamDescription
 from sv.system.files import MEASURES, NOISES, RUN_DESCRIPTION, hash_files, identity, seal
-from sv.system.packing import pack_cohort, pack_training
+from sv.system.packing import pack_backend, pack_training
 from sv.system.part import Part
-from sv.system.stream import COHORT_MODELS, ScoreOptions, Stream
+from sv.system.stream import ScoreOptions, Stream
 from sv.system.system import TrainedModels
 
 _ROLES = ("background", "znorm")  # Enrolment needs no other training utterances.
@@ -48,11 +48,11 @@ def _copy_part(part: Part, out: Path) -> None:
 def _ready_part(part: Part, out: Path) -> None:
     """Pack the large tables, and add the measures that each enrolment would otherwise compute."""
     for stream in {stream.folder: stream for stream in part.fitted}.values():
-        pack_cohort(stream, out, [COHORT_MODELS])
+        pack_backend(stream, out)
         if len(measures := stream.measure_segments()):
             write_matrix(out / stream.folder / MEASURES, measures[None])
-    for folder in dict.fromkeys(stream.extractor.folder for stream in part.fitted):
-        pack_training([stream for stream in part.fitted if stream.extractor.folder == folder], out)
+    for stream in {stream.extractor.folder: stream for stream in part.fitted}.values():
+        pack_training(stream, out)
 
 
 def _binding(

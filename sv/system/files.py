@@ -4,11 +4,12 @@ import copy
 import hashlib
 import json
 import posixpath
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 
 from sv.arrays import FloatArray
 from sv.errors import InputError
+from sv.io.kaldi.objects import read_matrix
 from sv.io.kaldi.packed import packed_files, read_packed
 from sv.io.kaldi.tables import read_vectors
 from sv.io.text import read_json, write_json
@@ -16,9 +17,8 @@ from sv.system import version1
 from sv.system.description import Description
 
 MANIFEST, RUN_DESCRIPTION = "system.json", "streams.json"
-NOISES, SCORES_TABLE, MEASURES = "noises.ark", "cohort_scores", "znorm_measures.mat"
-COHORT_SCORES = f"{SCORES_TABLE}.mat"  # Packed, that matrix is a table of its rows.
-_DERIVED = COHORT_SCORES, *packed_files(SCORES_TABLE), MEASURES
+NOISES, COHORT_SCORES, MEASURES = "noises.ark", "cohort_scores.mat", "znorm_measures.mat"
+_DERIVED = COHORT_SCORES, *packed_files(COHORT_SCORES.removesuffix(".mat")), MEASURES
 _SYSTEM, _RUN = ("sv-system", 3), ("sv-streams", 1)
 
 
@@ -75,6 +75,11 @@ class Files:
             archive, steps = map(self.path, packed_files(table))
             return read_packed(archive, steps, keys)
         return read_vectors(self.table(table), keys)
+
+    def matrix(self, name: str, read: Callable[[Path], FloatArray] = read_matrix) -> FloatArray:
+        """What `read` gives for a file. If it is packed, it is a table of its rows."""
+        table = name.removesuffix(".mat")
+        return self.vectors(table)[1] if self.is_packed(table) else read(self.path(name))
 
 
 class SealedFiles(Files):

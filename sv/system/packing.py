@@ -1,4 +1,4 @@
-"""Which tables of an exported system are stored in fewer bits.
+"""Which files of an exported system are stored in 16 bits a value.
 
 Only supervectors and the models made from them are packed. They take nearly all the room, and MAP adaptation bounds
 their values, so no stray vector can widen the steps of the others. Imported vectors, embeddings and i-vectors stay
@@ -9,42 +9,48 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from sv.io.kaldi.objects import read_matrix
-from sv.io.kaldi.packed import write_packed
+from sv.io.kaldi.packed import packed_files, write_packed
 from sv.io.kaldi.tables import read_arrays
-from sv.system.files import COHORT_SCORES, SCORES_TABLE
-from sv.system.stream import Stream
+from sv.system.files import COHORT_SCORES
+from sv.system.stream import COHORT_MODELS, LOCAL_SEGMENTS, Stream
 
 _MIN_DIM = 2048  # Shorter vectors take little room.
-_MIN_COARSE_SEGMENTS = 2000
 
 
-def _pack(table: Path, bits: int) -> bool:
-    """Replace an archive of long vectors by its packed form, and say whether it was one."""
-    archive = table.with_name(f"{table.name}.ark")
-    if len(next(read_arrays(f"ark:{archive}"))[1]) < _MIN_DIM:
-        return False
-    write_packed(table, lambda: read_arrays(f"ark:{archive}"), bits)
-    archive.unlink()
-    return True
+def _has_long_vectors(archive: Path) -> bool:
+    return len(next(read_arrays(f"ark:{archive}"))[1]) >= _MIN_DIM
 
 
-def pack_cohort(stream: Stream, out: Path, tables: Sequence[str]) -> None:
-    """Pack these tables of a stream's back end, and its cohort's scores, in the folder `out` of their part."""
-    folder = out / stream.folder
-    if stream.extractor.is_bounded and any([_pack(folder / table, 16) for table in tables]):  # noqa: C419
-        rows = [(str(number), row) for number, row in enumerate(read_matrix(folder / COHORT_SCORES))]
-        write_packed(folder / SCORES_TABLE, lambda: rows, 16)
-        (folder / COHORT_SCORES).unlink()
+def _pack(file: Path) -> None:
+    """Replace an archive of vectors by a packed table, or a matrix by a packed table of its numbered rows."""
+    if file.suffix == ".ark":
+        write_packed(file.with_suffix(""), lambda: read_arrays(f"ark:{file}"))
+    else:
+        matrix = read_matrix(file)
+        write_packed(file.with_suffix(""), lambda: ((str(number), row) for number, row in enumerate(matrix)))
+    file.unlink()
 
 
-def pack_training(streams: Sequence[Stream], out: Path) -> None:
-    """Pack the training vectors of the fitted streams that share one extractor.
+def _backend_files(stream: Stream) -> Sequence[str]:
+    parameters = [stream.parameter_files()[name] for name in stream.backend.packable_parameters]
+    tables = [f"{stream.folder}/{table}.ark" for table in (COHORT_MODELS, LOCAL_SEGMENTS)]
+    return [*tables, f"{stream.folder}/{COHORT_SCORES}", *parameters]
 
-    Z-norm keeps only the mean and the deviation of a model's scores. Over thousands of segments the rounding errors
-    average out of those, so vectors that serve nothing else need only 8 bits.
+
+def pack_backend(stream: Stream, out: Path) -> None:
+    """Pack a back end's cohort and parameters, just written in the folder `out` of their part, if they are large.
+
+    Any that were packed there before are removed.
     """
-    first = streams[0]
-    if first.extractor.is_bounded:
-        are_many = len(first.training.utt2spk("znorm")) >= _MIN_COARSE_SEGMENTS
-        is_coarse = are_many and not any(stream.backend.uses_background for stream in streams)
-        _pack(out / first.training_name, 8 if is_coarse else 16)
+    files = [out / name for name in _backend_files(stream)]
+    for earlier in (name for file in files for name in packed_files(str(file.with_suffix("")))):
+        Path(earlier).unlink(missing_ok=True)
+    if stream.extractor.is_bounded and _has_long_vectors(files[0]):
+        for file in filter(Path.exists, files):  # Only an adapted system has segments of its own.
+            _pack(file)
+
+
+def pack_training(stream: Stream, out: Path) -> None:
+    archive = out / f"{stream.training_name}.ark"
+    if stream.extractor.is_bounded and _has_long_vectors(archive):
+        _pack(archive)

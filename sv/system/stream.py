@@ -11,7 +11,7 @@ import numpy as np
 
 from sv.arrays import FloatArray
 from sv.io.kaldi.models import parameter_file, read_parameter, write_parameter
-from sv.io.kaldi.objects import read_matrix, write_matrix
+from sv.io.kaldi.objects import write_matrix
 from sv.io.kaldi.tables import open_writer, read_arrays
 from sv.io.origin import Origin, projected_origin, vector_origin
 from sv.io.text import read_table
@@ -22,7 +22,7 @@ from sv.system.backends.base import Backend, Training
 from sv.system.description import StreamDescription
 from sv.system.extractors import EXTRACTORS
 from sv.system.extractors.base import Extractor
-from sv.system.files import COHORT_SCORES, MEASURES, SCORES_TABLE, Files
+from sv.system.files import COHORT_SCORES, MEASURES, Files
 from sv.system.scorer import Cohort, Scorer
 
 COHORT_MODELS, LOCAL_SEGMENTS = "tnorm", "znorm"  # Tables in the folder of a back end.
@@ -113,7 +113,7 @@ class Stream:
         return files | ({"projection": f"{projection}/final.mat"} if projection else {})
 
     def _read_parameter(self, name: str) -> FloatArray:
-        return read_parameter(self._files.path(self.parameter_files()[name]))
+        return self._files.matrix(self.parameter_files()[name], read_parameter)
 
     def origin(self, *tables: str) -> Origin:
         """The origin of the models that it enrols from these tables, which must match its training vectors."""
@@ -139,7 +139,7 @@ class Stream:
     @cached_property
     def _measures(self) -> FloatArray:
         if self._files.has(file := f"{self.folder}/{MEASURES}"):
-            return np.ravel(read_matrix(self._files.path(file)))
+            return np.ravel(self._files.matrix(file))
         segments = self.training_segments
         return self.backend.measure(np.split(segments, range(_BLOCK_SEGMENTS, len(segments), _BLOCK_SEGMENTS)))
 
@@ -159,10 +159,7 @@ class Stream:
         Its segments are read only if they are needed, which they are not for speakers whose Z-norm moments are known.
         """
         keys, models = self._files.vectors(f"{self.folder}/{COHORT_MODELS}")
-        if self._files.is_packed(table := f"{self.folder}/{SCORES_TABLE}"):
-            _, scores = self._files.vectors(table)
-        else:
-            scores = read_matrix(self._files.path(f"{self.folder}/{COHORT_SCORES}"))
+        scores = self._files.matrix(f"{self.folder}/{COHORT_SCORES}")
         if not self._files.description.adapted:
             speakers = _ListedOnDemand(lambda: list(self.training.utt2spk("znorm").values()))
             return Cohort(models, keys, scores, speakers, lambda: self.training_segments)

@@ -8,6 +8,7 @@ from numpy.testing import assert_allclose
 
 from sv.errors import InputError
 from sv.io.kaldi.objects import read_matrix, write_matrix
+from sv.io.kaldi.packed import read_packed, write_packed
 from sv.io.kaldi.tables import open_writer, read_arrays
 from tests.helpers import attempt, run
 
@@ -109,3 +110,12 @@ def test_our_mask_selects_frames_in_kaldi(feats):
 def test_kaldi_fails_after_a_tool_of_ours_that_failed(feats):
     result = attempt("bash", "-c", "copy_feats.py \"ark:cat 'my feats.ark'; false |\" ark:- | copy-feats ark:- ark:x")
     assert result.returncode != 0
+
+
+def test_kaldi_reads_a_packed_table_as_whole_numbers_of_steps(feats):
+    write_packed(Path("table"), lambda: zip("abcdefgh", feats["u8"], strict=True))
+    run("copy-matrix", "ark:table.packed.ark", "ark,t:levels.txt")
+    run("copy-matrix", "--binary=false", "table.steps.mat", "steps.txt")
+    (lowest, step), levels = read_matrix("steps.txt"), np.vstack([row for _, row in read_arrays("ark:levels.txt")])
+    _, ours = read_packed(Path("table.packed.ark"), Path("table.steps.mat"))
+    assert_allclose(lowest + step * levels, ours, atol=2e-4)  # The text has 7 digits, and the values reach 100.

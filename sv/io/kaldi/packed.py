@@ -1,4 +1,4 @@
-"""Tables of long vectors in 8 or 16 bits a value.
+"""Tables of long vectors in 16 bits a value.
 
 Each entry of the archive is a Kaldi compressed matrix with one row of whole numbers. A matrix beside the archive holds
 each dimension's lowest value and its step, so a vector is `lowest + step * row`. The error is half a step at most,
@@ -12,12 +12,12 @@ from pathlib import Path
 
 import numpy as np
 
-from sv.arrays import FloatArray
+from sv.arrays import FloatArray, IntArray
 from sv.errors import InputError, examples
 from sv.io.kaldi.entries import open_entry_writer
 from sv.io.kaldi.objects import BINARY, read_matrix, write_matrix
 
-_TYPES = {8: b"CM3 ", 16: b"CM2 "}
+_HIGHEST_LEVEL = 2**16 - 1
 _BLOCK_VALUES = 1 << 17  # Stays in the processor's cache while it is scaled.
 
 
@@ -26,34 +26,32 @@ def packed_files(table: str) -> tuple[str, str]:
     return f"{table}.packed.ark", f"{table}.steps.mat"
 
 
-def _header(bits: int, dim: int) -> bytes:
-    return BINARY + _TYPES[bits] + struct.pack("<ffii", 0, 2**bits - 1, 1, dim)
+def _header(dim: int) -> bytes:
+    return BINARY + b"CM2 " + struct.pack("<ffii", 0, _HIGHEST_LEVEL, 1, dim)
 
 
-def write_packed(table: Path, entries: Callable[[], Iterable[tuple[str, FloatArray]]], bits: int) -> None:
+def write_packed(table: Path, entries: Callable[[], Iterable[tuple[str, FloatArray]]]) -> None:
     """Write the files of a table. It takes two passes over the `entries`, and holds one vector at a time."""
     lowest, highest = np.array(np.inf, np.float32), np.array(-np.inf, np.float32)
     for _, vector in entries():
         lowest, highest = np.minimum(lowest, vector, dtype=np.float32), np.maximum(highest, vector, dtype=np.float32)
-    step, (archive, steps) = (highest - lowest) / np.float32(2**bits - 1), packed_files(str(table))
+    step, (archive, steps) = (highest - lowest) / np.float32(_HIGHEST_LEVEL), packed_files(str(table))
     write_matrix(steps, np.stack([lowest, step]))
     with open_entry_writer(f"ark:{archive}") as write:
         for key, vector in entries():
-            levels = np.rint((vector.astype(np.float64) - lowest) / np.where(step > 0, step, 1)).clip(0, 2**bits - 1)
-            write(key, _header(bits, len(vector)) + levels.astype(f"<u{bits // 8}").tobytes())
+            levels = np.rint((vector.astype(np.float64) - lowest) / np.where(step > 0, step, 1))
+            write(key, _header(len(vector)) + levels.clip(0, _HIGHEST_LEVEL).astype("<u2").tobytes())
 
 
-def _rows(content: mmap.mmap, dim: int, archive: Path) -> dict[str, FloatArray]:
+def _rows(content: mmap.mmap, dim: int, archive: Path) -> dict[str, IntArray]:
     """A view of each entry's whole numbers."""
-    types = {_header(bits, dim): np.dtype(f"<u{bits // 8}") for bits in _TYPES}
-    header_size, rows, start = len(next(iter(types))), {}, 0
+    header, rows, start = _header(dim), {}, 0
     while start < len(content):
         blank = content.find(b" ", start)
-        data = blank + 1 + header_size
-        kind = types.get(content[blank + 1 : data]) if blank > start else None
-        if kind is None or (end := data + dim * kind.itemsize) > len(content):
+        data = blank + 1 + len(header)
+        if blank <= start or content[blank + 1 : data] != header or (end := data + 2 * dim) > len(content):
             raise InputError(f"{archive}: damaged at byte {start}; expected a key and a packed row of {dim} values")
-        rows[content[start:blank].decode()] = np.frombuffer(content, kind, dim, data)
+        rows[content[start:blank].decode()] = np.frombuffer(content, "<u2", dim, data)
         start = end
     return rows
 

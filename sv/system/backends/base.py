@@ -73,7 +73,7 @@ class Backend(ABC):
         parameter_names: The other matrices that it fits, in stage 6.
         is_fitted: Whether it learns from the training data. If so, it is normalised, calibrated and fused.
         has_anti_model: Whether it can also enrol each speaker against the others who enrol.
-        uses_background: Whether enrolment reads the training vectors. If not, they serve only as Z-norm segments.
+        packable_parameters: The large ones among `parameter_names`, for which 16 bits a value are enough.
         max_models: A run with more models to enrol leaves its streams out, if others remain. 0 is no limit.
     """
 
@@ -83,7 +83,7 @@ class Backend(ABC):
     parameter_names: ClassVar[tuple[str, ...]] = ()
     is_fitted: ClassVar[bool] = True
     has_anti_model: ClassVar[bool] = False
-    uses_background: ClassVar[bool] = True
+    packable_parameters: ClassVar[tuple[str, ...]] = ()
     max_models: ClassVar[int] = 0
 
     def __init__(self, name: str, options: Mapping[str, str], training: Training) -> None:

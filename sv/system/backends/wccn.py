@@ -20,7 +20,7 @@ class WccnCosine(Backend):
     Options = WccnOptions
     folder_name = "wccn"
     parameter_names = ("mean", "nuisance")
-    uses_background = False
+    packable_parameters = ("nuisance",)
 
     @property
     def _wccn(self) -> Wccn:

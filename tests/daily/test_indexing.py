@@ -1,0 +1,142 @@
+"""Bringing an index up to date."""
+
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from sv import daily
+from sv.daily import index as index_module
+from sv.daily.sources import SourceReader
+from sv.errors import InputError
+from tests.daily.stored import STORED, SYSTEM, audio
+from tests.helpers import attempt
+
+
+@pytest.fixture(autouse=True)
+def decoded(here, monkeypatch):
+    """The keys of the recordings that have been read."""
+    keys, read = [], SourceReader.read
+    monkeypatch.setattr(SourceReader, "read", lambda reader, source: keys.append(source.key) or read(reader, source))
+    put(b="fay-1", d="milo-1")
+    return keys
+
+
+def put(**files):
+    Path("calls").mkdir(exist_ok=True)
+    for name, source in files.items():
+        shutil.copyfile(audio(source), f"calls/{name}.wav")
+
+
+def hits(system, folder="index"):
+    return daily.search(system, daily.Index(folder), audio("fay-0"))
+
+
+def at_once(system, source="calls"):
+    shutil.rmtree("at once", ignore_errors=True)
+    daily.build_index(system, "at once", source)
+    return hits(system, "at once")
+
+
+def test_only_new_and_changed_files_are_decoded_and_the_results_are_those_of_one_run(system, decoded, here):
+    put(e="fiona-0")
+    daily.build_index(system, "index", "calls")
+    opened, before = daily.Index("index"), os.stat("calls/d.wav")
+    put(a="fay-1", c="fiona-1", d="mystery-1")
+    os.utime("calls/d.wav", ns=(before.st_atime_ns, before.st_mtime_ns))  # It has the same size, too.
+    Path("calls/e.wav").write_text("no audio")
+    decoded.clear()
+    assert list(daily.build_index(system, "index", "calls")) == ["calls/e.wav"]
+    assert decoded == [f"calls/{name}.wav" for name in "acde"]
+    os.remove("calls/e.wav"), decoded.clear()
+    daily.build_index(system, "index", here / "calls/../calls")
+    assert decoded == [] and daily.search(system, opened, audio("fay-0")) == at_once(system)
+
+
+def test_a_recording_that_is_not_named_stays_unless_it_is_pruned(system):
+    daily.build_index(system, "index", "calls")
+    os.remove("calls/b.wav")
+    daily.build_index(system, "index", "calls")
+    Path("unmounted").mkdir()
+    with pytest.raises(InputError, match="no usable recording"):
+        daily.build_index(system, "index", "unmounted", prune=True)
+    assert len(hits(system)) == 2
+    said = attempt("index_recordings.py", "--prune", SYSTEM, "index", "calls").stderr
+    assert "Dropped 1 " in said and hits(system) == at_once(system)
+
+
+def test_listed_recordings_follow_their_files_and_segments(system, decoded):
+    Path("wav.scp").write_text("plain calls/b.wav\npiped cat calls/d.wav |\nopaque cat calls/d* |\n")
+    Path("segments").write_text("a plain 0 3\nb piped 0 3\nc opaque 0 3\n")
+    daily.build_index(system, "index", "scp:wav.scp")
+    for change, expected in (
+        (lambda: Path("segments").write_text("a plain 0 2.5\nb piped 0 3\nc opaque 0 3\n"), ["a", "c"]),
+        (lambda: put(d="fiona-1"), ["b", "c"]),
+    ):
+        change(), decoded.clear()
+        daily.build_index(system, "index", "scp:wav.scp")
+        assert decoded == expected and hits(system) == at_once(system, "scp:wav.scp")
+    before = hits(system)
+    os.rename("calls", "away")
+    assert len(daily.build_index(system, "index", "scp:wav.scp")) == 3 and hits(system) == before
+
+
+def test_a_key_follows_a_moved_file_but_pushes_out_no_other_recording(system):
+    Path("wav.scp").write_text("key calls/b.wav\n")
+    daily.build_index(system, "index", "scp:wav.scp")
+    with pytest.raises(InputError, match="key is in the index for another recording or channel"):
+        daily.build_index(system, "index", "scp:wav.scp", daily.AudioSettings(channel=0))
+    Path("wav.scp").write_text("key calls/d.wav\n")
+    with pytest.raises(InputError, match="key is in the index for another recording"):
+        daily.build_index(system, "index", "scp:wav.scp")
+    os.remove("calls/b.wav")
+    daily.build_index(system, "index", "scp:wav.scp")
+    assert hits(system) == at_once(system, "scp:wav.scp")
+
+
+def test_an_interrupted_run_keeps_its_work(system, decoded, monkeypatch):
+    put(a="fiona-1", c="mystery-1")
+    analyse = system.analyse
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(system, "analyse", lambda *heard: analyse(*heard) if len(decoded) < 4 else interrupt())
+        daily.build_index(system, "index", "calls")
+    decoded.clear()
+    daily.build_index(system, "index", "calls")
+    assert decoded == ["calls/d.wav"] and hits(system) == at_once(system)
+
+
+def interrupt(*_):
+    raise KeyboardInterrupt
+
+
+def test_a_version_1_index_is_extended_and_rows_that_a_crash_left_do_not_count(system, monkeypatch):
+    before, write_json = hits(system, shutil.copytree(STORED / "index", "index")), index_module.write_json
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(index_module, "write_json", lambda *a: write_json(*a) if a[3]["recordings"] == 4 else interrupt())
+        daily.build_index(system, "index", "calls/d.wav")
+    assert "calls/d.wav" in Path("index/recordings.jsonl").read_text() and hits(system) == before
+    daily.build_index(system, "index", "calls/b.wav")
+    assert set(hits(system)) == {*before, *at_once(system, "calls/b.wav")}
+
+
+def test_writers_at_the_same_time_lose_nothing(system):
+    daily.build_index(system, "index", "calls")
+    put(a="fiona-1", c="mystery-1", e="milo-0")
+    with ThreadPoolExecutor(3) as pool:
+        list(pool.map(lambda name: daily.build_index(system, "index", f"calls/{name}.wav"), "ace"))
+    assert hits(system) == at_once(system)
+
+
+@pytest.mark.parametrize("name", ["recordings.jsonl", "vectors.f32", "another system"])
+def test_a_damaged_index_or_one_of_another_system_is_left_as_it_is(system, name):
+    path = shutil.copytree(STORED / "index", Path("index")) / name
+    if path.exists():
+        path.write_bytes(path.read_bytes()[:-9])
+    else:
+        system = daily.System(STORED.with_name("daily_v2") / "system")
+    before = {file: file.read_bytes() for file in Path("index").iterdir()}
+    with pytest.raises(InputError, match=r"is damaged|was made with system"):
+        daily.build_index(system, "index", "calls")
+    assert {file: file.read_bytes() for file in Path("index").iterdir()} == before
