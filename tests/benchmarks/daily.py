@@ -1,105 +1,115 @@
 #!/usr/bin/env python3
-"""Measure search precision on dev-clean, a query against a million synthetic vectors, and verification's time.
+"""Measure enrolment, verification, identification and the size of a system, against another checkout of the toolkit.
 
-As in egs/librispeech, a speaker's first chapter is set apart if they have several. Its utterances are the queries,
-and all others are indexed, so a hit always crosses sessions. Needs 1.3 GB of temporary space.
+Times are the CPU seconds of whole processes on one thread, taken in turn with the peer's. Each checkout uses its own
+system, its own .venv and the first five files of speakers of dev-clean. The large stores mix the models of real
+speakers. It takes about two minutes and 4 GB of temporary space.
 
-Usage: daily.py <system-dir> <LibriSpeech-dir>
- e.g.: tests/benchmarks/daily.py egs/librispeech/exp/system /corpora/LibriSpeech
+Usage: daily.py <system-dir> <LibriSpeech-dir> <peer-checkout> <peer-system-dir>
+ e.g.: tests/benchmarks/daily.py egs/librispeech/exp/system /corpora/LibriSpeech ../v0.1.0 ../v0.1.0/exp/system
 """
 
+import os
+import shlex
 import statistics
-import sys
+import subprocess
 import tempfile
-import time
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from measure import cost
+from measure import CACHED_BYTECODE, ONE_THREAD, Cost, median, once, side_by_side
 
-from sv import cli, daily
-from sv.daily.index import search_vector, write_index
-from sv.daily.sources import Source
+from sv import cli
 from sv.frontend.resample import resample
 from sv.io.audio import read_audio, wav_bytes
-from sv.models.distances import unit_length
 
-MILLION = 1_000_000
+SPEAKERS = 6
 
-
-def cpu_seconds(work):
-    times = []
-    for _ in range(5):
-        start = time.process_time()
-        work()
-        times.append(time.process_time() - start)
-    return statistics.median(times)
-
-
-def split(corpus):
-    """The queries of each speaker, and the recordings to index."""
-    queries, archive = {}, []
-    for speaker in sorted(corpus.glob("dev-clean/*/")):
-        chapters = [sorted(c.glob("*.flac")) for c in sorted(speaker.glob("*/"), key=lambda c: int(c.name))]
-        if len(chapters) > 1:
-            queries[speaker.name] = chapters.pop(0)
-        archive += [file for chapter in chapters for file in chapter]
-    return queries, archive
-
-
-def precision(system, folder, queries, archive):
+# These two programs run in both checkouts.
+ENROL_IN_TURN = """import sys, time
+from sv import daily
+system, store, files = daily.System(sys.argv[1]), daily.Store(sys.argv[2]), sys.argv[3:]
+for first in range(0, len(files), 5):
     start = time.process_time()
-    unusable = daily.build_index(system, folder, archive)
-    print(f"indexed {len(archive) - len(unusable)} of {len(archive)} recordings in {time.process_time() - start:.0f} s")
-    for title, count, rescore in ("every query", None, 0), ("one query a speaker", 1, 0), ("the same, rescored", 1, 50):
-        settings = daily.SearchSettings(top=10, rescore=rescore, min_speech=0)
-        right = np.array(
-            [
-                [Path(hit.key).parts[-3] == speaker for hit in daily.search(system, daily.Index(folder), f, settings)]
-                for speaker, files in queries.items()
-                for f in files[:count]
-            ]
-        )
-        figures = ", ".join(f"{100 * right[:, :top].mean():.1f} % at {top}" for top in (1, 5, 10))
-        print(f"{title} ({len(right)}): precision {figures}")
+    daily.enroll(system, store, f"speaker {first // 5}", files[first : first + 5])
+    print(time.process_time() - start)"""
+MIX_SPEAKERS = """import random, sys
+from sv import daily
+system, real, large = daily.System(sys.argv[1]), daily.Store(sys.argv[2]), daily.Store(sys.argv[3])
+speakers = real.speakers()
+with real.transaction(system) as stored:
+    sources = [(s.gender, stored.model(s.name), min(dict(stored.recordings(s.name)).items())) for s in speakers]
+random.seed(0)
+with large.transaction(system, write=True, create=True) as stored:
+    for number in range(int(sys.argv[4])):
+        (gender, first, (key, (seconds, vectors))), (_, second, _) = random.sample(sources, 2)
+        share = random.random()
+        model = [share * a + (1 - share) * b for a, b in zip(first, second)]
+        stored.put(f"speaker {number}", gender, model, {key: (seconds, [rows[:1] for rows in vectors])})"""
 
 
-def million(system_dir, system, folder, query):
-    dim, random = (
-        len(search_vector(system, system.listen(query, daily.AudioSettings()))),
-        np.random.default_rng(0),
-    )
-    vectors = (row for _ in range(1000) for row in unit_length(random.standard_normal((MILLION // 1000, dim), "f")))
-    write_index(
-        system, folder, ((Source(f"call-{n}", f"/archive/call-{n}.wav", "", -1), v) for n, v in enumerate(vectors))
-    )
-    ours = cpu_seconds(lambda: daily.search(system, daily.Index(folder), query))
-    peer = cpu_seconds(lambda: (np.fromfile(folder / "vectors.f32", "f").reshape(-1, dim) @ np.ones(dim, "f")).argmax())
-    print(f"a million vectors of {dim}: {ours:.2f} s after start-up, {ours / peer:.1f} x NumPy's load and product")
-    print("search_recordings.py: {:.2f} s, {:.0f} MB".format(*cost("search_recordings.py", system_dir, folder, query)))
+class Side(NamedTuple):
+    checkout: Path
+    system: Path
+    stores: Path
+
+    def command(self, *words):
+        """Status 1 is an answer of the tools that decide."""
+        line = f"cd {shlex.quote(str(self.stores))}; . {shlex.quote(str(self.checkout / 'path.sh'))}; "
+        return line + shlex.join(map(str, words)) + " || test $? = 1" * words[0].startswith(("verify", "identify"))
+
+    def tool(self, name, *arguments):
+        return self.command(name, self.system, *arguments)
+
+    def python(self, program, *arguments):
+        command = self.command("python3", "-c", program, self.system, *arguments)
+        return subprocess.check_output(["bash", "-ec", command], env=os.environ | ONE_THREAD | CACHED_BYTECODE)
+
+    def megabytes(self):
+        return sum(file.stat().st_size for file in self.system.rglob("*") if file.is_file()) / 2**20
 
 
-def verification(system_dir, scratch, files, samples):
-    arguments = system_dir, scratch / "store", "name"
-    seconds, memory = cost("enroll_speaker.py", "--replace", *arguments, *files)
-    print(f"enroll_speaker.py, {len(files)} files: {seconds:.1f} s, {memory:.0f} MB")
-    peer, _ = cost(sys.executable, "-c", "import numba")
-    for rate in 8000, 16000, 44100:
-        (scratch / "test.wav").write_bytes(wav_bytes(resample(samples, 8000, rate), rate))
-        seconds, memory = cost("verify_speaker.py", *arguments, scratch / "test.wav")
-        print(f"verify_speaker.py, {rate} Hz: {seconds:.2f} s, {memory:.0f} MB, {seconds / peer:.1f} x importing numba")
+def report(job, ours, peer=None):
+    def cell(cost):
+        return f"{cost.seconds:.2f} s" + f", {cost.megabytes:.0f} MB" * bool(cost.megabytes)
+
+    print(f"| {job} | {cell(ours)} | " + (f"{cell(peer)} | {peer.seconds / ours.seconds:.1f}x |" if peer else "| |"))
 
 
-def main(system_dir: str, corpus: str) -> None:
-    system, (queries, archive) = daily.System(system_dir), split(Path(corpus))
-    files = next(iter(queries.values()))
-    samples = np.concatenate([resample(*read_audio(file), 8000) for file in files])[:80_000]
-    with tempfile.TemporaryDirectory() as name:
-        scratch = Path(name)
-        (scratch / "query.wav").write_bytes(wav_bytes(samples, 8000))
-        verification(system_dir, scratch, files, samples)
-        million(system_dir, system, scratch / "million", scratch / "query.wav")
-        precision(system, scratch / "index", queries, archive)
+def compare(job, sides, runs, *words):
+    report(job, *side_by_side(*(side.tool(*words) for side in sides), runs))
+
+
+def main(system: str, corpus: str, peer_checkout: str, peer_system: str) -> None:
+    speakers = sorted(Path(corpus).absolute().glob("dev-clean/*/"))[:SPEAKERS]
+    files = [sorted(speaker.glob("*/*.flac")) for speaker in speakers]
+    samples = np.concatenate([resample(*read_audio(file), 8000) for file in files[0][5:10]])[:80_000]
+    with tempfile.TemporaryDirectory() as scratch, tempfile.TemporaryDirectory() as peer_scratch:
+        ours = Side(Path(__file__).resolve().parents[2], Path(system).absolute(), Path(scratch))
+        sides = ours, Side(Path(peer_checkout).absolute(), Path(peer_system).absolute(), Path(peer_scratch))
+        (test := Path(scratch, "test.wav")).write_bytes(wav_bytes(samples, 8000))
+        print("| Job | Ours | Peer | Ratio |\n|---|---|---|---|")
+        size, peer_size = (side.megabytes() for side in sides)
+        print(f"| A stored system | {size:.0f} MB | {peer_size:.0f} MB | {peer_size / size:.2f}x |")
+
+        enrolment = [file for own in files for file in own[:5]]
+        times = [list(map(float, side.python(ENROL_IN_TURN, "real", *enrolment).split())) for side in sides]
+        compare("Enrol five files", sides, 3, "enroll_speaker.py", "--replace", "one", "speaker 0", *files[0][:5])
+        report("Each further speaker in one process", *(Cost(statistics.median(own[1:]), 0) for own in times))
+        compare(f"Verify 10 s, {SPEAKERS} enrolled", sides, 7, "verify_speaker.py", "real", "speaker 0", test)
+
+        for side in sides:
+            side.python(MIX_SPEAKERS, "real", "large", 1000)
+        compare("Identify among 1,000", sides, 3, "identify_speaker.py", "large", test)
+        ours.python(MIX_SPEAKERS, "real", "largest", 10_000)
+        identify = ours.tool("identify_speaker.py", "largest", test)
+        report("Identify among 10,000 who enrolled with another system, the first time", once(identify))
+        report("Identify among 10,000", median([once(identify) for _ in range(3)]))
+        report("Verify among them", once(ours.tool("verify_speaker.py", "largest", "speaker 0", test)))
+        report("Enrol one more", once(ours.tool("enroll_speaker.py", "largest", "new", *files[0][:5])))
+        report("List them", once(ours.command("list_speakers.py", "largest")))
+        report("Remove one", once(ours.command("remove_speaker.py", "largest", "new")))
 
 
 if __name__ == "__main__":
