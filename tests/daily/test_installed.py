@@ -24,6 +24,14 @@ pytestmark = pytest.mark.slow
 TOOLS = sorted(path.name for path in ROOT.glob("sv/bin/*.py"))
 BARE = {"PATH": os.defpath}
 FOR_PIP = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
+# Runs each installed script in one process, so that the libraries are imported once.
+HELP_OF_EACH = """import runpy, sys
+for script in sys.argv[1:]:
+    sys.argv = [script, "--help"]
+    try:
+        runpy.run_path(script, run_name="__main__")
+    except SystemExit as end:
+        assert end.code == 0, script"""
 
 
 @pytest.fixture(scope="module")
@@ -75,9 +83,12 @@ def test_a_git_url_installs_the_same_and_every_tool_runs(source, tools, tmp_path
     ours, theirs = (contents(next(bin.parent.glob("lib/*/site-packages/sv"))) for bin in (tools, from_git))
     assert ours == theirs
     assert sorted(path.name for path in tools.glob("*.py")) == TOOLS
-    for name in TOOLS:
-        result = attempt(from_git / name, "--help", env=BARE)
-        assert result.returncode == 0 and f"Usage: {name}" in result.stderr, result.stderr
+    result = attempt(
+        from_git / "python", "-c", HELP_OF_EACH, *(from_git / name for name in TOOLS), env=BARE, cwd=tmp_path
+    )
+    assert result.returncode == 0 and not [name for name in TOOLS if f"Usage: {name}" not in result.stderr], (
+        result.stderr
+    )
 
 
 def assert_scores_of_the_recipe(work, test_set, enroll_set, file_of, models):
