@@ -23,6 +23,7 @@ from sv.settings import setting
 from sv.system.backends.base import Backend, Labelled
 from sv.system.files import hash_files, seal
 from sv.system.folds import make_folds, sessions_by_speaker
+from sv.system.packing import pack_backend
 from sv.system.part import Part, calibration_inputs
 from sv.system.scorer import Cohort
 from sv.system.speech import AudioSettings
@@ -127,6 +128,7 @@ def _write_part(part: Part, local: LocalSpeech, settings: AdaptSettings, is_labe
         backend, cohort = each.adapted(utt2spk)
         write_parameters(backend, out / each.stream.folder)
         write_local_cohort(cohort, out / each.stream.folder)
+        pack_backend(each.stream, out)
     if is_labelled:
         for name, calibration in _calibrations(part, streams, local, settings.enroll_sessions).items():
             write_calibration(out / "calibration" / f"{name}.json", calibration)

@@ -44,7 +44,7 @@ class TiledKernel:
 
     def among(self, rows: IntArray) -> FloatArray:
         """The square matrix of some ascending rows."""
-        products, found = np.empty((len(rows), len(rows))), list(self._by_run(rows))
+        products, found = np.empty((len(rows), len(rows)), np.float32), list(self._by_run(rows))
         for count, (i, down, left) in enumerate(found, 1):
             for j, across, right in found[:count]:
                 tile = self.tiles[i][j]

@@ -13,6 +13,7 @@ from sv.arrays import BoolArray, FloatArray, IntArray
 from sv.errors import InputError
 from sv.models.kernel import Kernel, KernelOnDemand, TiledKernel, runs
 from sv.models.nap import rows_by_label
+from sv.models.smo import solve_dual
 from sv.settings import Settings, setting
 
 MAX_VECTORS = 60_000  # Their kernel matrix takes 14 GB.
@@ -65,9 +66,6 @@ def _solve(kernel: Kernel, positives: IntArray, negatives: BoolArray, c: float) 
     The solver sees only the negatives nearest the target. Any other that falls inside the margin is added, until
     none does, so the result is the solution of the whole problem.
     """
-    import sklearn
-    from sklearn.svm import SVC
-
     waiting = np.flatnonzero(negatives)
     nearness = kernel.weighted_sum(positives, np.ones(len(positives)), len(negatives))[waiting]
     chosen, count = positives, _FIRST_NEGATIVES + _NEGATIVES_PER_POSITIVE * len(positives)
@@ -76,10 +74,8 @@ def _solve(kernel: Kernel, positives: IntArray, negatives: BoolArray, c: float) 
         chosen, waiting = np.sort(np.concatenate([chosen, waiting[nearest]])), np.delete(waiting, nearest)
         labels = np.zeros(len(chosen), bool)
         labels[chosen.searchsorted(positives)] = True
-        with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-            svm = SVC(C=c, kernel="precomputed", tol=_TOLERANCE, shrinking=False).fit(kernel.among(chosen), labels)
-        order = svm.support_.argsort()
-        solution = _Solution(chosen[svm.support_[order]], svm.dual_coef_[0, order], float(svm.intercept_[0]))
+        signed, bias = solve_dual(kernel.among(chosen), labels, c, _TOLERANCE)
+        solution = _Solution(chosen[signed != 0], signed[signed != 0], bias)
         nearness = kernel.weighted_sum(solution.support, solution.multipliers, len(negatives))[waiting] + solution.bias
         inside = int((nearness > -1 + _TOLERANCE).sum())
         if not inside:
