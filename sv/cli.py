@@ -1,40 +1,27 @@
-"""What every tool shares: options, usage, logging, threads and exit codes.
+"""What every tool shares: options, usage, and the checks of its outputs.
 
 A tool is its usage text (the module docstring) and a `main`, which it hands to `run`. The positional
 parameters of `main` are the tool's arguments. Each keyword-only parameter is annotated with a `Settings`
 class, whose fields become options. An output is annotated with a type from `sv.io.overwrite`.
 """
 
-import gc
 import inspect
 import io
 import logging
-import os
 import shlex
-import signal
 import sys
-import traceback
 from collections.abc import Callable
 from dataclasses import dataclass, fields
 from typing import NoReturn, get_args
 
-from sv import __version__
-from sv.errors import InputError
 from sv.io.overwrite import Output, check_outputs, sign_outputs
 from sv.io.streams import NamedWriter
 from sv.options import describe_options, fields_of, names_a_file, parse_command_line
+from sv.process import exit_after, limit_threads, program_name
 from sv.settings import Settings, setting
 
 Main = Callable[..., int | None]
 log = logging.getLogger("sv")
-
-# The BLAS starts a busy thread on every core as it loads, which is before a tool's options are read. So a tool that
-# imports this module first has it start with one. `exit_after` gives the programs that we start the user's values back.
-_THREAD_VARIABLES = "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"
-_users_threads = {name: os.environ[name] for name in _THREAD_VARIABLES if name in os.environ}
-_starts_with_one_thread = "numpy" not in sys.modules
-if _starts_with_one_thread:
-    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, "1"))
 
 
 @dataclass(frozen=True)
@@ -59,35 +46,6 @@ def standard_usage() -> str:
     """The options that every tool takes."""
     config = f"  --{'config':<24} File of --name=value lines; may be repeated, and the command line wins"
     return f"Standard options:\n{config}\n{describe_options(fields_of([StandardOptions]))}"
-
-
-def program_name() -> str:
-    return os.path.basename(sys.argv[0])
-
-
-def _start_logging() -> None:
-    logging.addLevelName(logging.INFO, "LOG")
-    logging.addLevelName(logging.DEBUG, "VLOG[1]")
-    shape = f"%(levelname)s ({program_name()}[{__version__}]:%(funcName)s():%(filename)s:%(lineno)d) %(message)s"
-    logging.basicConfig(format=shape)
-
-
-def _limit_threads(count: int) -> None:
-    """Hold the BLAS to `count` threads, whether it is loaded already or later."""
-    os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(count)))
-    if "numpy" in sys.modules and (count > 1 or not _starts_with_one_thread):
-        from threadpoolctl import threadpool_limits
-
-        threadpool_limits(count)
-
-
-def _report(error: BaseException, message: str) -> None:
-    """Log one line, under the name of the place that raised the error."""
-    origin = traceback.extract_tb(error.__traceback__)[-1]
-    line = "".join(c if c.isprintable() else repr(c)[1:-1] for c in message)
-    log.handle(
-        log.makeRecord(log.name, logging.ERROR, origin.filename, origin.lineno or 0, line, (), None, origin.name)
-    )
 
 
 def _files(call: inspect.BoundArguments) -> tuple[list[tuple[str, Output]], list[str]]:
@@ -121,7 +79,7 @@ def _call(main: Main, echo: bool, error_status: int | None) -> int:
     if standard.print_args:
         sys.stderr.write(shlex.join([program, *words]) + "\n")  # In one piece, since piped tools share stderr.
     log.setLevel(logging.INFO - 10 * max(-1, min(1, standard.verbose)))
-    _limit_threads(standard.num_threads)
+    limit_threads(standard.num_threads)
     bytes(30 << 20)  # After freeing this much, glibc keeps freed memory, which saves page faults on each utterance.
     # Buffered whatever PYTHONUNBUFFERED says: without a buffer, a write that is cut short passes for a whole one.
     stdout = io.BufferedWriter(NamedWriter(sys.stdout.fileno(), "w", "standard output"))
@@ -132,41 +90,6 @@ def _call(main: Main, echo: bool, error_status: int | None) -> int:
     sign_outputs(outputs, program)
     sys.stdout.flush()
     return status or 0
-
-
-def _discard_stdout() -> None:
-    """Keep the interpreter from failing again when it flushes at exit."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-
-
-def exit_after(work: Callable[[], int], *, error_status: int | None = None) -> NoReturn:
-    """Exit with the status that `work` returns, or after one line about its error. Signals unwind it."""
-    _start_logging()
-    for name in _THREAD_VARIABLES:
-        os.environ.pop(name, None)
-    os.environ.update(_users_threads)
-    gc.freeze()  # The modules live until the end, so neither a collection nor the exit need look through them.
-    for number in signal.SIGTERM, signal.SIGHUP:
-        if signal.getsignal(number) != signal.SIG_IGN:  # As it is under nohup.
-            signal.signal(number, lambda number, _: sys.exit(128 + number))  # Unwinds, so partial files go.
-    try:
-        sys.exit(work())
-    except BrokenPipeError:
-        _discard_stdout()
-        sys.exit(error_status or 128 + signal.SIGPIPE)
-    except KeyboardInterrupt:
-        signal.signal(signal.SIGINT, signal.SIG_DFL)
-        signal.raise_signal(signal.SIGINT)  # Dying of the signal is what tells a calling shell to stop too.
-    except InputError as error:
-        _report(error, str(error))
-    except OSError as error:
-        _report(error, f"{error.filename}: {error.strerror}" if error.filename else str(error))
-    except MemoryError as error:
-        _report(error, f"out of memory. {error}")
-    except Exception:
-        traceback.print_exc()
-    _discard_stdout()
-    sys.exit(error_status or 255)
 
 
 def run(main: Main, *, echo: bool = True, error_status: int | None = None) -> NoReturn:

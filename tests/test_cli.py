@@ -134,6 +134,6 @@ def test_matrix_products_use_one_thread_unless_told_otherwise(first, option, thr
 
 
 def test_a_launcher_passes_on_the_users_own_thread_settings():
-    script = "from sv import cli; import os; cli.exit_after(lambda: os.system('env | grep _NUM_THREADS'))"
+    script = "from sv import process; import os; process.exit_after(lambda: os.system('env | grep _NUM_THREADS'))"
     env = {name: value for name, value in os.environ.items() if not name.endswith("_NUM_THREADS")}
     assert run(sys.executable, "-c", script, env=env | {"OMP_NUM_THREADS": "3"}) == "OMP_NUM_THREADS=3\n"

@@ -4,9 +4,9 @@
 import sys
 from pathlib import Path
 
-from sv import cli
+from sv import process
 from sv.recipe.supervisor import supervise
 
 if __name__ == "__main__":
     del sys.argv[0]  # Messages carry the recipe's name.
-    cli.exit_after(lambda: supervise(Path(sys.argv[0]), sys.argv[1:]), error_status=1)
+    process.exit_after(lambda: supervise(Path(sys.argv[0]), sys.argv[1:]), error_status=1)

@@ -61,6 +61,3 @@ class NoisyCopier:
             return copy
 
         return of_kind
-
-    def copy(self, samples: FloatArray, kind: str) -> FloatArray:
-        return self.copies(samples)(kind)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from typing import NoReturn
 
-from sv import cli
+from sv import process
 from sv.errors import examples
 from sv.launch.batch import Batch, parse_batch
 from sv.launch.logs import exit_code, last_lines
@@ -27,7 +27,7 @@ def _kept_outcomes(batch: Batch) -> dict[int, str]:
 
 
 def _report(batch: Batch, failures: dict[int, str]) -> None:
-    program, first = cli.program_name(), batch.log(min(failures))
+    program, first = process.program_name(), batch.log(min(failures))
     if len(batch.numbers) == 1:
         summary = f"job failed ({failures[min(failures)]}), log is in {first}"
     else:
@@ -62,4 +62,4 @@ def _launch(backend: Backend, usage: str) -> int:
 
 
 def launch(backend: Backend, usage: str | None) -> NoReturn:
-    cli.exit_after(lambda: _launch(backend, str(usage)), error_status=1)
+    process.exit_after(lambda: _launch(backend, str(usage)), error_status=1)

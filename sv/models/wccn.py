@@ -51,12 +51,12 @@ class Wccn:
             means += [half if len(half) else rows for half in (rows[~is_copy[rows]], rows[is_copy[rows]])]
         for block in _blocks(vectors):
             block -= self.mean
-            block /= self._lengths(block)[:, None]
+            block /= self.lengths(block)[:, None]
         shrunk = self._shrunk(np.array([vectors[rows].mean(axis=0) for rows in means]))
         shrunk /= np.linalg.norm(shrunk, axis=1, keepdims=True).clip(min=1e-20)
         return self._shrunk(shrunk).reshape(len(means) // 2, -1)
 
-    def _lengths(self, centred: FloatArray) -> FloatArray:
+    def lengths(self, centred: FloatArray) -> FloatArray:
         """Those that the vectors would have once shrunk."""
         lost = np.square(centred @ self.nuisance.T) @ (2 - np.square(self.nuisance).sum(axis=1))
         return np.asarray(np.sqrt((np.vecdot(centred, centred) - lost).clip(min=1e-20)))
@@ -64,7 +64,7 @@ class Wccn:
     def score(self, models: FloatArray, tests: FloatArray) -> FloatArray:
         """(models, tests): the cosine with the nearer half of each model."""
         halves, centred = models.reshape(2 * len(models), -1), (block - self.mean for block in _blocks(tests))
-        cosines = np.hstack([halves @ block.T / self._lengths(block) for block in centred])
+        cosines = np.hstack([halves @ block.T / self.lengths(block) for block in centred])
         return np.asarray(np.maximum(cosines[::2], cosines[1::2]))
 
 

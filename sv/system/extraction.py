@@ -132,9 +132,10 @@ def _speech(system: System, data: Path, jobs: JobSettings, skips: Skips) -> Iter
     """The original's id, its own id and the speech of each usable utterance, and in an enrolment of each copy."""
     for utt, speech in _with_imports(system, data, jobs, skips):
         yield utt, utt, speech
+        copy = system.noisy_copies(speech)
         for kind in system.copy_kinds if data.name == ENROLL else ():
             try:
-                yield utt, f"{utt}-{kind}", system.noisy_copy(speech, kind)
+                yield utt, f"{utt}-{kind}", copy(kind)
             except UnusableError as error:
                 skips.add(f"{utt}-{kind}", error)
 

@@ -1,9 +1,9 @@
 """A trained system, and the way from audio to the speech that its extractors take."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from sv.arrays import FloatArray
@@ -147,15 +147,17 @@ class System(TrainedModels):
         band = self.description.band
         return NoisyCopier(read_noises(f"ark:{self.files.path(NOISES)}", band), band)
 
-    def noisy_copy(self, speech: Speech, kind: str) -> Speech:
-        return self.analyse(self._copier.copy(speech.samples, kind), speech.rate, 0)
+    def noisy_copies(self, speech: Speech) -> Callable[[str], Speech]:
+        """What makes a recording's copy of each kind. The recording is studied once, for the first of them."""
+        studied = cache(lambda: self._copier.copies(speech.samples))
+        return lambda kind: self.analyse(studied()(kind), speech.rate, 0)
 
     def for_enrolment(self, speech: Speech) -> list[Speech]:
         """A recording and its noisy copies. As in the recipe, an unusable copy is named and left out."""
-        utterances = [speech]
+        utterances, copy = [speech], self.noisy_copies(speech)
         for kind in self.copy_kinds:
             try:
-                utterances.append(self.noisy_copy(speech, kind))
+                utterances.append(copy(kind))
             except UnusableError as error:
                 log.warning(
                     "Leaving out the %s copy of a recording with %g s of speech: %s", kind, speech.seconds, error

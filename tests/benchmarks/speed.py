@@ -1,12 +1,13 @@
 #!/usr/bin/env python3
-"""Measure speed against Kaldi's programs, which must be on PATH, and how time and memory scale.
+"""Measure speed against Kaldi's programs and sox, which must be on PATH, and how time and memory scale.
 
-The speech is the background of egs/librispeech, as 8 kHz WAV. All parts together take about 15 minutes. Stages 5 to 8
-at SRE12's size have a program of their own, sre12_size.py.
+The speech is the background of egs/librispeech, as 8 kHz WAV. All parts together take about 20 minutes. The part
+shortened_mu_law needs `pip install desphere`. daily.py, recipes.py and sre12_size.py measure the rest.
 
 Usage: speed.py <LibriSpeech-dir> [<part>...]
  e.g.: tests/benchmarks/speed.py /corpora/LibriSpeech front_end metrics
-Parts: front_end ubm_statistics anchor_vectors metrics start_up small_ivectors large_ivectors growth
+Parts: front_end ubm_statistics anchor_vectors metrics start_up small_ivectors large_ivectors feature_tools
+       vector_tools resampling opus shortened_mu_law growth
 """
 
 import os
@@ -14,8 +15,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+import audio
 import peers
 import scale
+import tools
 
 from sv import cli
 from sv.errors import InputError
@@ -25,7 +28,8 @@ from sv.io.lists.datadir import DataDir
 ROOT = Path(__file__).resolve().parents[2]
 RUNS = 5
 PARTS = peers.front_end, peers.ubm_statistics, peers.anchor_vectors, peers.metrics, peers.start_up
-PARTS += peers.small_ivectors, peers.large_ivectors, scale.growth
+PARTS += peers.small_ivectors, peers.large_ivectors, tools.feature_tools, tools.vector_tools
+PARTS += audio.resampling, audio.opus, audio.shortened_mu_law, scale.growth
 
 
 def write_speech(corpus):

@@ -40,7 +40,7 @@ class WccnCosine(Backend):
 
     def measure(self, blocks: Iterable[FloatArray]) -> FloatArray:
         """The length of each test once it is shrunk."""
-        return np.concatenate([self._wccn._lengths(block - self._wccn.mean) for block in blocks])
+        return np.concatenate([self._wccn.lengths(block - self._wccn.mean) for block in blocks])
 
     def score_measured(self, model: FloatArray, tests: FloatArray, measures: FloatArray) -> FloatArray:
         clean, noisy = (tests @ half - self._wccn.mean @ half for half in np.split(model, 2))
