@@ -40,7 +40,7 @@ from sv.recipe.results import (
 from sv.recipe.sets import read_parts
 from sv.settings import Settings, setting
 
-LIBRARIES = "numpy", "scipy", "scikit-learn", "numba", "kaldiio", "soundfile", "matplotlib"
+LIBRARIES = "numpy", "scipy", "numba", "kaldiio", "soundfile", "soxr", "matplotlib"
 
 
 @dataclass(frozen=True)
