@@ -26,7 +26,7 @@ log = logging.getLogger("sv")
 
 @dataclass(frozen=True)
 class StandardOptions(Settings):
-    num_threads: int = setting(1, "Threads for matrix products", minimum=1, maximum=1024)
+    num_threads: int = setting(1, "Threads for matrix products, at most one for each CPU", minimum=1, maximum=1024)
     print_args: bool = setting(True, "Echo the command line to stderr")
     verbose: int = setting(0, "Above 0, log more; below 0, log only warnings and errors")
 

@@ -34,8 +34,13 @@ def _start_logging() -> None:
     logging.basicConfig(format=shape)
 
 
+def cpu_count() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
 def limit_threads(count: int) -> None:
     """Hold the BLAS to `count` threads, whether it is loaded already or later."""
+    count = min(count, cpu_count())  # Threads that share a CPU spin while they wait for one another.
     os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(count)))
     if "numpy" in sys.modules and (count > 1 or not _starts_with_one_thread):
         from threadpoolctl import threadpool_limits

@@ -123,14 +123,15 @@ def test_signal_ends_a_tool_quietly_and_removes_its_partial_files(number):
     assert sorted(os.listdir()) == ["in.ark", "sent"]
 
 
-@pytest.mark.parametrize(("option", "threads"), [([], 1), (["--num-threads=2"], 2)])
+@pytest.mark.parametrize(("option", "threads"), [([], 1), (["--num-threads=2"], 2), (["--num-threads=1024"], 8)])
 @pytest.mark.parametrize("first", ["import numpy", "from sv import cli"])
-def test_matrix_products_use_one_thread_unless_told_otherwise(first, option, threads):
+def test_matrix_products_use_one_thread_unless_told_otherwise_and_no_more_than_the_cpus(first, option, threads):
+    cpus = sorted(os.sched_getaffinity(0))[:8]
     Path("tool.py").write_text(
-        f"{first}\nimport numpy, threadpoolctl\nfrom sv import cli\n"
+        f"import os\nos.sched_setaffinity(0, {cpus})\n{first}\nimport numpy, threadpoolctl\nfrom sv import cli\n"
         "cli.run(lambda: print(threadpoolctl.threadpool_info()[0]['num_threads']))\n"
     )
-    assert int(run(sys.executable, "tool.py", *option)) == threads
+    assert int(run(sys.executable, "tool.py", *option)) == min(threads, len(cpus))
 
 
 def test_a_launcher_passes_on_the_users_own_thread_settings():

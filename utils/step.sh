@@ -27,13 +27,13 @@ launch_threaded() {
 # threads. JOB is the job's number.
 launch_planned() {
   local threads=$((nj > 1 ? 1 : requested_nj < 4 ? requested_nj : 4)) options=() given=0
-  [[ $1 != *.JOB.log ]] || options+=(JOB=1:"$nj")
   if [[ $cmd =~ .*--mem[=\ ]+([0-9]+)([GgTt]?) ]]; then  # Slurm takes a bare number as megabytes.
     given=$((10#${BASH_REMATCH[1]}))
     case ${BASH_REMATCH[2]} in [Tt]) given=$((given * 1024)) ;; '') given=$((given / 1024)) ;; esac
   fi
   options+=(--num-threads "$threads")
   ((gigabytes <= given)) || options+=(--mem "${gigabytes}G")
+  [[ $1 != *.JOB.log ]] || options+=(JOB=1:"$nj")
   launch "${options[@]}" "$1" "$2" --num-threads="$threads" "${@:3}"
 }
 

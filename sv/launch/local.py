@@ -1,24 +1,20 @@
 """Jobs on this machine."""
 
-import os
 import subprocess
 import time
 from collections.abc import Generator, Sequence
 
 from sv.launch.batch import Batch
 from sv.launch.guard import process_group
+from sv.process import cpu_count
 
 _POLL_SECONDS = 0.02
 _SECONDS_TO_CLEAN_UP = 3
 
 
-def _cpu_count() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
 def run_locally(batch: Batch, jobs: Sequence[int]) -> Generator[dict[int, str], None, None]:
     """Run jobs in one process group, so that one signal reaches all that they start."""
-    limit = int(batch.options.get("max_jobs_run", _cpu_count()))
+    limit = int(batch.options.get("max_jobs_run", cpu_count()))
     waiting = list(reversed(jobs))
     running: dict[int, subprocess.Popen[bytes]] = {}
     with process_group(_SECONDS_TO_CLEAN_UP) as start:

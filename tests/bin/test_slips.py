@@ -169,8 +169,12 @@ def test_every_output_in_a_usage_text_is_guarded():
     for tool in (ROOT / "sv/bin").glob("[!_]*.py"):
         module = importlib.import_module(f"sv.bin.{tool.stem}")
         synopsis = re.search(r"Usage:(.*?)e\.g\.", module.__doc__, re.DOTALL)[1]
-        # Data directories are backed up, a plot is told by its extension, and a back end names its own files.
-        exempt = {"data-out", "plot-out", "backend-dir-out"}
+        # Data directories are backed up, a plot is told by its extension, and a tool names the files in its folder.
+        exempt = {
+            "data-out",
+            "plot-out",
+            *(f"{kind}-dir-out" for kind in ("backend", "calibration", "kernel", "scores")),
+        }
         outputs = set(re.findall(r"<([\w-]*(?:-out|wspecifier))>", synopsis)) - exempt
         marks = [mark for p in inspect.signature(module.main).parameters.values() for mark in get_args(p.annotation)]
         assert sum(isinstance(mark, Output) for mark in marks) == len(outputs), tool.name

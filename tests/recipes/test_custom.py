@@ -141,7 +141,7 @@ def test_a_folds_trials_cross_sessions_and_nothing_is_trained_on_its_tests(done)
 def test_stage_7_gets_every_number_from_a_public_tool(done):
     logs = [*done.work.glob("exp/calibration/log/*.log"), *done.work.glob("exp/log/score.*.log")]
     programs = {word for log in logs for word in log.read_text().splitlines()[0].split() if word.endswith(".py")}
-    assert programs == {"steps/internal/make_folds.py", "score_fold.py", "train_calibration.py", "score_trials.py"}
+    assert programs == {"steps/internal/make_folds.py", "score_folds.py", "train_calibrations.py", "score_sets.py"}
 
 
 def test_the_system_gives_every_score_of_the_recipe_from_the_audio(done, here):
