@@ -29,7 +29,7 @@ class AdaptedModels:
         self._top_c = settings.top_c if settings.top_c < ubm.size else 0
         # A Gaussian's log density under a model, less that under the UBM, is linear in (1, x).
         self._count = len(means)
-        self._shifts = aligned((ubm.size, padded(1 + ubm.dim), padded(len(means))), 0)
+        self._shifts = aligned((ubm.size, -(-(1 + ubm.dim) // 4) * 4, padded(len(means))), 0)
         for index, model in enumerate(means):
             slopes = (model - ubm.means) / ubm.variances
             self._shifts[:, 0, index] = -(slopes * ((model + ubm.means) / 2 - ubm.centre)).sum(axis=1)
@@ -47,11 +47,11 @@ class AdaptedModels:
             powers = self._ubm.expand(block)
             gaussians, ubm_scores = self._gaussians(self._ubm.scores(powers))
             pairs = np.argsort(gaussians.ravel(), kind="stable")
+            starts = gaussians.ravel()[pairs].searchsorted(np.arange(size + 1, dtype=np.int16))
+            rows, listed = pairs // gaussians.shape[1], ubm_scores.ravel()[pairs]
             tops, sums = aligned((len(block), count), -1e30), aligned((len(block), count), 0)
-            loops.mix(pairs, gaussians, ubm_scores, powers, shifts, aligned((count,), 0), tops, sums)
-            tops -= log_sum_exp(ubm_scores)[:, None]
-            tops += np.log(sums, out=sums)
-            total += tops.sum(axis=0, dtype=np.float64)
+            loops.mix(starts, rows, listed, powers, shifts, tops, sums, *aligned((4, count), 0))
+            loops.add_logs(tops, sums, log_sum_exp(ubm_scores), np.empty(count), total)
         return total[wanted] / len(frames)
 
     def characterise_pooled(self, utterances: Iterable[FloatArray]) -> FloatArray:

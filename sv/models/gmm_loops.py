@@ -7,6 +7,7 @@ from sv.compiled import compiled, helper
 
 f32, i32, u64 = np.float32, np.int32, np.uint64  # A bare constant would widen a loop to 64 bits, and halve its speed.
 _LAST = i32(2**31 - 1)
+_NEVER = f32(-1e30)  # A log density that adds nothing.
 
 
 @helper
@@ -118,39 +119,78 @@ def best_gaussians(scores: FloatArray, keys: IntArray, best: IntArray, best_scor
             best_scores[row, rank] = own[least & mask]
 
 
+@helper
+def _include(base: np.float32, added: FloatArray, top: FloatArray, total: FloatArray) -> None:
+    """Add each model's density `exp(base + added)` to its sum, which is kept as `exp(top) * total`."""
+    for m in range(len(added)):
+        score = base + added[m]
+        rise = score - top[m]
+        ratio = _exp(-abs(rise))
+        total[m] = total[m] * ratio + f32(1) if rise > 0 else total[m] + ratio
+        top[m] = max(top[m], score)
+        added[m] = 0
+
+
 @compiled
 def mix(
-    pairs: IntArray,
-    gaussians: IntArray,
+    starts: IntArray,
+    rows: IntArray,
     ubm_scores: FloatArray,
     powers: FloatArray,
     shifts: FloatArray,
-    scores: FloatArray,
     tops: FloatArray,
     sums: FloatArray,
+    first: FloatArray,
+    second: FloatArray,
+    third: FloatArray,
+    fourth: FloatArray,
 ) -> None:
     """Add up the densities of each frame's Gaussians under each model, as `exp(tops) * sums`, both (frames, models).
 
+    Four frames are scored at a time, as the arithmetic would otherwise wait for the shifts to be read.
+
     Args:
-        pairs: The places in `gaussians`, (frames, C), in an order that keeps each Gaussian's shifts in the cache.
-        ubm_scores: The UBM's log density at each of those places.
-        shifts: (Gaussians, a multiple of 16, models). A frame's first powers times these is what a model adds to that.
-        scores: Room for a score a model.
+        starts: Where each Gaussian's part of `rows` starts, and where the last ends.
+        rows: The frames that are scored on each Gaussian in turn.
+        ubm_scores: The UBM's log density for each of those.
+        shifts: (Gaussians, a multiple of 4, models). A frame's first powers times these is what a model adds to that.
+        first: With the next three, a zero for each model.
     """
-    for pair in pairs:
-        row, rank = divmod(u64(pair), u64(gaussians.shape[1]))
-        own, x, top, total = shifts[u64(gaussians[row, rank])], powers[row], tops[row], sums[row]
-        base = ubm_scores[row, rank]
-        for m in range(len(scores)):
-            scores[m] = base
-        for part in range(len(own) // 16):
-            for m in range(len(scores)):
-                score = scores[m]
-                for d in range(16):
-                    score += x[16 * part + d] * own[16 * part + d, m]
-                scores[m] = score
-        for m in range(len(scores)):
-            rise = scores[m] - top[m]
-            ratio = _exp(-abs(rise))
-            total[m] = total[m] * ratio + f32(1) if rise > 0 else total[m] + ratio
-            top[m] = max(top[m], scores[m])
+    for gaussian in range(len(shifts)):
+        own, last = shifts[gaussian], starts[gaussian + 1] - 1
+        for pair in range(starts[gaussian], last + 1, 4):
+            a, b = u64(rows[u64(pair)]), u64(rows[u64(min(pair + 1, last))])
+            c, d = u64(rows[u64(min(pair + 2, last))]), u64(rows[u64(min(pair + 3, last))])
+            for part in range(len(own) // 4):
+                for m in range(len(first)):
+                    p, q, r, s = first[m], second[m], third[m], fourth[m]
+                    for offset in range(4):
+                        k = 4 * part + offset
+                        p += powers[a, k] * own[k, m]
+                        q += powers[b, k] * own[k, m]
+                        r += powers[c, k] * own[k, m]
+                        s += powers[d, k] * own[k, m]
+                    first[m], second[m], third[m], fourth[m] = p, q, r, s
+            _include(ubm_scores[pair], first, tops[a], sums[a])
+            _include(ubm_scores[pair + 1] if pair + 1 <= last else _NEVER, second, tops[b], sums[b])
+            _include(ubm_scores[pair + 2] if pair + 2 <= last else _NEVER, third, tops[c], sums[c])
+            _include(ubm_scores[pair + 3] if pair + 3 <= last else _NEVER, fourth, tops[d], sums[d])
+
+
+@compiled
+def add_logs(tops: FloatArray, sums: FloatArray, base: FloatArray, products: FloatArray, totals: FloatArray) -> None:
+    """Add to each model's total the frames' `tops + log(sums) - base`, with one logarithm for many frames.
+
+    Args:
+        products: Room for a float64 a model. No sum exceeds the number of Gaussians, so 64 of them fit.
+    """
+    for start in range(0, len(tops), 64):
+        for m in range(len(totals)):
+            products[m] = 1
+        for row in range(start, min(start + 64, len(tops))):
+            top, total = tops[u64(row)], sums[u64(row)]
+            for m in range(len(totals)):
+                totals[m] += top[m] - base[u64(row)]
+                products[m] *= total[m]
+        for m in range(len(totals)):
+            totals[m] += np.log(products[m])
