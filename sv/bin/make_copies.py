@@ -56,7 +56,8 @@ def main(
 
     def study(_utt: str, samples: FloatArray, rate: int) -> Callable[[str], FloatArray]:
         if copier:
-            return copier.copies(to_band(samples, rate, band, rate >= TELEPHONE_RATE))
+            copies = copier.copies(to_band(samples, rate, band, rate >= TELEPHONE_RATE))
+            return lambda kind: copies(kind).samples
         return lambda _: resample(telephone_channel(to_band(samples, rate, TELEPHONE_RATE)), TELEPHONE_RATE, band)
 
     with ExitStack() as stack:

@@ -9,7 +9,7 @@ from sv.errors import InputError
 from sv.frontend.background import after_background
 from sv.frontend.mfcc import MfccSettings, compute_mfcc
 from sv.frontend.resample import resample
-from sv.frontend.speech import find_speech
+from sv.frontend.speech import SpeechStretches, find_speech
 from sv.frontend.subtraction import subtracted_power
 from sv.frontend.vad import VadSettings, frame_power, select_frames
 from sv.frontend.wiener import WIENER_RATE, wiener_filter
@@ -51,20 +51,26 @@ class FrontEnd:
     def shift_seconds(self) -> float:
         return self.mfcc.window_shift / self.mfcc.rate
 
-    def listen(self, samples: FloatArray, rate: int, select: bool = True) -> tuple[FloatArray, BoolArray]:
+    def listen(
+        self, samples: FloatArray, rate: int, select: bool = True, found: SpeechStretches | None = None
+    ) -> tuple[FloatArray, BoolArray]:
         """`extract`, or without `select` `analyse`, of audio at any rate."""
-        return (self.extract if select else self.analyse)(resample(samples, rate, self.mfcc.rate))
+        samples = resample(samples, rate, self.mfcc.rate)
+        return self.extract(samples, found if rate == self.mfcc.rate else None) if select else self.analyse(samples)
 
-    def extract(self, samples: FloatArray) -> tuple[FloatArray, BoolArray]:
+    def extract(self, samples: FloatArray, found: SpeechStretches | None = None) -> tuple[FloatArray, BoolArray]:
         """Static MFCCs of all frames, (frames, cepstra), and which of them hold speech: none, if too few do.
 
         Only the stretches of speech are analysed, at a standard level. Every other frame repeats the last frame of
         speech, or the first, so that no other sound reaches RASTA or a derivative.
+
+        Args:
+            found: What `find_speech` gives for the samples, if that is known.
         """
         rate, shift, count = self.mfcc.rate, self.mfcc.window_shift, self.mfcc.count_frames(len(samples))
         voiced = np.zeros(count, bool)
         # Stretches start where frames do, so the frames of the joined stretches are frames of the recording too.
-        speech = find_speech(samples, rate).on_grid(shift, len(samples))
+        speech = (found or find_speech(samples, rate)).on_grid(shift, len(samples))
         if speech.length < max(shift, self.mfcc.window_size):
             return compute_mfcc(samples, self.mfcc), voiced
         lead = round(_LEAD_SECONDS * rate / shift)

@@ -7,7 +7,7 @@ import numpy as np
 from sv.arrays import BoolArray, FloatArray
 from sv.frontend.fbank import FbankSettings, compute_fbank
 from sv.frontend.resample import resample
-from sv.frontend.speech import find_speech
+from sv.frontend.speech import SpeechStretches, find_speech
 from sv.frontend.vad import VadSettings
 
 _BLOCK_SECONDS = 120  # Longer audio is resampled and analysed in blocks, to bound the memory.
@@ -33,11 +33,13 @@ class NetworkInput:
     def shift_seconds(self) -> float:
         return self.fbank.window_shift / self.fbank.rate
 
-    def listen(self, samples: FloatArray, rate: int, select: bool = True) -> tuple[FloatArray, BoolArray]:
+    def listen(
+        self, samples: FloatArray, rate: int, select: bool = True, found: SpeechStretches | None = None
+    ) -> tuple[FloatArray, BoolArray]:
         """The features, (frames, mel bins), and which frames hold speech: all, for no others are kept."""
         fbank, heard = self.fbank, samples
         if self.speech_only and select:
-            heard = find_speech(samples, rate).cut(samples)
+            heard = (found or find_speech(samples, rate)).cut(samples)
             if len(heard) < VadSettings().vad_min_speech * rate:
                 return np.zeros((0, fbank.num_mel_bins), np.float32), np.zeros(0, bool)
         fbank = replace(fbank, dither=self.scale * _DITHER * (self.speech_only or rate < fbank.rate))

@@ -20,6 +20,7 @@ MANIFEST, RUN_DESCRIPTION = "system.json", "streams.json"
 NOISES, COHORT_SCORES, MEASURES = "noises.ark", "cohort_scores.mat", "znorm_measures.mat"
 _DERIVED = COHORT_SCORES, *packed_files(COHORT_SCORES.removesuffix(".mat")), MEASURES
 _SYSTEM, _RUN = ("sv-system", 3), ("sv-streams", 1)
+_MIN_SHARED_BYTES = 1 << 20
 
 
 def file_hash(path: Path) -> str:
@@ -34,6 +35,12 @@ def identity(settings: object, hashes: Mapping[str, str]) -> str:
     """Cohort scores and measures follow from the other files, and their last bits vary by processor: they stay out."""
     models = {name: value for name, value in hashes.items() if not name.endswith(_DERIVED)}
     return hashlib.sha256(json.dumps([settings, models], sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _firsts(hashes: Mapping[str, str]) -> dict[str, str]:
+    """For each file, the first in byte order that has its content."""
+    first = {hashes[name]: name for name in sorted(hashes, reverse=True)}
+    return {name: first[digest] for name, digest in hashes.items()}
 
 
 class Files:
@@ -100,10 +107,13 @@ class SealedFiles(Files):
         settings, self._hashes = document.get("settings", {}), document.get("files", {})
         if not isinstance(self._hashes, dict) or self.id != identity(settings, self._hashes):
             raise self._damaged(MANIFEST, "has been changed")
-        for name in self._hashes:
+        shared, firsts = document.get("shared", []), _firsts(self._hashes)
+        if not isinstance(shared, list):
+            raise self._damaged(MANIFEST, "has been changed")
+        self._stored_as = {name: firsts[name] if name in shared else name for name in self._hashes}
+        for name in self._stored_as.values():
             if not (self.folder / name).is_file():
                 raise self._damaged(name, "is missing")
-        self._stored_as: dict[str, str] = {name: name for name in self._hashes}
         self._checked = set[str]()
         if document["version"] == 1:
             settings, self._stored_as = version1.upgrade(self.id, settings, self._hashes)
@@ -142,6 +152,11 @@ def hash_files(folder: Path) -> dict[str, str]:
 
 
 def seal(folder: Path, description: Description, bindings: Mapping[str, str], hashes: Mapping[str, str]) -> None:
-    """Write the manifest that makes a folder a system."""
+    """Write the manifest that makes a folder a system. Of large files with equal content, only the first is kept."""
+    repeats = [name for name, first in _firsts(hashes).items() if name != first]
+    shared = [name for name in repeats if (folder / name).stat().st_size >= _MIN_SHARED_BYTES]
+    for name in shared:
+        (folder / name).unlink()
     settings = {"system": description.as_json(), "bindings": bindings}
-    write_json(folder / MANIFEST, *_SYSTEM, {"id": identity(settings, hashes), "settings": settings, "files": hashes})
+    content = {"id": identity(settings, hashes), "settings": settings, "files": hashes, "shared": shared}
+    write_json(folder / MANIFEST, *_SYSTEM, content)

@@ -6,6 +6,7 @@ from typing import Protocol
 
 from sv.arrays import BoolArray, FloatArray
 from sv.errors import NoSpeechError, UnusableError
+from sv.frontend.speech import SpeechStretches
 from sv.io.audio import TrackSettings
 from sv.settings import setting
 
@@ -29,8 +30,14 @@ class Listener(Protocol):
     @property
     def shift_seconds(self) -> float: ...
 
-    def listen(self, samples: FloatArray, rate: int, select: bool = True) -> tuple[FloatArray, BoolArray]:
-        """The features of audio at any rate, and which frames hold speech or, without `select`, any loud sound."""
+    def listen(
+        self, samples: FloatArray, rate: int, select: bool = True, found: SpeechStretches | None = None
+    ) -> tuple[FloatArray, BoolArray]:
+        """The features of audio at any rate, and which frames hold speech or, without `select`, any loud sound.
+
+        Args:
+            found: What `find_speech` gives for the samples, if that is known.
+        """
 
 
 @dataclass(frozen=True)
@@ -41,6 +48,7 @@ class Speech:
         features: For each of the system's front ends, the static features and which frames hold speech.
         seconds: How much of it is speech.
         imported: Its vector in each table that a stream imports. If all streams do, it has no samples.
+        stretches: Where the speech lies, if that was looked for.
     """
 
     samples: FloatArray
@@ -48,6 +56,7 @@ class Speech:
     features: Mapping[Listener, tuple[FloatArray, BoolArray]]
     seconds: float
     imported: Mapping[str, FloatArray] = field(default_factory=dict)
+    stretches: SpeechStretches | None = None
 
 
 def check_speech(seconds: float, min_speech: float) -> None:

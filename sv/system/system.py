@@ -10,6 +10,7 @@ from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
 from sv.frontend.augment import NOISE_KINDS, NoisyCopier
 from sv.frontend.band import to_band
+from sv.frontend.speech import SpeechStretches, find_speech
 from sv.io.audio import read_audio
 from sv.io.audio.lengths import check_limit, limited_to
 from sv.io.audio.wav_table import read_noises
@@ -111,9 +112,13 @@ class System(TrainedModels):
             check_limit(len(samples), rate)
         band = self.description.band
         samples = to_band(samples, rate, band, all(front_end.allow_upsample for front_end in self._front_ends))
-        features = {front_end: front_end.listen(samples, band, select) for front_end in self._front_ends}
+        return self._heard(samples, find_speech(samples, band) if select else None)
+
+    def _heard(self, samples: FloatArray, stretches: SpeechStretches | None) -> Speech:
+        band, select = self.description.band, stretches is not None
+        features = {front_end: front_end.listen(samples, band, select, stretches) for front_end in self._front_ends}
         seconds = [round(int(voiced.sum()) * each.shift_seconds, 6) for each, (_, voiced) in features.items()]
-        return Speech(samples, band, features, seconds[0] if all(seconds) else 0)
+        return Speech(samples, band, features, seconds[0] if all(seconds) else 0, stretches=stretches)
 
     def analyse(self, samples: FloatArray, rate: int, min_speech: float) -> Speech:
         """`hear` a recording of which nothing else is known, and refuse it if it has too little speech."""
@@ -149,8 +154,14 @@ class System(TrainedModels):
 
     def noisy_copies(self, speech: Speech) -> Callable[[str], Speech]:
         """What makes a recording's copy of each kind. The recording is studied once, for the first of them."""
-        studied = cache(lambda: self._copier.copies(speech.samples))
-        return lambda kind: self.analyse(studied()(kind), speech.rate, 0)
+        studied = cache(lambda: self._copier.copies(speech.samples, speech.stretches))
+
+        def of_kind(kind: str) -> Speech:
+            copy = self._heard(*studied()(kind))
+            check_speech(copy.seconds, 0)
+            return copy
+
+        return of_kind
 
     def for_enrolment(self, speech: Speech) -> list[Speech]:
         """A recording and its noisy copies. As in the recipe, an unusable copy is named and left out."""

@@ -17,7 +17,9 @@ def test_both_kinds_come_from_one_reading_and_unlisted_audio_is_not_read(here):
     Path("list").write_text("a\n")
     run("make_copies.py", "--kind=hvac,babble", f"--noise={noise}", "--utt-list=list", wavs, "ark:hvac", "ark:babble")
     for kind in "hvac", "babble":
-        np.testing.assert_array_equal(read_wav_table(f"ark:{kind}")["a"][0], NoisyCopier(NOISES).copies(speech)(kind))
+        np.testing.assert_array_equal(
+            read_wav_table(f"ark:{kind}")["a"][0], NoisyCopier(NOISES).copies(speech)(kind).samples
+        )
     assert not Path("read").exists()
 
 

@@ -83,3 +83,17 @@ def test_one_changed_bit_in_a_packed_system_is_refused(name):
     path.write_bytes(content)
     with pytest.raises(InputError, match=f"damaged: .*{path.name} has been changed"):
         llrs(daily.System("system"), "new")
+
+
+def test_equal_files_are_stored_once_and_keep_their_names(monkeypatch):
+    whole = llrs(exported(), "whole")
+    shutil.rmtree("system")
+    monkeypatch.setattr("sv.system.files._MIN_SHARED_BYTES", 1)
+    system = exported()
+    absent = [name for name in system.files.names if not Path("system", name).exists()]
+    assert "sets/znorm/utt2spk" in absent
+    assert system.files.path("sets/znorm/utt2spk").read_bytes() == (PLAIN / "sets/znorm/utt2spk").read_bytes()
+    assert llrs(system, "shared") == whole
+    system.files.path("sets/znorm/utt2spk").unlink()
+    with pytest.raises(InputError, match="utt2spk is missing"):
+        daily.System("system")

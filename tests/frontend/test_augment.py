@@ -24,13 +24,15 @@ def test_seeds_differ_between_recordings_of_one_length_and_survive_clipping_foll
 @pytest.mark.parametrize(("gain", "offset"), [(1 + 2e-7, 0), (10**-1.5, 0), (1, 3277)])
 def test_a_copy_survives_rounding_gain_and_offset(rate, gain, offset):
     speech = speak("a", "m", 0, 3, rate=rate)
-    expected = copier(rate).copies(speech)("hvac")
-    np.testing.assert_allclose(copier(rate).copies(gain * speech + offset)("hvac"), expected, atol=1)
+    expected = copier(rate).copies(speech)("hvac").samples
+    np.testing.assert_allclose(copier(rate).copies(gain * speech + offset)("hvac").samples, expected, atol=1)
 
 
 def test_a_sound_before_the_speech_is_silenced_and_leaves_the_snr_alone():
     speech = np.r_[white(0.4, 1), syllables() / 10]
-    plain, beeped = (copier().copies(np.r_[before, speech])("babble") for before in (tone(2, 0), tone(2, 20000)))
+    plain, beeped = (
+        copier().copies(np.r_[before, speech])("babble").samples for before in (tone(2, 0), tone(2, 20000))
+    )
     assert not beeped[: 2 * RATE].any()
     for part in slice(-2400, None), slice(-4600, -2600):  # The last syllable, and the pause before it.
         assert decibels(beeped[part]) == pytest.approx(decibels(plain[part]), abs=0.5)
@@ -38,7 +40,7 @@ def test_a_sound_before_the_speech_is_silenced_and_leaves_the_snr_alone():
 
 def test_a_sound_alone_gets_no_copy():
     with pytest.raises(NoSpeechError):
-        copier().copies(tone(2, 3000))("hvac")
+        copier().copies(tone(2, 3000))
 
 
 def test_ventilation_hums_at_the_same_pitch_at_16_khz():

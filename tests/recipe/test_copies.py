@@ -31,12 +31,12 @@ def test_a_copy_has_the_noise_of_its_kind_and_depends_only_on_the_samples():
     }
     speech = speak("a", "f", 0, 2)
     for kind, hertz in ("hvac", 500), ("babble", 2000):
-        copy = NoisyCopier(tones).copies(speech)(kind)
+        copy = NoisyCopier(tones).copies(speech)(kind).samples
         assert np.abs(np.fft.rfft(copy - speech)).argmax() * 8000 / len(speech) == hertz
-        np.testing.assert_array_equal(NoisyCopier(tones).copies(speech.copy())(kind), copy)
+        np.testing.assert_array_equal(NoisyCopier(tones).copies(speech.copy())(kind).samples, copy)
 
 
 def test_no_copy_of_a_breathy_voice_is_drowned():
     copier = NoisyCopier({f"{kind}-0": np.random.default_rng(0).normal(0, 999, 40000) for kind in ("hvac", "babble")})
     for speaker in range(12):
-        assert find_speech(copier.copies(speak(speaker, "fm"[speaker % 2], 0, 2))("hvac"), 8000).length > 4000
+        assert find_speech(copier.copies(speak(speaker, "fm"[speaker % 2], 0, 2))("hvac").samples, 8000).length > 4000
