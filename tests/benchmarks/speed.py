@@ -55,6 +55,7 @@ def main(corpus: str, *names: str) -> None:
         write_speech(corpus)
         for name in names or parts:
             parts[name](RUNS)
+            peers.shell("rm -rf ours* peer* out*")  # A tool does not overwrite a file of another kind.
 
 
 if __name__ == "__main__":
