@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 from typing import IO, Any
 
 from sv.errors import InputError
@@ -60,10 +61,11 @@ def _check(text: str, name: Name, first_number: int) -> None:
 def read_lines(name: Name) -> Iterator[tuple[str, str]]:
     """Yield `file:line` and the text of each line that is not blank, without surrounding blanks or quotes."""
     with _open_text(name) as stream:
-        for number, text in enumerate(iter(lambda: stream.readline(MAX_LINE_LENGTH), ""), 1):
-            _check(text, name, number)
+        for number, text in enumerate(iter(partial(stream.readline, MAX_LINE_LENGTH), ""), 1):
+            if not text.isascii() or "\0" in text or text[-1] != "\n":
+                _check(text, name, number)
             line = text.removeprefix(_BYTE_ORDER_MARK).strip()
-            if _QUOTED_ROW.fullmatch(line):
+            if '"' in line and _QUOTED_ROW.fullmatch(line):
                 line = line.replace('"', "").strip()
             if line:
                 yield f"{name}:{number}", line
@@ -88,14 +90,14 @@ def read_entries(name: Name, fields: int | None = None) -> Iterator[tuple[str, s
     """
     seen = set()
     for where, line in read_lines(name):
-        key, *rest = line.split(None, 1)
-        if len(line.split()) != fields if fields else not rest:
+        key = (parts := line.split(None, 1))[0]
+        if len(line.split()) != fields if fields else len(parts) == 1:
             expected = fields or "2 or more"
             raise InputError(f"{where}: expected {expected} fields separated by blanks, found '{line[:80]}'")
         if key in seen:
             raise InputError(f"{where}: duplicate key {key}")
         seen.add(key)
-        yield where, key, "".join(rest)
+        yield where, key, parts[1] if len(parts) > 1 else ""
 
 
 def read_table(name: Name, fields: int | None = None) -> dict[str, str]:

@@ -7,7 +7,8 @@ matrix whose header has been checked, from a source that refuses to come up shor
 import io
 import math
 import struct
-from typing import IO
+from functools import lru_cache
+from typing import IO, Any
 
 import numpy as np
 from kaldiio import compression_header, matio
@@ -20,6 +21,7 @@ from sv.io.streams import Name, open_input, open_output
 
 BINARY = b"\0B"
 MAX_VALUES = 1 << 30
+_PIECE_BYTES = 1 << 20
 _LARGEST = float(np.finfo(np.float32).max)
 _LARGEST_COMPRESSED = 1e33  # Beyond this, decoding overflows.
 # The header after each type: a size byte before each dimension, or a minimum and a range before both.
@@ -46,9 +48,9 @@ class located:
 
 def read_exactly(stream: IO[bytes], size: int) -> bytearray:
     """Read piece by piece, so that memory is taken only for data that exists."""
-    data = bytearray()
+    data = bytearray(stream.read(size) if 0 < size <= _PIECE_BYTES else b"")
     while len(data) < size:
-        if not (piece := stream.read(min(size - len(data), 1 << 20))):
+        if not (piece := stream.read(min(size - len(data), _PIECE_BYTES))):
             raise InputError(f"truncated: {size} more bytes were expected, but the data ends after {len(data)}")
         data += piece
     return data
@@ -64,6 +66,17 @@ class _CheckedSource:
         return self._header.read(size) or read_exactly(self._stream, size)
 
 
+@lru_cache(1)  # All the vectors of a table have one header.
+def _layout(kind: bytes, header: bytes) -> tuple[tuple[int, ...], np.dtype[Any], int]:
+    """An object's shape and, unless it is compressed, the type of its values and their size in bytes."""
+    shape, dtype = struct.unpack(_HEADERS[kind], header), np.dtype("<f4" if kind.startswith(b"F") else "<f8")
+    if min(shape) < 0 or (not kind.startswith(b"C") and set(header[::5]) != {4}):
+        raise InputError("the header of the matrix or vector is damaged")
+    if max(math.prod(shape), *shape) > MAX_VALUES:
+        raise InputError(f"the header claims {' x '.join(map(str, shape))} values; the limit is {MAX_VALUES}")
+    return shape, dtype, math.prod(shape) * dtype.itemsize
+
+
 def read_binary(stream: IO[bytes]) -> FloatArray:
     """Read one binary object, from its type onwards."""
     kind = bytes(read_exactly(stream, 3))
@@ -72,20 +85,15 @@ def read_binary(stream: IO[bytes]) -> FloatArray:
     if kind not in _HEADERS:
         found = "integers or a single number" if kind[0] in (4, 8) else repr(kind)[1:]
         raise InputError(f"expected a Kaldi matrix or vector of floats, found {found}")
-    header = read_exactly(stream, struct.calcsize(_HEADERS[kind]))
-    shape = struct.unpack(_HEADERS[kind], header)
-    compressed = kind.startswith(b"C")
-    if min(shape) < 0 or (not compressed and set(header[::5]) != {4}):
-        raise InputError("the header of the matrix or vector is damaged")
-    if max(math.prod(shape), *shape) > MAX_VALUES:
-        raise InputError(f"the header claims {' x '.join(map(str, shape))} values; the limit is {MAX_VALUES}")
+    header = bytes(read_exactly(stream, struct.calcsize(_HEADERS[kind])))
+    shape, dtype, size = _layout(kind, header)
+    compressed = kind[:1] == b"C"
     if 0 in shape:
         if compressed and not (shape == (0, 0) and stream.read(4) == bytes(4)):  # Kaldi pads an empty one.
             raise InputError("the header of the compressed matrix is damaged")
         return np.zeros((0,) * len(shape), np.float32)
     if not compressed:
-        dtype = np.dtype("<f4" if kind.startswith(b"F") else "<f8")
-        return np.ndarray(shape, dtype, read_exactly(stream, math.prod(shape) * dtype.itemsize))
+        return np.ndarray(shape, dtype, read_exactly(stream, size))
     with np.errstate(all="ignore"):  # A damaged range gives values that are not finite, which callers refuse.
         return np.ascontiguousarray(matio.read_matrix_or_vector(_CheckedSource(BINARY + kind + header, stream)))
 
