@@ -2,6 +2,7 @@
 """Score the calibration folds with every fitted stream, each fold as score_fold.py would.
 
 <calibration-dir>/fold<n> holds a fold's held_out, utt2spk and trials. Its scores go to <scores-dir>/<score>.<n>.
+For train_calibrations.py, join each score's files into one, and the folds' trials likewise.
 
 Usage: score_folds.py [options] <exp> <calibration-dir> <scores-dir-out>
  e.g.: score_folds.py --job=1/4 exp exp/calibration exp/calibration/scores

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Fit every calibration and fusion of a run's streams, each as train_calibration.py --allow-useless would.
 
-<scores-dir> holds `trials`, and a file for each kind of model, such as `svm` and `anti`. The weights go to
-<calibration-dir>/<name>.json.
+<scores-dir> holds `trials`, and a file for each kind of model, such as `svm` and `anti`. Each is that of all the
+folds end to end, as steps/calibrate.sh joins them. The weights go to <calibration-dir>/<name>.json.
 
 Usage: train_calibrations.py [options] <exp> <scores-dir> <calibration-dir-out>
  e.g.: train_calibrations.py exp exp/calibration/scores exp/calibration
@@ -18,6 +18,7 @@ from sv.system.system import open_models
 
 
 def main(exp: str, scores_dir: str, calibration_dir: str) -> None:
+    Path(calibration_dir).mkdir(parents=True, exist_ok=True)
     for name, kinds in calibration_inputs(open_models(exp).description.streams).items():
         lists = [Path(scores_dir, kind) for kind in kinds]
         calibrate_lists(Path(scores_dir, "trials"), lists, Path(calibration_dir, f"{name}.json"), allow_useless=True)

@@ -35,7 +35,7 @@ class Entry(NamedTuple):
     """An indexed recording.
 
     Attributes:
-        place: The real path of a file that was named directly or through its folder.
+        place: The real paths of the files that it is read from, with NULs between them.
         stamp: Changes if its audio may have. Empty if that cannot be known, as in format version 1.
     """
 
@@ -129,6 +129,8 @@ class Index:
     def nearest(self, query: FloatArray, count: int) -> list[Match]:
         """The recordings most like a `search_vector`, the best first. Ties go in the order of their keys."""
         contents = self._contents()
+        if len(contents.dropped) == contents.recordings:
+            raise InputError(f"every recording has been dropped from the index {self.folder}; index some again")
         scores = self._similarities(contents, query)
         scores[contents.dropped] = -np.inf
         least = np.partition(scores, -min(count, len(scores)))[-min(count, len(scores))]

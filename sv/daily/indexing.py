@@ -8,9 +8,9 @@ from pathlib import Path
 
 from sv.daily.index import Entry, IndexWriter, open_index_writer, search_vector
 from sv.daily.sources import Source, SourceReader, find_sources
-from sv.daily.stamps import audio_files, files_stamp, side
+from sv.daily.stamps import audio_files, files_stamp, opaque_command, real_files, side
 from sv.errors import InputError, UnusableError, examples
-from sv.io.streams import Name
+from sv.io.streams import Name, split_offset
 from sv.progress import Skips, SkipSettings, progress
 from sv.system.speech import AudioSettings
 from sv.system.system import System
@@ -26,7 +26,7 @@ def _place(source: Source) -> str:
 
 def _entries(sources: Iterable[Source], known: Mapping[str, Entry], settings: AudioSettings) -> list[Entry]:
     """An entry for each source. A file that is indexed under another spelling of its path keeps that one."""
-    spellings = {entry.place or _place(entry.source): entry.source for entry in known.values()}
+    spellings = {entry.place or _place(entry.source): entry.source for entry in known.values() if entry.source.file}
     entries: dict[str, Entry] = {}
     for source in sources:
         place, stamp = _place(source), files_stamp(audio_files(source))
@@ -35,7 +35,7 @@ def _entries(sources: Iterable[Source], known: Mapping[str, Entry], settings: Au
             source = old
         if source.key in entries:
             raise InputError(f"the key {source.key} is taken by another recording; name {source.file} by its full path")
-        entries[source.key] = Entry(source, place, stamp and f"{stamp} {settings.min_speech:g}")
+        entries[source.key] = Entry(source, "\0".join(real_files(source)), stamp and f"{stamp} {settings.min_speech:g}")
     return list(entries.values())
 
 
@@ -43,23 +43,35 @@ def _check_same_recording(old: Entry, new: Entry) -> None:
     """A key may follow a recording that has changed or moved, but it must not push out another that still exists."""
     if (old.source, old.place) == (new.source, new.place):
         return
-    old_files, new_files = (list(map(os.path.realpath, audio_files(entry.source))) for entry in (old, new))
-    if (old_files, side(old.source)) != (new_files, side(new.source)) and files_stamp(old_files):
+    old_files = old.place.split("\0") if old.place else real_files(old.source)
+    if old_files and not files_stamp(old_files):
+        return
+    before, now = ((side(source), opaque_command(source)) for source in (old.source, new.source))
+    is_other_entry = old.stamp == new.stamp and split_offset(old.source.wav)[1] != split_offset(new.source.wav)[1]
+    if (old_files, before) != (real_files(new.source), now) or is_other_entry:
         raise InputError(
-            f"the key {new.source.key} is in the index for another recording or channel, from {old_files[0]}; "
+            f"the key {new.source.key} is in the index for another recording or channel, "
+            f"from {old_files[-1] if before == now else old.source.wav or old.source.file}; "
             "name the new one differently, or give --prune to keep only what is named now"
         )
+
+
+def _has_changed(old: Entry, new: Entry) -> bool:
+    """Whether a failure to read a recording can be put down to the recording itself."""
+    return bool(old.stamp and new.stamp and old != new and not opaque_command(new.source))
 
 
 def _index(system: System, writer: IndexWriter, entries: list[Entry], settings: AudioSettings, skips: Skips) -> None:
     reader, due = SourceReader(), 0.0
     for entry in progress(entries, "recordings", len(entries)):
-        key = entry.source.key
+        key, audio = entry.source.key, None
         try:
-            writer.add(entry, search_vector(system, system.analyse(*reader.read(entry.source), settings.min_speech)))
+            audio = reader.read(entry.source)
+            writer.add(entry, search_vector(system, system.analyse(*audio, settings.min_speech)))
         except UnusableError as error:
             skips.add(key, error)
-            if key in writer.entries and entry.stamp:
+            if key in writer.entries and (audio or _has_changed(writer.entries[key], entry)):
+                log.warning("%s is dropped from the index", key)
                 writer.drop(key)
             elif key in writer.entries:  # Its disk or its command may be back tomorrow.
                 log.warning("%s stays in the index as it was", key)

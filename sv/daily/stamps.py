@@ -20,6 +20,17 @@ def audio_files(source: Source) -> list[str]:
     return [word for word in literal_words(source.wav) if AUDIO_SUFFIX.fullmatch(os.path.splitext(word)[1])]
 
 
+def opaque_command(source: Source) -> str:
+    """Its command, if that is one that only the shell can carry out."""
+    return source.wav if is_input_command(source.wav) and not as_decoding(source.wav) else ""
+
+
+def real_files(source: Source) -> list[str]:
+    """The real paths of its audio files, and of any other file that its command names."""
+    others = filter(os.path.isfile, literal_words(source.wav)) if opaque_command(source) else ()
+    return list(dict.fromkeys(map(os.path.realpath, [*audio_files(source), *others])))
+
+
 def files_stamp(files: Sequence[str]) -> str:
     """Changes whenever one of the files is written or replaced. Empty if there are none, or if one is missing."""
     try:

@@ -15,8 +15,9 @@ from sv.errors import InputError, UnusableError
 from sv.frontend.augment import NOISE_KINDS
 from sv.frontend.band import TELEPHONE_RATE, to_band
 from sv.frontend.noise_sources import Hvac, babble
-from sv.frontend.resample import downsample
+from sv.frontend.resample import check_rate, downsample
 from sv.io.audio import read_audio
+from sv.io.kaldi.objects import located
 from sv.io.lists.datadir import DataDir, combine
 from sv.io.lists.segments import Segment
 from sv.io.text import read_lines, read_table
@@ -47,19 +48,26 @@ def babble_utterances(data: DataDir, use: Use) -> list[str]:
     return [speakers[speaker] for speaker in shuffled[use == "test" :: 2][:_BABBLE_SPEAKERS]]
 
 
+def _opening(data: DataDir, utt: str) -> tuple[FloatArray, int]:
+    segment = Segment.parse(data.tables["segments"][utt]) if "segments" in data.tables else Segment(utt)
+    samples, rate = read_audio(data.tables["wav.scp"].get(segment.recording, ""), channel=segment.channel)
+    return segment.cut(samples, rate)[: 2 * _SECONDS * rate].copy(), rate
+
+
 def openings(data: DataDir, utts: Iterable[str]) -> Iterator[tuple[FloatArray, int]]:
     """The start of each of these utterances that can be read, and its rate. Stage 1 names and counts the others."""
     for utt in utts:
-        segment = Segment.parse(data.tables["segments"][utt]) if "segments" in data.tables else Segment(utt)
         with suppress(UnusableError):
-            samples, rate = read_audio(data.tables["wav.scp"].get(segment.recording, ""), channel=segment.channel)
-            yield segment.cut(samples, rate)[: 2 * _SECONDS * rate].copy(), rate
+            yield _opening(data, utt)
 
 
 def generate_noises(data: DataDir, use: Use, count: int, band: int) -> Iterator[tuple[str, FloatArray]]:
     """So many of each kind: synthetic ventilation noise, and babble from the background speakers of `data`."""
-    heard = openings(data, babble_utterances(data, use))
-    speech = [downsample(samples, rate, band) for samples, rate in heard if rate >= band]
+    utts = babble_utterances(data, use)
+    speech = [downsample(samples, rate, band) for samples, rate in openings(data, utts) if rate >= band]
+    if utts and not speech:
+        with located(f"none of the {len(utts)} utterances for babble is usable; {utts[0]}"):
+            check_rate(_opening(data, utts[0])[1], band)
     for number in range(count):
         yield f"hvac-{number:02}", Hvac.draw(use, number).generate(_SECONDS * band, band)
         yield f"babble-{number:02}", babble(speech, _SECONDS * band, number, _TALKERS[number % len(_TALKERS)])

@@ -69,6 +69,9 @@ class KernelFiles:
         def load(i: int, j: int) -> FloatArray:
             try:
                 tile: FloatArray = np.asarray(np.load(self._file(i, j), mmap_mode="r"))
+            except FileNotFoundError:
+                advice = "every job of compute_kernel.py must have finished, with --anti as this enrolment needs"
+                raise InputError(f"{self._file(i, j)} is missing; {advice}") from None
             except (ValueError, EOFError):
                 raise InputError(f"{self._file(i, j)} is damaged; run compute_kernel.py again") from None
             expected = self._trainer.products(samples[i], samples[j])

@@ -41,6 +41,12 @@ class SetScorer:
             if not (self._selection.is_several and outputs):
                 raise InputError(f"cannot give {lost}: {reason}")
             log.warning("Leaving out %s: %s", lost, reason)
+        if baseline and not any(tables.scp(p, BASELINE, extraction.UTTERANCES).exists() for p in system.parts.values()):
+            reason = f"{tables.folder} has no frames for it, which extract_vectors.py writes"
+            if not outputs:
+                raise InputError(f"cannot give {BASELINE}: {reason}")
+            log.warning("Leaving out %s: %s", BASELINE, reason)
+            baseline = False
         scores: dict[str, FloatArray] = {}
         if outputs:
             scores = score_trials(system, outputs, tables, enroll, test, trials, self._jobs, self._moments)

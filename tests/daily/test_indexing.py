@@ -11,6 +11,7 @@ from sv import daily
 from sv.daily import index as index_module
 from sv.daily.sources import SourceReader
 from sv.errors import InputError
+from sv.io.audio import read_audio, wav_bytes
 from tests.daily.stored import STORED, SYSTEM, audio
 from tests.helpers import attempt
 
@@ -94,6 +95,47 @@ def test_a_key_follows_a_moved_file_but_pushes_out_no_other_recording(system):
     os.remove("calls/b.wav")
     daily.build_index(system, "index", "scp:wav.scp")
     assert hits(system) == at_once(system, "scp:wav.scp")
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "folder"),
+    [
+        ("cat calls/b.wav |", "head -c 60000 calls/b.wav |", "."),
+        ("cat calls/b.wav |", "cat calls/b.wav |", "elsewhere"),
+        ("cat b.dat |", "cat b.dat |", "elsewhere"),
+        ("cat b.d* |", "cat elsewhere/b.d* |", "."),
+        ("wav.ark:2", "wav.ark:{offset}", "."),
+    ],
+)
+def test_a_command_or_an_archive_entry_pushes_out_no_other_recording(system, here, monkeypatch, first, second, folder):
+    Path("elsewhere/calls").mkdir(parents=True)
+    for source, copy in ("b", "b.dat"), ("d", "elsewhere/b.dat"), ("d", "elsewhere/calls/b.wav"):
+        shutil.copyfile(f"calls/{source}.wav", copy)
+    entry = b"k " + wav_bytes(*read_audio("calls/b.wav"))
+    Path("wav.ark").write_bytes(2 * entry)
+    Path("wav.scp").write_text(f"key {first}\n")
+    daily.build_index(system, "index", "scp:wav.scp")
+    before = hits(system)
+    monkeypatch.chdir(folder)
+    Path("wav.scp").write_text(f"key {second.format(offset=len(entry) + 2)}\n")
+    with pytest.raises(InputError, match="key is in the index for another recording"):
+        daily.build_index(system, here / "index", "scp:wav.scp")
+    assert hits(system, here / "index") == before
+
+
+def test_a_failing_command_drops_nothing_and_an_emptied_index_says_so(system, monkeypatch, caplog):
+    Path("wav.scp").write_text("key $DECODER calls/b.wav |\n")
+    monkeypatch.setenv("DECODER", "cat")
+    daily.build_index(system, "index", "scp:wav.scp")
+    before = hits(system)
+    monkeypatch.setenv("DECODER", "no-such-decoder")
+    os.utime("calls/b.wav")
+    assert list(daily.build_index(system, "index", "scp:wav.scp")) == ["key"] and hits(system) == before
+    monkeypatch.setenv("DECODER", "cat")
+    daily.build_index(system, "index", "scp:wav.scp", daily.AudioSettings(min_speech=100))
+    assert "key is dropped from the index" in caplog.text
+    with pytest.raises(InputError, match="every recording has been dropped"):
+        hits(system)
 
 
 def test_an_interrupted_run_keeps_its_work(system, decoded, monkeypatch):

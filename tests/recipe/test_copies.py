@@ -1,10 +1,12 @@
 import numpy as np
+import pytest
 
 from corpus.voices import speak
+from sv.errors import InputError
 from sv.frontend.augment import NoisyCopier
 from sv.frontend.speech import find_speech
 from sv.io.lists.datadir import DataDir
-from sv.recipe.copies import add_copies, babble_utterances
+from sv.recipe.copies import add_copies, babble_utterances, generate_noises
 
 UTT2SPK = {f"s{speaker}-{take}": f"s{speaker}" for speaker in range(9) for take in range(2)}
 DATA = DataDir({"utt2spk": UTT2SPK, "wav.scp": dict.fromkeys(UTT2SPK, "x.wav")})
@@ -14,6 +16,11 @@ def test_training_and_test_babble_share_no_speaker_even_after_copies_are_added()
     copied = add_copies(add_copies(DATA, DATA.tables["wav.scp"], "telephone"), DATA.tables["wav.scp"], "hvac")
     test, train = babble_utterances(DATA, "test"), babble_utterances(copied, "train")
     assert sorted(UTT2SPK[utt] for utt in test + train) == sorted(DATA.spk2utt)
+
+
+def test_babble_without_any_audio_names_a_file(here):
+    with pytest.raises(InputError, match=r"none of the 5 utterances .* x\.wav: No such file"):
+        list(generate_noises(DATA, "train", 1, 8000))
 
 
 def test_a_noisy_copy_keeps_its_speaker_and_session_and_a_telephone_copy_is_a_new_anchor():

@@ -144,6 +144,14 @@ def test_stage_7_gets_every_number_from_a_public_tool(done):
     assert programs == {"steps/internal/make_folds.py", "score_folds.py", "train_calibrations.py", "score_sets.py"}
 
 
+def test_a_runs_tables_give_no_empty_baseline_with_the_exported_system(done, here):
+    result = attempt("score_sets.py", "--tables=exp", "exp/system", "data", here, cwd=done.work)
+    assert result.returncode == 0 and "Leaving out gmm" in result.stderr, result.stderr
+    assert (here / "test/fusion").stat().st_size and not (here / "test/gmm").exists()
+    run("train_calibrations.py", "exp", "exp/calibration/scores", here / "new", cwd=done.work)
+    assert (here / "new/fusion.json").read_text() == (done.work / "exp/calibration/fusion.json").read_text()
+
+
 def test_the_system_gives_every_score_of_the_recipe_from_the_audio(done, here):
     run(
         "score_trials.py",

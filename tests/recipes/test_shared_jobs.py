@@ -66,7 +66,7 @@ def test_a_share_of_anti_models_needs_a_whole_kernel_of_the_same_vectors(work, t
 
     assert "needs the --kernel" in enrol()
     run("compute_kernel.py", "--job=1/2", *ENROL, tmp_path, cwd=work)
-    assert "0-2.npy: No such file" in enrol(f"--kernel={tmp_path}")
+    assert "0-2.npy is missing; every job" in enrol(f"--kernel={tmp_path}")
     run("compute_kernel.py", "--job=2/2", *ENROL, tmp_path, cwd=work)
     shutil.copy(tmp_path / "1-1.npy", tmp_path / "2-2.npy")
     assert "2-2.npy was made from other vectors" in enrol(f"--kernel={tmp_path}")
