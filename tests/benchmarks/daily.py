@@ -99,6 +99,13 @@ def main(system: str, corpus: str, peer_checkout: str, peer_system: str) -> None
         report("Each further speaker in one process", *(Cost(statistics.median(own[1:]), 0) for own in times))
         compare(f"Verify 10 s, {SPEAKERS} enrolled", sides, 7, "verify_speaker.py", "real", "speaker 0", test)
 
+        speech = [read_audio(file)[0] for own in files for file in own]
+        (hour := Path(scratch, "hour.wav")).write_bytes(
+            wav_bytes(np.resize(np.concatenate(speech), 3600 * 16000), 16000)
+        )
+        report("Enrol on an hour", once(ours.tool("enroll_speaker.py", "long", "speaker", hour)))
+        report("Verify an hour", once(ours.tool("verify_speaker.py", "long", "speaker", hour)))
+
         for side in sides:
             side.python(MIX_SPEAKERS, "real", "large", 1000)
         compare("Identify among 1,000", sides, 3, "identify_speaker.py", "large", test)

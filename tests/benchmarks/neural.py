@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure the time and memory of the presets neural and vectors, for docs/neural.md.
+"""Measure the time and memory of the presets neural and vectors, for docs/speed.md.
 
 <system-dir> is a system of the preset neural. The part `extraction` needs the packages sherpa-onnx and onnx, and a
 model from WeSpeaker or 3D-Speaker. The part `voxceleb_e` uses synthetic vectors, and takes some minutes.

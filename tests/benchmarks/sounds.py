@@ -12,7 +12,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from daily import split
+from search import split
 
 from sv import cli, daily
 from sv.frontend.noise import Noise, add_noise
