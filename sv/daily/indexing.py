@@ -29,13 +29,13 @@ def _entries(sources: Iterable[Source], known: Mapping[str, Entry], settings: Au
     spellings = {entry.place or _place(entry.source): entry.source for entry in known.values() if entry.source.file}
     entries: dict[str, Entry] = {}
     for source in sources:
-        place, stamp = _place(source), files_stamp(audio_files(source))
-        old = spellings.get(place) if place else None
+        place, stamp = "\0".join(real_files(source)), files_stamp(audio_files(source))
+        old = spellings.get(place) if source.file else None
         if old and old != source and side(old) == side(source) and _place(old) == place:
             source = old
         if source.key in entries:
             raise InputError(f"the key {source.key} is taken by another recording; name {source.file} by its full path")
-        entries[source.key] = Entry(source, "\0".join(real_files(source)), stamp and f"{stamp} {settings.min_speech:g}")
+        entries[source.key] = Entry(source, place, stamp and f"{stamp} {settings.min_speech:g}")
     return list(entries.values())
 
 
@@ -48,7 +48,7 @@ def _check_same_recording(old: Entry, new: Entry) -> None:
         return
     before, now = ((side(source), opaque_command(source)) for source in (old.source, new.source))
     is_other_entry = old.stamp == new.stamp and split_offset(old.source.wav)[1] != split_offset(new.source.wav)[1]
-    if (old_files, before) != (real_files(new.source), now) or is_other_entry:
+    if ("\0".join(old_files), before) != (new.place, now) or is_other_entry:
         raise InputError(
             f"the key {new.source.key} is in the index for another recording or channel, "
             f"from {old_files[-1] if before == now else old.source.wav or old.source.file}; "

@@ -8,7 +8,6 @@ Usage: recipes.py <LibriSpeech-dir> <noise-dir> <peer-checkout> <out-dir> [<pres
  e.g.: tests/benchmarks/recipes.py /corpora/LibriSpeech /corpora/noise ../v0.1.0 timed svm-paper
 """
 
-import csv
 import sys
 from pathlib import Path
 
@@ -16,14 +15,10 @@ from measure import once
 
 from sv import cli
 from sv.errors import InputError
+from tests.helpers import ROOT
+from tests.recipes.demos import eers
 
-ROOT = Path(__file__).resolve().parents[2]
 PRESETS = "svm-paper", "anchor-paper", "tuned"
-
-
-def eers(work):
-    with open(work / "exp/results/results.tsv") as stream:
-        return {(row["system"], row["test_set"]): float(row["eer"]) for row in csv.DictReader(stream, delimiter="\t")}
 
 
 def main(corpus: str, noise: str, peer_checkout: str, out: str, *presets: str) -> None:
@@ -39,7 +34,7 @@ def main(corpus: str, noise: str, peer_checkout: str, out: str, *presets: str) -
         print(f"{preset}: ours {ours.seconds:.0f} s, peer {peer.seconds:.0f} s; {peer.seconds / ours.seconds:.2f} x")
         own, others = eers(folder / "ours"), eers(folder / "peer")
         for key in sorted(own.keys() & others.keys()):
-            print(f"  EER of {key[0]} on {key[1]}: ours {own[key]:.2f}, peer {others[key]:.2f}")
+            print(f"  EER of {key[1]} on {key[0]}: ours {own[key]:.2f}, peer {others[key]:.2f}")
 
 
 if __name__ == "__main__":
