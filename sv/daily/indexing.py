@@ -6,10 +6,11 @@ import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from sv.daily.index import Entry, IndexWriter, open_index_writer, search_vector
+from sv.daily.index import MANIFEST, Entry, IndexWriter, open_index_writer, search_vector
 from sv.daily.sources import Source, SourceReader, find_sources
-from sv.daily.stamps import audio_files, files_stamp, opaque_command, real_files, side
+from sv.daily.stamps import files_stamp, opaque_command, real_files, side, source_stamp
 from sv.errors import InputError, UnusableError, examples
+from sv.io.folders import FolderExistsError
 from sv.io.streams import Name, split_offset
 from sv.progress import Skips, SkipSettings, progress
 from sv.system.speech import AudioSettings
@@ -29,7 +30,7 @@ def _entries(sources: Iterable[Source], known: Mapping[str, Entry], settings: Au
     spellings = {entry.place or _place(entry.source): entry.source for entry in known.values() if entry.source.file}
     entries: dict[str, Entry] = {}
     for source in sources:
-        place, stamp = "\0".join(real_files(source)), files_stamp(audio_files(source))
+        place, stamp = "\0".join(real_files(source)), source_stamp(source)
         old = spellings.get(place) if source.file else None
         if old and old != source and side(old) == side(source) and _place(old) == place:
             source = old
@@ -68,6 +69,10 @@ def _index(system: System, writer: IndexWriter, entries: list[Entry], settings: 
         try:
             audio = reader.read(entry.source)
             writer.add(entry, search_vector(system, system.analyse(*audio, settings.min_speech)))
+        except MemoryError:
+            skips.add(key, "out of memory; split it, or allow more")
+            if key in writer.entries:
+                log.warning("%s stays in the index as it was", key)
         except UnusableError as error:
             skips.add(key, error)
             if key in writer.entries and (audio or _has_changed(writer.entries[key], entry)):
@@ -80,22 +85,11 @@ def _index(system: System, writer: IndexWriter, entries: list[Entry], settings: 
             due = time.monotonic() + _SECONDS_BETWEEN_COMMITS
 
 
-def build_index(
-    system: System,
-    folder: Name,
-    audio: Name | Iterable[Name],
-    settings: AudioSettings = AudioSettings(),
-    *,
-    prune: bool = False,
+def _update(
+    system: System, folder: Path, sources: list[Source], settings: AudioSettings, prune: bool
 ) -> dict[str, str]:
-    """Index files, folders and `scp:<wav.scp>`, into a new folder or an index. Returns what was unusable, and why.
-
-    Recordings that the index holds are decoded again only if they may have changed. With `prune`, those that are not
-    named now are dropped.
-    """
-    sources = find_sources([audio] if isinstance(audio, str | Path) else audio, settings)
     skips = Skips(SkipSettings(max_skipped=100))
-    with open_index_writer(system, Path(folder)) as writer:
+    with open_index_writer(system, folder) as writer:
         known = dict(writer.entries)
         named = {entry.source.key: entry for entry in _entries(sources, known, settings)}
         wanted = [entry for key, entry in named.items() if not entry.stamp or known.get(key) != entry]
@@ -116,3 +110,26 @@ def build_index(
         log.info("%s %d recordings that were not named this time: %s", fate, len(others), examples(others))
     skips.close(len(wanted) - len(skips.reasons))
     return skips.reasons
+
+
+def build_index(
+    system: System,
+    folder: Name,
+    audio: Name | Iterable[Name],
+    settings: AudioSettings = AudioSettings(),
+    *,
+    prune: bool = False,
+) -> dict[str, str]:
+    """Index files, folders and `scp:<wav.scp>`, into a new folder or an index. Returns what was unusable, and why.
+
+    Recordings that the index holds are decoded again only if they may have changed. With `prune`, those that are not
+    named now are dropped.
+    """
+    sources = find_sources([audio] if isinstance(audio, str | Path) else audio, settings)
+    try:
+        return _update(system, Path(folder), sources, settings, prune)
+    except FolderExistsError:
+        if not Path(folder, MANIFEST).exists():
+            raise
+    # Another first run created the index while this one read its first recording. Now they take turns.
+    return _update(system, Path(folder), sources, settings, prune)

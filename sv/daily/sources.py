@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from sv.arrays import FloatArray
 from sv.datatools.audio_folder import AUDIO_SUFFIX, files_under
-from sv.errors import InputError, examples
+from sv.errors import InputError, UnusableError, examples
 from sv.io.audio import TrackSettings, read_audio
 from sv.io.audio.commands import Decoding, as_decoding
+from sv.io.audio.lengths import MAX_SYSTEM_HOURS, limited_to
 from sv.io.lists.segments import Segment
 from sv.io.streams import Name, is_input_command
 from sv.io.text import read_entries, read_table
@@ -30,16 +31,25 @@ class Source(NamedTuple):
 
 
 class SourceReader:
-    """Decodes a recording once for all of its segments, if they come in a row."""
+    """Reads for a system. A recording is decoded, or refused, once for all of its segments if they come in a row."""
 
     def __init__(self) -> None:
-        self._last: tuple[tuple[str, str, int], FloatArray, int] | None = None
+        self._recording: tuple[str, str, int] | None = None
+        self._audio: tuple[FloatArray, int] | str = ""  # Or why it is unusable.
 
     def read(self, source: Source) -> tuple[FloatArray, int]:
         recording = source.file, source.wav, source.channel
-        if not self._last or self._last[0] != recording:
-            self._last = recording, *read_audio(source.wav or Path(source.file), channel=source.channel)
-        _, samples, rate = self._last
+        if recording != self._recording:
+            self._recording, self._audio = None, ""  # Frees the last one's samples.
+            try:
+                with limited_to(MAX_SYSTEM_HOURS):
+                    self._audio = read_audio(source.wav or Path(source.file), channel=source.channel)
+            except UnusableError as error:
+                self._audio = str(error)
+            self._recording = recording
+        if isinstance(self._audio, str):
+            raise UnusableError(self._audio)
+        samples, rate = self._audio
         if (source.start, source.end) == (0, -1):
             return samples, rate
         return Segment("its recording", source.start, source.end).cut(samples, rate), rate

@@ -5,11 +5,12 @@ from collections.abc import Sequence
 
 from sv.daily.sources import Source
 from sv.datatools.audio_folder import AUDIO_SUFFIX
+from sv.datatools.audio_sources import source_of
 from sv.io.audio.commands import as_decoding, literal_words
 from sv.io.streams import is_input_command, split_offset
 
 
-def audio_files(source: Source) -> list[str]:
+def _audio_files(source: Source) -> list[str]:
     """The files that a recording is read from. Of a command, those of its words that are named as audio."""
     if source.file:
         return [source.file]
@@ -28,7 +29,7 @@ def opaque_command(source: Source) -> str:
 def real_files(source: Source) -> list[str]:
     """The real paths of its audio files, and of any other file that its command names."""
     others = filter(os.path.isfile, literal_words(source.wav)) if opaque_command(source) else ()
-    return list(dict.fromkeys(map(os.path.realpath, [*audio_files(source), *others])))
+    return list(dict.fromkeys(map(os.path.realpath, [*_audio_files(source), *others])))
 
 
 def files_stamp(files: Sequence[str]) -> str:
@@ -37,6 +38,12 @@ def files_stamp(files: Sequence[str]) -> str:
         return " ".join(f"{s.st_ino}:{s.st_size}:{s.st_mtime_ns}:{s.st_ctime_ns}" for s in map(os.stat, files))
     except (OSError, ValueError):
         return ""
+
+
+def source_stamp(source: Source) -> str:
+    """Changes whenever the audio may have. Empty for a command that may do more than convert one file."""
+    is_one_file = os.path.isfile(source.file) or source_of(source.wav)[0].is_file
+    return files_stamp(_audio_files(source)) if is_one_file else ""
 
 
 def side(source: Source) -> tuple[int, int]:

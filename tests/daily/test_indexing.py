@@ -2,9 +2,12 @@
 
 import os
 import shutil
+import struct
+import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from sv import daily
@@ -182,3 +185,50 @@ def test_a_damaged_index_or_one_of_another_system_is_left_as_it_is(system, name)
     with pytest.raises(InputError, match=r"is damaged|was made with system"):
         daily.build_index(system, "index", "calls")
     assert {file: file.read_bytes() for file in Path("index").iterdir()} == before
+
+
+def test_two_first_runs_both_succeed(system, monkeypatch):
+    analyse = system.analyse
+
+    def overtaken(*heard):
+        monkeypatch.setattr(system, "analyse", analyse)
+        daily.build_index(system, "index", "calls/d.wav")
+        return analyse(*heard)
+
+    monkeypatch.setattr(system, "analyse", overtaken)
+    assert daily.build_index(system, "index", "calls/b.wav") == {}
+    assert len(hits(system)) == 2 and hits(system) == at_once(system)
+
+
+def test_a_recording_of_a_day_is_refused_before_it_is_read(system):
+    size, header = 24 * 3600 * 16000, wav_bytes(np.zeros(0), 8000)
+    header = header[:4] + struct.pack("<I", size + 36) + header[8:40] + struct.pack("<I", size)
+    for name, key in ("day.wav", b""), ("day.ark", b"k "):
+        Path(name).write_bytes(key + header)
+        os.truncate(name, len(key + header) + size)  # Sparse, so it takes no room.
+    Path("wav.scp").write_text("file day.wav\nentry day.ark:2\npipe echo >> runs; cat day.wav |\nshort calls/b.wav\n")
+    Path("segments").write_text("a file 0 -1\nb entry 0 3\nc pipe 0 3\nd pipe 3 6\ne short 0 3\n")
+    tracemalloc.start()
+    reasons = daily.build_index(system, "index", ["day.wav", "scp:wav.scp"])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert list(reasons) == ["day.wav", *"abcd"] and all("limit of 6 hours" in each for each in reasons.values())
+    assert peak < size / 10 and Path("runs").read_text() == "\n" and [hit.key for hit in hits(system)] == ["e"]
+
+
+def test_a_recording_that_does_not_fit_in_memory_is_named_and_the_rest_are_indexed(system, decoded, monkeypatch):
+    analyse = system.analyse
+    with monkeypatch.context() as patch:
+        patch.setattr(system, "analyse", lambda *heard: analyse(*heard) if len(decoded) > 1 else np.empty(1 << 58))
+        assert "out of memory" in daily.build_index(system, "index", "calls")["calls/b.wav"]
+    assert [hit.key for hit in hits(system)] == ["calls/d.wav"]
+
+
+def test_a_command_that_may_read_more_than_it_names_is_run_again(system):
+    Path("play.sh").write_text('cat "$1" calls/d.wav')
+    Path("wav.scp").write_text("key bash play.sh calls/b.wav |\n")
+    daily.build_index(system, "index", "scp:wav.scp")
+    before = hits(system)
+    put(d="fiona-1")
+    daily.build_index(system, "index", "scp:wav.scp")
+    assert before != hits(system) == at_once(system, "scp:wav.scp")

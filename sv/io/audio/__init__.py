@@ -22,7 +22,7 @@ from sv.io.audio.channels import ChannelComparison
 from sv.io.audio.commands import Decoding, recognise
 from sv.io.audio.kept import decode_once
 from sv.io.audio.lengths import Blocks, check_limit
-from sv.io.audio.wav import rate_for_kaldi, read_wav_entry, wav_bytes
+from sv.io.audio.wav import check_arriving, rate_for_kaldi, wav_bytes, wav_entry
 from sv.io.streams import Name, absolute_name, is_standard_stream, open_input, scp_location, split_offset
 from sv.settings import Settings, setting
 
@@ -107,7 +107,7 @@ def open_audio(source: Name) -> Iterator[IO[bytes]]:
     """A seekable stream of a file, of an entry of a wav archive, or of all that a command gives."""
     with open_input(source, capture_stderr=True) as stream:
         if split_offset(source)[1] is not None:
-            yield io.BytesIO(read_wav_entry(stream))
+            yield wav_entry(stream)
             return
         if stream.seekable() and not is_standard_stream(source):
             yield stream
@@ -116,6 +116,8 @@ def open_audio(source: Name) -> Iterator[IO[bytes]]:
         while piped.write(stream.read(1 << 20)):
             if piped.tell() > MAX_PIPED_BYTES:
                 raise UnusableError(f"gives more than the limit for a pipe, {MAX_PIPED_BYTES >> 30} GiB")
+            check_arriving(piped)
+            piped.seek(0, io.SEEK_END)
     yield piped
 
 
@@ -145,6 +147,8 @@ def read_audio(
     except (InputError, OSError) as error:
         reason = getattr(error, "strerror", None) or str(error)
         raise UnusableError(reason if reason.startswith("command ") else f"{source}: {reason}") from None
+    except MemoryError:
+        raise MemoryError(f"Reading {source} takes more than there is") from None
 
 
 def wav_scp_value(path: Path, channel: int | None = None, *, rate: int | None = None, track: int = -1) -> str:

@@ -51,7 +51,7 @@ def _recorded(blocks: Blocks, kept: Path) -> Blocks:
 def decode_once(stream: IO[bytes], track: int = -1, may_keep: bool = True) -> Blocks:
     """As `decode`. WAV is as quick to read as what would be kept of it, and the output of a command has no name."""
     folder = os.environ.get("SV_KEPT_AUDIO")
-    if not folder or isinstance(stream, io.BytesIO) or read_at(stream, 0, 4) in BYTE_ORDERS:
+    if not folder or isinstance(stream, io.BytesIO | io.RawIOBase) or read_at(stream, 0, 4) in BYTE_ORDERS:
         return decode(stream, track)
     status = os.fstat(stream.fileno())
     identity = os.path.realpath(stream.name), status.st_size, status.st_mtime_ns, track

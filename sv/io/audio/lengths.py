@@ -12,6 +12,7 @@ Blocks = Iterator[tuple[FloatArray, int]]  # Samples from -1 to 1 as (frames, ch
 
 BLOCK_FRAMES = 1 << 14
 MAX_SAMPLES = 1 << 30  # In one channel: 37 hours at 8 kHz, 6 at 48 kHz.
+MAX_SYSTEM_HOURS = 6  # Of a recording that a system listens to. Enrolment takes about 1 GB for each.
 NOTICEABLE_SECONDS, _NOTICEABLE_SHARE = 0.1, 0.05
 _MAX_HOURS = ContextVar("max_hours", default=math.inf)
 

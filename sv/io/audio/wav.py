@@ -8,7 +8,8 @@ import numpy as np
 from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
 from sv.io.audio import chunks
-from sv.io.audio.excerpts import read_at
+from sv.io.audio.excerpts import excerpt, length_of, read_at
+from sv.io.audio.lengths import check_limit
 
 BYTE_ORDERS = {b"RIFF": "<", b"RIFX": ">"}
 _PCM, _EXTENSIBLE = 1, 0xFFFE
@@ -51,15 +52,40 @@ def rate_for_kaldi(stream: IO[bytes]) -> int | None:
     return header.rate if header.is_plain and header.channels == 1 else None
 
 
-def read_wav_entry(stream: IO[bytes]) -> bytes:
-    """Take exactly one WAV file from an archive."""
-    head = stream.read(8)
+def check_arriving(stream: IO[bytes]) -> None:
+    """Refuse WAV that is too long from as much of it as a pipe has given."""
+    try:
+        header = read_wav_header(stream, chunks.RIFF)
+    except UnusableError:  # Another format, or a fault that the decoder will name.
+        return
+    if header.is_plain:
+        size = length_of(stream) - header.start if chunks.is_placeholder(header.size) else header.size
+        check_limit(size // (2 * header.channels), header.rate)
+
+
+def _entry_size(head: bytes) -> int:
+    """The bytes of an archive's entry that follow these first eight."""
     if len(head) < 8 or head[:4] not in BYTE_ORDERS:
         raise InputError(f"expected WAV audio, found {head!r}")
-    (size,) = struct.unpack(f"{BYTE_ORDERS[head[:4]]}I", head[4:])
+    size: int = struct.unpack(f"{BYTE_ORDERS[head[:4]]}I", head[4:])[0]
     if chunks.is_placeholder(size):
         raise InputError("the WAV header gives no length, so the end of this entry cannot be found")
-    pieces = [head]
+    return size
+
+
+def wav_entry(archive: IO[bytes]) -> IO[bytes]:
+    """The WAV file at the position of a seekable archive. Its samples are not read yet."""
+    start = archive.tell()
+    end = start + 8 + _entry_size(archive.read(8))
+    if end > length_of(archive):
+        raise InputError(f"truncated: the last {end - length_of(archive)} bytes of the WAV audio are missing")
+    return excerpt(archive, start, end)
+
+
+def read_wav_entry(stream: IO[bytes]) -> bytes:
+    """Take exactly one WAV file from an archive, which may be a pipe."""
+    pieces = [stream.read(8)]
+    size = _entry_size(pieces[0])
     while size and (piece := stream.read(min(size, 1 << 24))):
         pieces.append(piece)
         size -= len(piece)

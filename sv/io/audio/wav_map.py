@@ -1,5 +1,6 @@
 """The loop of every tool that works on audio one utterance at a time."""
 
+import math
 from collections.abc import Callable, Container, Iterator
 from typing import TypeVar
 
@@ -19,14 +20,17 @@ def map_wavs(
     *,
     rate: int | None = None,
     only: Container[str] | None = None,
+    max_hours: float = math.inf,
 ) -> Iterator[tuple[str, T]]:
     """Yield each key with `process(key, samples, rate)`, skipping unusable utterances. Ends by closing `skips`."""
     done = 0
-    for key, samples, own_rate in read_wavs(rspecifier, settings, skips, rate=rate, only=only):
+    for key, samples, own_rate in read_wavs(rspecifier, settings, skips, rate=rate, only=only, max_hours=max_hours):
         try:
             result = process(key, samples, own_rate)
         except UnusableError as error:
             skips.add(key, error)
+        except MemoryError:
+            raise MemoryError(f"The utterance {key} takes more than there is") from None
         else:
             yield key, result
         done += key not in skips.reasons

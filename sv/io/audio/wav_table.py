@@ -2,6 +2,7 @@
 
 import io
 import logging
+import math
 import os
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +14,7 @@ from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
 from sv.frontend.noise import NOISE_RATE
 from sv.io.audio import ChannelSettings, decode_channel, read_audio
+from sv.io.audio.lengths import limited_to
 from sv.io.audio.wav import BYTE_ORDERS, read_wav_entry, wav_bytes
 from sv.io.jobs import JobSettings
 from sv.io.kaldi.entries import open_entry_writer, read_key
@@ -98,13 +100,20 @@ def holds_audio(rspecifier: str) -> bool:
 
 
 def read_wavs(
-    rspecifier: str, settings: WavSettings, skips: Skips, *, rate: int | None = None, only: Container[str] | None = None
+    rspecifier: str,
+    settings: WavSettings,
+    skips: Skips,
+    *,
+    rate: int | None = None,
+    only: Container[str] | None = None,
+    max_hours: float = math.inf,
 ) -> Iterator[tuple[str, FloatArray, int]]:
     """Yield each utterance's key, samples and rate. Those that cannot be read or cut go to `skips`.
 
     Args:
         rate: Bring higher rates down to this. A recording at a lower rate is unusable.
         only: The utterances to read. The jobs share these, and no others are decoded.
+        max_hours: A longer recording is unusable.
     """
 
     def is_wanted(utterance: _Utterance) -> bool:
@@ -129,7 +138,8 @@ def read_wavs(
         for utt, segment, load in group:
             try:
                 if samples is None and not fault:
-                    samples, own_rate = load(channel=settings.channel if channel < 0 else channel, rate=rate or 0)
+                    with limited_to(max_hours):
+                        samples, own_rate = load(channel=settings.channel if channel < 0 else channel, rate=rate or 0)
             except UnusableError as error:
                 samples, fault = None, str(error)
             if samples is not None:
