@@ -3,6 +3,7 @@
 Paths are relative to the current directory, which is the work directory.
 """
 
+import logging
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -14,9 +15,12 @@ from sv.io.text import read_json, write_json
 from sv.recipe import digests
 from sv.recipe.roles import ROLES
 
+log = logging.getLogger(__name__)
+
 State = dict[str, dict[str, str]]
 _KIND = "sv-stage", 1
 _FOLDER = Path("exp", "stages")
+_TRAIN = Path("data/train")
 _ORIGINALS = _FOLDER / "originals"  # The audio that stage 0 read, if it made copies.
 
 
@@ -142,29 +146,32 @@ class Stamps:
                 actual = Path(data if folder == "data" else folder)
                 yield from ((f"{folder}/{path.relative_to(actual)}", path) for path in sorted(actual.glob(rest)))
 
-    def _audio(self, name: str) -> dict[str, str]:
-        """The audio that a job reads, or the features if there is none."""
+    def _audio(self, name: str) -> tuple[dict[str, str], dict[str, str]]:
+        """Of the audio, features or vectors that a job reads: what shows a change, and what proves there was none."""
+        if name not in ("0", "1", "copies", "features"):
+            return {}, {}
+        sources = {data: digests.Sources(data) for data in (digests.data_dirs() if name.isdigit() else [_TRAIN])}
+        proofs = {str(data): listed.proof() for data, listed in sources.items() if name != "0" or listed.copies}
         if name == "0":
             originals = _ORIGINALS.read_text(errors="surrogateescape").split("\0") if _ORIGINALS.exists() else []
             named = {f"what --{option} names": digests.of_inputs(paths) for option, paths in self._named.items()}
-            return named | {"audio that noisy or filtered copies come from": digests.of_dates(originals)}
-        inputs = {"data/train": digests.of_lists(Path("data/train"))} if name == "copies" else {}
-        for data in {"1": digests.data_dirs(), "copies": [Path("data/train")], "features": [Path("data/train")]}.get(
-            name, []
-        ):
-            originals, copies = digests.sources(data)
-            inputs[f"a file that {data} lists"] = digests.of_dates(originals)
+            return named | {"audio that noisy or filtered copies come from": digests.of_dates(originals)}, proofs
+        inputs = {str(_TRAIN): digests.of_lists(_TRAIN)} if name == "copies" else {}
+        for data, listed in sources.items():
+            inputs[f"a file that {data} lists"] = digests.of_dates(listed.originals)
             inputs |= {str(table): digests.of_inputs([table]) for table in digests.vector_tables(data)}
-            inputs[f"a copy that {data} lists"] = digests.of_dates(copies if name != "copies" else [])
-        return inputs
+            if name != "copies":
+                inputs[f"a copy that {data} lists"] = digests.of_dates(listed.copies)
+        return inputs, proofs
 
     def _inputs(self, name: str) -> State:
-        job = JOBS[name]
-        inputs = {label: digests.of_inputs([path]) for label, path in self._files(job.reads)} | self._audio(name)
+        job, (inputs, proofs) = JOBS[name], self._audio(name)
+        inputs |= {label: digests.of_inputs([path]) for label, path in self._files(job.reads)}
         inputs |= {f"the output of stage {JOBS[need].stage}": digests.of_inputs([_path(need)]) for need in job.needs}
         settings = self._settings(job)
         inputs |= settings.pop("files", {})
-        return settings | {"inputs": inputs, "place": {"release": __version__, "folder": str(Path.cwd())}}
+        place = {"release": __version__, "folder": str(Path.cwd())}
+        return settings | {"inputs": inputs, "proofs": proofs, "place": place}
 
     def _outputs(self, name: str, data: str = "data") -> dict[str, str]:
         return {label: digests.of_date(path) for label, path in self._files(JOBS[name].writes, data)}
@@ -207,8 +214,9 @@ class Stamps:
             write_json(_path(name), *_KIND, state | {"outputs": self._outputs(name)})
         self._started.clear()
         if stage == 0:
-            sources = list(map(digests.sources, digests.data_dirs()))
-            originals = [file for files, _ in sources for file in files] if any(copies for _, copies in sources) else []
+            sources = [digests.Sources(data) for data in digests.data_dirs()]
+            has_copies = any(listed.copies for listed in sources)
+            originals = [file for listed in sources for file in listed.originals] if has_copies else []
             _ORIGINALS.write_text("\0".join(originals), errors="surrogateescape")
         write_json(_path(str(stage)), *_KIND, self._inputs(str(stage)))
 
@@ -238,6 +246,11 @@ class Stamps:
                 recorded, outputs = read_json(_path(name), *_KIND)["outputs"], self._outputs(name)
                 for file, _ in sorted(_in_use(recorded, outputs).items() ^ outputs.items()):
                     return f"{file} has changed since stage {stage} ran"
+        if unproven := [data for data, proof in now["proofs"].items() if before.get("proofs", {}).get(data) != proof]:
+            log.warning(
+                "Cannot tell whether what %s reads has changed since stage %d ran; if it has, rerun with --stage %d",
+                *(unproven[0], stage, stage),
+            )
         return None
 
     def check(self, first: int, last: int) -> None:
