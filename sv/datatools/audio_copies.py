@@ -20,7 +20,7 @@ from sv.datatools.audio_sources import Source
 from sv.datatools.landmarks import WIDTH, Landmarks, coincide, find_landmarks, has_sound
 from sv.errors import InputError
 from sv.io.audio import open_audio
-from sv.io.audio.kept import decode_once
+from sv.io.audio.decoders import decode
 from sv.io.audio.lengths import Blocks
 from sv.io.streams import Name
 from sv.progress import progress
@@ -93,7 +93,7 @@ def _decoded(blocks: Blocks, to_the_end: bool) -> list[_Scan]:
     return [scanner.finish(True) for scanner in scanners]
 
 
-def _read(source: Source, to_the_end: bool, may_keep: bool) -> list[_Scan]:
+def _read(source: Source, to_the_end: bool) -> list[_Scan]:
     """Each channel's scan. Audio that cannot be read has none: feature extraction names and counts it."""
     name: Name = Path(source.name) if source.is_file else source.name
     with (
@@ -101,16 +101,16 @@ def _read(source: Source, to_the_end: bool, may_keep: bool) -> list[_Scan]:
         open_audio(name if source.offset is None else f"{name}:{source.offset}") as stream,
     ):
         to_the_end = to_the_end or not source.is_file  # A command has run by now, and should not have to run again.
-        return _decoded(decode_once(stream, source.track, may_keep and to_the_end), to_the_end)
+        return _decoded(decode(stream, source.track), to_the_end)
     return []
 
 
 _scans: dict[Source, list[_Scan]] = {}  # A recipe compares each of its directories with several others.
 
 
-def _scanned(source: Source, to_the_end: bool = False, may_keep: bool = False) -> list[_Scan]:
+def _scanned(source: Source, to_the_end: bool = False) -> list[_Scan]:
     if source not in _scans or (to_the_end and not all(scan.is_whole for scan in _scans[source])):
-        _scans[source] = _read(source, to_the_end, may_keep)
+        _scans[source] = _read(source, to_the_end)
     return _scans[source]
 
 
@@ -119,10 +119,10 @@ def channel_count(source: Source) -> int:
     return len(_scanned(source))
 
 
-def _survey(sources: Collection[Source], may_keep: bool) -> None:
+def _survey(sources: Collection[Source]) -> None:
     left = ALLOWANCE
     for source in progress(sources, "recordings compared", len(sources)):
-        left -= sum(scan.length for scan in _scanned(source, left > 0, may_keep))
+        left -= sum(scan.length for scan in _scanned(source, left > 0))
     if count := sum(not scan.is_whole for source in sources for scan in _scans[source][:1]):
         log.info("%d of %d recordings are searched for whole copies, but not for pieces", count, len(sources))
 
@@ -177,8 +177,8 @@ def _equal_rows(ours: _Index, theirs: _Index) -> Iterator[tuple[int, int]]:
 
 def find_copies(first: Collection[Source], second: Collection[Source]) -> Iterator[Copy]:
     """Channels, one from each collection, that have the same samples wherever they overlap."""
-    _survey(first, may_keep=True)  # A recipe names its training or enrolment audio first, and reads that again.
-    _survey(second, may_keep=False)
+    _survey(first)
+    _survey(second)
     numbers = {source: number for number, source in enumerate({*first, *second})}
     while True:
         ours, theirs = _Index(first, numbers), _Index(second, numbers)
