@@ -2,8 +2,9 @@
 """Compute a speaker embedding of each utterance with a pretrained network in ONNX.
 
 <model> is a file, or hf://<owner>/<repository>/<file> on Hugging Face. WeSpeaker's and 3D-Speaker's exports, and
-sherpa-onnx's copies of them, are recognised; for others, give the --network options. Audio of any rate is resampled.
-Each line of <counts-out> gives an utterance, its frames and its frames of speech, and then the reason if it is skipped.
+sherpa-onnx's and onnx-community's copies, are recognised; for others, give the --network options. Audio of any rate is
+resampled. Each line of <counts-out> gives an utterance, its frames and its frames of speech, and then the reason if it
+is skipped.
 
 Usage: extract_embeddings.py [options] <model> <wav-rspecifier> <vectors-wspecifier> [<counts-out>]
  e.g.: extract_embeddings.py voxceleb_resnet34.onnx scp:data/test/wav.scp ark,scp:xvector.ark,xvector.scp

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from sv.network.files import optional_import
+
 DIM = 96
 
 
@@ -30,6 +32,23 @@ def write_network(path, names=("feats", "embs"), metadata=None, shape=("batch", 
     return path
 
 
+def write_graph(path, nodes, shape, names=("feats", "embs"), dtype=np.float32, **weights):
+    """A model of these nodes, each an operator with its inputs, its output and its attributes."""
+    import onnx
+    from onnx import helper, numpy_helper
+
+    kind = helper.np_dtype_to_tensor_dtype(np.dtype(dtype))
+    graph = helper.make_graph(
+        [helper.make_node(operator, inputs, [output], **attributes) for operator, inputs, output, attributes in nodes],
+        "tiny",
+        [helper.make_tensor_value_info(names[0], kind, shape)],
+        [helper.make_tensor_value_info(names[1], kind, None)],
+        [numpy_helper.from_array(value, name) for name, value in weights.items()],
+    )
+    onnx.save(helper.make_model(graph, opset_imports=[helper.make_opsetid("", 14)], ir_version=8), str(path))
+    return path
+
+
 def reference_features(samples, window, scale, rate=16000):
     """As the makers' own scripts compute them, but for the subtraction of the mean."""
     import kaldi_native_fbank as knf
@@ -45,8 +64,7 @@ def reference_features(samples, window, scale, rate=16000):
 
 def reference_embeddings(model, utterances):
     """Of each utterance's features."""
-    import onnxruntime
-
+    onnxruntime = optional_import("onnxruntime")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     session = onnxruntime.InferenceSession(str(model), options)

@@ -7,7 +7,7 @@ from sv.network.conventions import NetworkSettings
 from sv.network.files import copy_model, find_model
 from sv.network.runner import Network
 from tests.frontend.sounds import machine_sounds
-from tests.network.models import cosine, reference_embeddings, reference_features, write_network
+from tests.network.models import cosine, reference_embeddings, reference_features, write_graph, write_network
 
 # The digital silence reaches the floor of the logarithm, where the scale of the samples shows.
 VOICE = np.pad(speak("a", "f", 0, 2, rate=16000), (4000, 0))
@@ -29,6 +29,7 @@ def assert_close(ours, theirs):
     ("names", "metadata", "settings", "window", "scale"),
     [
         (("feats", "embs"), {}, {}, "hamming", 1),
+        (("input_features", "last_hidden_state"), {}, {}, "hamming", 1),
         (("feature", "embedding"), {}, {}, "povey", 2**-15),
         (("feats", "embs"), SHERPA | {"framework": "wespeaker", "normalize_samples": "0"}, {}, "hamming", 1),
         (("x", "embedding"), SHERPA | {"framework": "3d-speaker", "normalize_samples": "1"}, {}, "povey", 2**-15),
@@ -46,12 +47,75 @@ def test_each_kind_of_export_gets_its_makers_features(tmp_path, names, metadata,
         ({"names": ("x", "embedding")}, {}, "describe them with --network-rate, --network-window, --network-scale$"),
         ({"metadata": {"framework": "nemo"}}, {}, "made by nemo"),
         ({"shape": ("batch", "frames", "bins")}, {}, "describe them with --network-bins$"),
-        ({}, {"network_bins": 40}, "takes 80 mel bins"),
+        ({}, {"network_bins": 40}, r"80\) does not fit --network-bins=40"),
+        ({}, {"network_layout": "bins-frames"}, "does not fit --network-bins=80 --network-layout=bins-frames"),
+        ({"shape": ("batch", 200, "bins")}, {}, "describe them with --network-bins$"),
+        ({"names": ("x", "y"), "shape": (1, 80, 64)}, DESCRIBED, "describe them with --network-bins$"),
+        ({"shape": (1, 80, 80)}, {}, "cannot tell which axis"),
     ],
 )
 def test_a_model_is_never_guessed_at(tmp_path, kind, settings, message):
     with pytest.raises(InputError, match=message):
         embed(write_network(tmp_path / "model.onnx", **kind), **settings)
+
+
+WEIGHTS = np.random.default_rng(0).normal(size=(80, 16))
+
+
+def write_projection(path, shape, bins_first, dtype=np.float32):
+    nodes = [
+        ("Transpose", ["feats"], "rows", {"perm": [0, 2, 1] if bins_first else [0, 1, 2]}),
+        ("MatMul", ["rows", "weights"], "projected", {}),
+        ("Relu", ["projected"], "rectified", {}),
+        ("ReduceMean", ["rectified"], "embs", {"axes": [1], "keepdims": 0}),
+    ]
+    return write_graph(path, nodes, shape, dtype=dtype, weights=WEIGHTS.astype(dtype))
+
+
+def projection_of(frames):
+    """So many frames of the voice, and what that model is to give for them."""
+    samples = VOICE[: 400 + (frames - 1) * 160]
+    feats = reference_features(samples, "hamming", 1)
+    return samples, np.maximum((feats - feats.mean(axis=0)) @ WEIGHTS, 0).mean(axis=0)
+
+
+@pytest.mark.parametrize("bins_first", [False, True])
+@pytest.mark.parametrize(
+    ("axes", "frames", "settings"),
+    [
+        (("frames", 80), 150, {}),
+        (("frames", 80), 80, {}),
+        ((150, 80), 150, {}),
+        ((100, 80), 100, {}),
+        (("a", "b"), 150, {"network_bins": 80}),
+        ((None, None), 80, {"network_bins": 80}),
+        ((150, "bins"), 150, {"network_bins": 80}),
+    ],
+)
+def test_the_bins_go_to_the_axis_that_takes_them(tmp_path, bins_first, axes, frames, settings):
+    model = write_projection(tmp_path / "model.onnx", (1, *(axes[::-1] if bins_first else axes)), bins_first)
+    samples, expected = projection_of(frames)
+    assert_close(embed(model, samples, **settings), expected)
+
+
+@pytest.mark.parametrize("layout", ["frames-bins", "bins-frames"])
+def test_the_user_says_which_of_two_equal_axes_takes_the_bins(tmp_path, layout):
+    model = write_projection(tmp_path / "model.onnx", (1, 80, 80), layout == "bins-frames")
+    samples, expected = projection_of(80)
+    assert_close(embed(model, samples, network_layout=layout), expected)
+
+
+def test_a_model_that_runs_either_way_round_is_not_guessed_at(tmp_path):
+    nodes = [("ReduceMax", ["feats"], "embs", {"axes": [1], "keepdims": 0})]
+    with pytest.raises(InputError, match="cannot tell which axis"):
+        embed(write_graph(tmp_path / "model.onnx", nodes, (1, "a", "b")), network_bins=80)
+
+
+def test_a_model_may_work_in_float16(tmp_path):
+    samples, expected = projection_of(150)
+    ours = embed(write_projection(tmp_path / "model.onnx", (1, "frames", 80), False, np.float16), samples)
+    assert ours.dtype == np.float32
+    assert np.linalg.norm(ours - expected) < 1e-2 * np.linalg.norm(expected)  # A few roundings of 1e-3 each.
 
 
 def test_a_model_with_a_fixed_number_of_frames_hears_all_of_a_longer_recording_and_repeats_a_shorter(tmp_path):
@@ -74,6 +138,15 @@ def test_weights_beside_a_model_are_used_copied_with_it_and_missed(tmp_path):
     assert_close(embed(tmp_path / "copy/final.onnx"), embed(whole))
     with pytest.raises(InputError, match=r"keeps its weights in weights\.data, which is not beside it"):
         embed(split)
+
+
+def test_weights_may_be_links_as_in_the_hubs_cache(tmp_path):
+    for folder in "blobs", "snapshot":
+        (tmp_path / folder).mkdir()
+    model = write_network(tmp_path / "blobs/model.onnx", external=True)
+    for name in "model.onnx", "weights.data":
+        (tmp_path / "snapshot" / name).symlink_to(f"../blobs/{name}")
+    assert_close(embed(tmp_path / "snapshot/model.onnx"), embed(model))
 
 
 def test_sounds_and_levels_do_not_reach_the_network(tmp_path):

@@ -26,7 +26,7 @@ class Embedding(Extractor):
     Options = NetworkOptions
     folder_name = "embeddings"
     input_folder_name = "network"
-    packages = ("onnxruntime", "huggingface_hub")
+    packages = ("onnx", "onnxruntime", "huggingface_hub")
     extra = "neural"
     is_searchable = True
     is_pretrained = True
