@@ -151,5 +151,5 @@ def test_in_a_large_corpus_only_suspects_are_read_to_the_end_and_nothing_is_read
     first = directory(**{f"u{seed}": saved(f"{seed}.wav", noise(seed)) for seed in range(5)})
     assert len(shared_audio(first, first)) == 5
     assert shared_audio(first, directory(b=saved("b.flac", noise(3)))) == {("u3", "b")}
-    assert sorted(Path(source.name).name for source, to_the_end, _ in reads if to_the_end) == ["3.wav", "b.flac"]
+    assert sorted(Path(source.name).name for source, to_the_end in reads if to_the_end) == ["3.wav", "b.flac"]
     assert len(reads) == 8
