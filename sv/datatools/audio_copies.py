@@ -6,6 +6,7 @@ in another recording too, or while an allowance lasts, which finds the pieces th
 
 import hashlib
 import logging
+import os
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -106,6 +107,15 @@ def _read(source: Source, to_the_end: bool) -> list[_Scan]:
 
 
 _scans: dict[Source, list[_Scan]] = {}  # A recipe compares each of its directories with several others.
+_versions: dict[Source, tuple[int, int] | None] = {}
+
+
+def _forget_if_rewritten(source: Source) -> None:
+    status = os.stat(source.name) if source.is_file and os.path.exists(source.name) else None
+    version = (status.st_size, status.st_mtime_ns) if status else None
+    if _versions.get(source) != version:
+        _scans.pop(source, None)
+    _versions[source] = version
 
 
 def _scanned(source: Source, to_the_end: bool = False) -> list[_Scan]:
@@ -122,6 +132,7 @@ def channel_count(source: Source) -> int:
 def _survey(sources: Collection[Source]) -> None:
     left = ALLOWANCE
     for source in progress(sources, "recordings compared", len(sources)):
+        _forget_if_rewritten(source)
         left -= sum(scan.length for scan in _scanned(source, left > 0))
     if count := sum(not scan.is_whole for source in sources for scan in _scans[source][:1]):
         log.info("%d of %d recordings are searched for whole copies, but not for pieces", count, len(sources))

@@ -144,6 +144,12 @@ def test_unreadable_audio_is_left_for_feature_extraction_to_report():
     assert not shared_audio(directory(a="junk.wav", c="absent.wav"), directory(b="false |", d=saved("d.wav", noise(0))))
 
 
+def test_a_file_that_is_rewritten_is_judged_by_its_new_audio():
+    first = directory(a=saved("a.wav", noise(1)))
+    assert shared_audio(first, directory(b=saved("b.wav", noise(1)))) == {("a", "b")}
+    assert not shared_audio(first, directory(b=saved("b.wav", noise(2)[:-1])))
+
+
 def test_in_a_large_corpus_only_suspects_are_read_to_the_end_and_nothing_is_read_again(monkeypatch):
     reads, read = [], audio_copies._read
     monkeypatch.setattr(audio_copies, "ALLOWANCE", 0)
