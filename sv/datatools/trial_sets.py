@@ -119,13 +119,18 @@ class TrialSet:
             enroll, test, trials, models, tests, list(_check_enrolled_tests(enroll, test, trials, models, tests))
         )
 
+    def directories(self) -> tuple[DataDir, DataDir]:
+        """The enrolment and the test utterances as a run has them, under the names that the trials use."""
+        enroll, test = DataDir(dict(self.enroll.tables)), DataDir(dict(self.test.tables))
+        settle_copies(enroll)
+        for data in enroll, test:
+            data.tables.pop("utt2uniq", None)  # The trials may name a copy, so here it is an utterance like any other.
+        return _renamed(enroll, self.models) if self.models else enroll, _renamed(test, self.tests)
+
     def write(self, enroll_dir: Path, test_dir: Path) -> None:
         """Write both directories, with the trials in the second."""
-        settle_copies(self.enroll)
-        for data in self.enroll, self.test:
-            data.tables.pop("utt2uniq", None)  # The trials may name a copy, so here it is an utterance like any other.
-        write_copy(_renamed(self.enroll, self.models) if self.models else self.enroll, enroll_dir)
-        write_copy(_renamed(self.test, self.tests), test_dir)
+        for data, path in zip(self.directories(), (enroll_dir, test_dir), strict=True):
+            write_copy(data, path)
         write_trials(test_dir / "trials", self.trials)
         (enroll_dir / PER_UTTERANCE).unlink(missing_ok=True)
         if self.models:

@@ -16,9 +16,14 @@ _SNRS = 3, 18
 _SNR_RETREATS = np.array([0, 6, 12, 24])  # A breathy voice can drown, and its copy would then be lost as no speech.
 
 
+def copy_name(utt: str, kind: str) -> str:
+    """The id of an utterance's noisy copy."""
+    return f"{utt}-{kind}"
+
+
 def are_copies(utts: Collection[str]) -> list[bool]:
-    """Which ids are those of a noisy copy of another among them: `<original>-<kind>`."""
-    copies = {f"{utt}-{kind}" for utt in utts for kind in NOISE_KINDS}
+    """Which ids are those of a noisy copy of another among them."""
+    copies = {copy_name(utt, kind) for utt in utts for kind in NOISE_KINDS}
     return [utt in copies for utt in utts]
 
 

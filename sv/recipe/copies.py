@@ -12,7 +12,7 @@ import numpy as np
 from sv.arrays import FloatArray
 from sv.datatools.audio_folder import AUDIO_SUFFIX, files_under
 from sv.errors import InputError, UnusableError
-from sv.frontend.augment import NOISE_KINDS
+from sv.frontend.augment import NOISE_KINDS, copy_name
 from sv.frontend.band import TELEPHONE_RATE, to_band
 from sv.frontend.noise_sources import Hvac, babble
 from sv.frontend.resample import check_rate, downsample
@@ -104,10 +104,14 @@ def copy_roles(data: DataDir, kind: str) -> dict[str, str]:
     return {utt: listed for utt, listed in kept.items() if listed}
 
 
+def _copy_id(utt: str, kind: str) -> str:
+    return f"{kind}-{utt}" if kind == "telephone" else copy_name(utt, kind)
+
+
 def add_copies(data: DataDir, wav: Mapping[str, str], kind: str) -> DataDir:
     """The directory with a copy of each utterance in `wav`. Telephone copies are new speakers."""
-    prefix, suffix = (f"{kind}-", "") if kind == "telephone" else ("", f"-{kind}")
-    ids = {utt: prefix + utt + suffix for utt in wav}
+    prefix = f"{kind}-" if kind == "telephone" else ""
+    ids = {utt: _copy_id(utt, kind) for utt in wav}
     if taken := data.utt2spk.keys() & ids.values():
         raise InputError(f"a copy would be named {min(taken)}, which is an utterance already; rename that one")
     sessions, roles = data.sessions, copy_roles(data, kind)
@@ -133,5 +137,5 @@ def unmade_copies(data: Path) -> dict[str, str]:
     unmade: dict[str, str] = {}
     for listed in data.glob("audio/*.list"):
         made = read_table(listed.with_suffix(".scp"))
-        unmade |= {f"{utt}-{listed.stem}": utt for _, utt in read_lines(listed) if utt not in made}
+        unmade |= {_copy_id(utt, listed.stem): utt for _, utt in read_lines(listed) if utt not in made}
     return unmade
