@@ -2,6 +2,7 @@
 """Make a data directory from a folder of <speaker>/.../<audio>.
 
 Utterance ids are the paths with hyphens for slashes, and the folders below a speaker's are sessions (utt2session).
+For Common Voice, the speakers of clips/ are read from the .tsv files beside it.
 
 Usage: make_data_dir.py [options] <audio-dir> <data-out>
  e.g.: make_data_dir.py recordings/enroll data/enroll

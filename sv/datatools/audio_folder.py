@@ -3,8 +3,10 @@
 import logging
 import re
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
+from sv.datatools.common_voice import clip_speakers
 from sv.datatools.validate import speaker_disorder
 from sv.errors import InputError, examples
 from sv.io.audio import DecodeSettings, wav_scp_value
@@ -43,11 +45,16 @@ def from_folder(folder: Path, settings: DecodeSettings) -> DataDir:
     utt2spk: Table = {}
     sessions: Table = {}
     others = []
+    speakers_in = cache(clip_speakers)
     for path in files_under(folder):
         relative = path.relative_to(folder)
         if not AUDIO_SUFFIX.fullmatch(path.suffix):
             others.append(relative)
             continue
+        if speakers := speakers_in(path.parent):
+            if path.stem not in speakers:
+                continue
+            relative = Path(speakers[path.stem], path.name)
         if len(relative.parts) == 1:
             raise InputError(f"{path} is in no speaker's folder; the layout is {folder}/<speaker>/.../<audio>")
         speaker, session, utt = path_ids(relative)

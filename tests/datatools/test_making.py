@@ -93,3 +93,39 @@ def test_a_model_never_meets_its_own_audio_or_by_default_its_session():
     shutil.copy("audio/a/x/1.wav", "copy/a/other.wav")
     with pytest.raises(InputError, match="no target trials"):
         pairs(data, folder("copy"))
+
+
+@pytest.fixture
+def crowd(here):
+    """Common Voice's layout, with its audio converted to WAV."""
+    for number in range(1, 6):
+        write_noise(Path(f"cv/en/clips/common_voice_{number}.wav"), 0.1)
+    tables = {
+        "validated": '\ufeffclient_id\tpath\tsentence\r\nab\tcommon_voice_1.mp3\t"So\r\ncd\tcommon_voice_2.mp3\t\r\n',
+        "other": "Title\nPath\tClient_ID\n\ncommon_voice_3.mp3\tab\ncommon_voice_9.mp3\tef\n",
+        "invalidated": "client_id\tpath\nab\tcommon_voice_4.mp3\n",
+        "clip_durations": "clip\tduration[ms]\ncommon_voice_1.mp3\t100\n",
+    }
+    for name, text in tables.items():
+        Path(f"cv/en/{name}.tsv").write_bytes(text.encode())
+
+
+@pytest.mark.usefixtures("crowd")
+@pytest.mark.parametrize("root", ["cv", "cv/en", "cv/en/clips"])
+def test_common_voices_speakers_come_from_its_tables(root, caplog):
+    data = folder(root)
+    assert data.spk2utt == {"ab": ["ab-common_voice_1", "ab-common_voice_3"], "cd": ["cd-common_voice_2"]}
+    assert data.tables["wav.scp"]["cd-common_voice_2"].endswith("clips/common_voice_2.wav")
+    assert "2 clips that are invalid or in no table: common_voice_4, common_voice_5" in caplog.text
+
+
+@pytest.mark.usefixtures("crowd")
+def test_common_voice_without_sound_tables_is_not_one_speaker():
+    for row, message in ("zz\tcommon_voice_3.mp3", "under two speakers"), ("\tx.mp3", "expected a client_id"):
+        Path("cv/en/train.tsv").write_text(f"client_id\tpath\n{row}\n")
+        with pytest.raises(InputError, match=f"train.tsv:2: .*{message}"):
+            folder("cv/en")
+    for table in Path("cv/en").glob("*.tsv"):
+        table.unlink()
+    with pytest.raises(InputError, match=r"validated\.tsv"):
+        folder("cv/en")
