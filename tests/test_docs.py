@@ -2,20 +2,51 @@
 
 import pkgutil
 import re
+import shlex
 import shutil
+from functools import cache
 
 import pytest
 
-from tests.helpers import ROOT, run
+from tests.helpers import ROOT, attempt, run
 from tests.recipes.small import RUN, SMALL, write_task
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-# Whole recipes and benchmarks have their own tests, or need corpora. `--help` at the end still checks their options.
+# Whole recipes and benchmarks have their own tests, or need corpora. They are only asked for their help.
 LONG = re.compile(r"^((?:\S*/run\.sh|tests/benchmarks/\S+)[^#\n]*)(#.*)?$", re.MULTILINE)
 
 
 def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+@cache
+def options_of(program):
+    result = attempt(ROOT / program, "--help")
+    assert result.returncode == 0, result.stderr
+    return {"--help", "--config", *re.findall(r"(?m)^  (--[\w-]+)", result.stdout + result.stderr)}
+
+
+def unknown_options(script):
+    """Those that the checkout's long commands are given, and do not list in their help."""
+    commands = [shlex.split(command) for command, _ in LONG.findall(script.replace("\\\n", ""))]
+    return [
+        f"{program} {word}"
+        for program, *words in commands
+        if program.startswith(("egs/", "tests/benchmarks/"))
+        for word in words
+        if word.startswith("--") and word.partition("=")[0] not in options_of(program)
+    ]
+
+
+def test_a_wrong_option_is_found():
+    script = "egs/yoho/run.sh --demo \\\n --sre04 x  # --why\ntests/benchmarks/speed.py --verbose=1 --verbos=1"
+    assert unknown_options(script) == ["egs/yoho/run.sh --sre04", "tests/benchmarks/speed.py --verbos=1"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_long_commands_have_the_options_shown(page):
+    assert unknown_options("".join(blocks(page, "bash"))) == []
 
 
 @pytest.fixture(scope="module")
