@@ -19,7 +19,9 @@ def main(
     plda = read_plda(plda_in)
     vectors, origin = source.read(vectors_in, dim=len(plda.mean))
     origin = agree((plda_in, origin_of(plda_in)), (vectors_in, origin))
-    write_plda(plda_out, adapt_plda(plda, vectors, settings), origin)
+    if source.lda:  # Adaptation follows a shift of any size, but not once the lengths have been normalised.
+        source.check_fit(plda, plda_in, vectors)
+    write_plda(plda_out, adapt_plda(plda, source.normalised(vectors), settings), origin)
 
 
 if __name__ == "__main__":

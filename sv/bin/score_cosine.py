@@ -15,6 +15,8 @@ import numpy as np
 
 from sv import cli
 from sv.arrays import FloatArray
+from sv.errors import InputError
+from sv.io.kaldi.plda_file import MeanSettings
 from sv.io.kaldi.tables import read_vectors
 from sv.io.lists.score_matrix import score_products
 from sv.io.lists.scores import write_scores
@@ -27,12 +29,14 @@ from sv.settings import setting
 
 
 @dataclass(frozen=True)
-class Options(AdaptiveSettings):
+class Options(AdaptiveSettings, MeanSettings):
     centre: str = setting("", "Rspecifier of vectors whose mean is first subtracted from all the others")
     cohort: str = setting("", "Rspecifier of impostors' vectors, usually one a speaker, for adaptive S-norm")
 
 
 def main(enroll: str, test: str, trials_in: str, scores_out: ScoresOut, *, options: Options) -> None:
+    if options.mean and options.centre:
+        raise InputError("give --mean or --centre, not both")
     vector_origin(*filter(None, [enroll, test, options.centre, options.cohort]))
     trials = read_trials(trials_in)
     _, models = read_vectors(enroll, trials.models)
@@ -40,7 +44,7 @@ def main(enroll: str, test: str, trials_in: str, scores_out: ScoresOut, *, optio
     mean = read_vectors(options.centre, dim=dim)[1].mean(axis=0, dtype=float) if options.centre else np.zeros(dim)
 
     def centred(name: str, keys: list[str], vectors: FloatArray) -> FloatArray:
-        return directions(vectors - mean.astype(np.float32), keys, name)
+        return directions(options.centred(vectors) - mean.astype(np.float32), keys, name)
 
     models, tests = centred(enroll, trials.models, models), centred(test, *read_vectors(test, trials.tests, dim))
     scores = score_products(trials, models, tests)

@@ -65,7 +65,14 @@ def train_lda(vectors: FloatArray, speakers: Sequence[str], settings: LdaSetting
     return np.column_stack([rows, -rows @ centre]).astype(np.float32)
 
 
+def apply_affine(vectors: FloatArray, lda: FloatArray) -> FloatArray:
+    return np.asarray(vectors.astype(np.float64) @ lda[:, :-1].T + lda[:, -1])
+
+
+def normalise_length(vectors: FloatArray) -> FloatArray:
+    """Each row scaled to a mean square of 1, as by Kaldi's ivector-normalize-length."""
+    return np.asarray(vectors / np.sqrt(np.square(vectors).mean(axis=1, keepdims=True)).clip(min=1e-30))
+
+
 def project_to_sphere(vectors: FloatArray, lda: FloatArray) -> FloatArray:
-    """Each row through the transform, then scaled to a mean square of 1, as by Kaldi's ivector-normalize-length."""
-    projected = vectors.astype(np.float64) @ lda[:, :-1].T + lda[:, -1]
-    return np.asarray(projected / np.sqrt(np.square(projected).mean(axis=1, keepdims=True)).clip(min=1e-30))
+    return normalise_length(apply_affine(vectors, lda))

@@ -19,7 +19,10 @@ from sv.settings import Settings, setting
 class PldaSettings(Settings):
     num_iters: int = setting(10, "EM iterations", minimum=1, maximum=1000)
     smoothing: float = setting(
-        0.0, "Move both covariances this share of the way to a multiple of the identity", minimum=0, maximum=1
+        0.0,
+        "Move both covariances this share of the way to a multiple of the identity; not Kaldi's --smoothing",
+        minimum=0,
+        maximum=1,
     )
 
 
@@ -44,6 +47,16 @@ class Plda:
     @classmethod
     def from_matrix(cls, matrix: FloatArray) -> "Plda":
         return cls(matrix[0], matrix[1:-1], matrix[-1])
+
+    def is_far_from(self, vectors: FloatArray, least_spread: float = 1) -> bool:
+        """Whether the vectors gather further from the mean than even those of one unusual speaker would.
+
+        In units of the total covariance, one vector's mean square is about 1. Few dimensions or few vectors leave more
+        to chance. Vectors that are spread widely, or by `least_spread` if that is more, may lie further in proportion.
+        """
+        whitened = (vectors - self.mean) @ self.transform.T / np.sqrt(1 + self.psi)
+        offset, spread = np.mean(whitened.mean(axis=0) ** 2), whitened.var(axis=0).mean()
+        return bool(offset > (3 + 40 / len(self.psi)) * (1 + 1 / len(vectors)) * max(spread, least_spread))
 
     def _latent(self, means: FloatArray, counts: FloatArray, normalise: bool) -> FloatArray:
         latent = (means - self.mean) @ self.transform.T

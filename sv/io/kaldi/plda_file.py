@@ -1,6 +1,9 @@
-"""Kaldi's `Plda` files, and the LDA transforms that go before them."""
+"""Kaldi's `Plda` files, and the mean and the LDA transform that go before them."""
 
 from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
 
 from sv.arrays import FloatArray
 from sv.errors import InputError
@@ -9,7 +12,7 @@ from sv.io.kaldi.objects import BINARY, located, read_matrix
 from sv.io.kaldi.tables import read_vectors
 from sv.io.origin import Origin, digest, record_origin, vector_origin
 from sv.io.streams import Name, open_input, open_output
-from sv.models.lda import project_to_sphere
+from sv.models.lda import apply_affine, normalise_length
 from sv.models.plda import Plda
 from sv.settings import Settings, setting
 
@@ -35,15 +38,56 @@ def write_plda(name: Name, plda: Plda, origin: Origin | None = None) -> None:
 
 
 @dataclass(frozen=True)
-class InputSettings(Settings):
-    lda: str = setting("", "Take each vector through this affine matrix first, and normalise its length")
+class MeanSettings(Settings):
+    mean: str = setting("", "Subtract this vector from every other first, such as Kaldi's mean.vec")
+
+    def centred(self, vectors: FloatArray) -> FloatArray:
+        if not self.mean:
+            return vectors
+        mean = read_matrix(self.mean, ndim=1)
+        if len(mean) != vectors.shape[1]:
+            raise InputError(f"{self.mean} has dimension {len(mean)}, but the vectors have {vectors.shape[1]}")
+        return vectors - mean
+
+
+@dataclass(frozen=True)
+class InputSettings(MeanSettings):
+    lda: str = setting("", "Then take each vector through this linear or affine matrix, and normalise its length")
 
     def read(self, rspecifier: str, keys: list[str] | None = None, dim: int | None = None) -> tuple[FloatArray, Origin]:
-        """Vectors as a PLDA model of `dim` dimensions takes them, and their origin."""
+        """Vectors for a PLDA model of `dim` dimensions, which are not yet `normalised`, and their origin."""
         if not self.lda:
             origin = vector_origin(rspecifier)  # If it is unknown, another program may have applied the LDA.
-            return read_vectors(rspecifier, keys, dim)[1], origin and origin | {"lda": "none"}
-        lda, vectors = read_matrix(self.lda), read_vectors(rspecifier, keys)[1]
+            return self.centred(read_vectors(rspecifier, keys, dim)[1]), origin and origin | {"lda": "none"}
+        lda, vectors = read_matrix(self.lda), self.centred(read_vectors(rspecifier, keys)[1])
+        if lda.shape[1] == vectors.shape[1]:
+            lda = np.column_stack([lda, np.zeros(len(lda))])
         if lda.shape != (needed := (dim or len(lda), vectors.shape[1] + 1)):
             raise InputError(f"{self.lda} has shape {lda.shape}, but an affine transform of {needed} is needed")
-        return project_to_sphere(vectors, lda), vector_origin(self.lda, rspecifier) | {"lda": digest(lda)}
+        self._refuse_forgotten_mean(vectors, lda)
+        return apply_affine(vectors, lda), vector_origin(self.lda, rspecifier) | {"lda": digest(lda)}
+
+    def _refuse_forgotten_mean(self, vectors: FloatArray, lda: FloatArray) -> None:
+        """Kaldi keeps mean.vec beside its transform. It is due if it brings these vectors much nearer to zero."""
+        file = Path(self.lda).parent / "mean.vec"
+        if self.mean or not file.is_file() or len(mean := read_matrix(file, ndim=1)) != vectors.shape[1]:
+            return
+        centre = vectors.mean(axis=0, dtype=np.float64)
+        without, with_it = np.square(apply_affine(np.stack([centre, centre - mean]), lda)).sum(axis=1)
+        if with_it < without / 2:
+            raise InputError(f"the vectors do not fit {self.lda} until their mean is subtracted; give --mean={file}")
+
+    def normalised(self, vectors: FloatArray) -> FloatArray:
+        return normalise_length(vectors) if self.lda else vectors
+
+    def check_fit(self, plda: Plda, name: Name, vectors: FloatArray) -> None:
+        """Refuse vectors from `read` that lie far from the model's.
+
+        After an LDA they should have the variance 1 + psi. Normalising longer ones shrinks their spread.
+        """
+        shrinkage = np.mean(1 + plda.psi) / np.mean(vectors**2).clip(min=1e-30) if self.lda else 1
+        if plda.is_far_from(self.normalised(vectors), shrinkage):
+            raise InputError(
+                f"the vectors do not fit {name}: they all lie far to one side of those that trained it; check "
+                "that they are from its extractor, and that --mean (Kaldi's mean.vec) and --lda are each applied once"
+            )
