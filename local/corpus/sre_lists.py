@@ -66,18 +66,22 @@ def parse_gender(word: str, where: str) -> str:
 
 
 def read_csv(path: str, columns: int, expected: str) -> Iterator[tuple[str, list[str]]]:
-    """Yield `file:line` and the fields of rows that begin with a numeric id. The first line may be a header.
+    """Yield `file:line` and the fields of rows that begin with a numeric id. A title and a header may come first.
 
     A spreadsheet may have saved the table with semicolons or tabs in place of its commas.
     """
-    for index, (where, line) in enumerate(read_lines(Path(path))):
+    has_rows = False
+    for where, line in read_lines(Path(path)):
         separator = match[1] if (match := _FIRST_SEPARATOR.match(line)) else ","
         cells = next(csv.reader([line], delimiter=separator)) if '"' in line else line.split(separator)
         fields = list(map(str.strip, cells))
         if len(fields) >= columns and fields[0].isdigit() and fields[0].isascii():
+            has_rows = True
             yield where, fields
-        elif any(fields) and (index or re.search(r"\d{4}|\.sph", line)):
+        elif any(fields) and (has_rows or re.search(r"\d{4}|\.sph", line)):
             raise bad_line(where, line, f"a numeric id first, and commas between {expected}")
+    if not has_rows:
+        raise InputError(f"{path}: no line has a numeric id first, and commas between {expected}")
 
 
 def read_speaker_list(path: str) -> Iterator[Label]:

@@ -58,6 +58,13 @@ def rows(trials):
         "# model test label\n" + CLEAN,
         "file1,file2,same\nann,u1,Yes\nann,u2,no\nbob,u1,0.0\n",
         "left right label\n" + CLEAN,
+        "Monday's trials\n\nmodel,test,label\n" + CLEAN.replace(" ", ","),
+        "Trials of run 1;;\nExported;2024;\n;;\nmodel;test;label\n" + CLEAN.replace(" ", ";"),
+        "Speaker verification key\nmodel\ttest\tlabel\n" + CLEAN.replace(" ", "\t"),
+        "# Made by run 1\nmodel test label\n" + CLEAN,
+        CLEAN.replace(" ", ",,"),
+        ";ann;u1;;1\n;ann;u2;;0\n;bob;u1;;0\n",
+        "model,,test,side,label\nann,,u1,,1\nann,,u2,,0\nbob,,u1,,0\n",
         "model test verdict\n" + CLEAN,
         "modelid\tsegment\tside\ttargettype\nann\tu1\ta\ttarget\nann\tu2\ta\tnontarget\nbob\tu1\ta\tnontarget\n",
         "ann u1 a target\nann u2 A nontarget\nbob u1 a nontarget\n",
@@ -67,6 +74,11 @@ def rows(trials):
 )
 def test_lists_as_users_save_them_read_alike(read, content):
     assert rows(read(content)) == [("ann", "u1", True, set()), ("ann", "u2", False, set()), ("bob", "u1", False, set())]
+
+
+@pytest.mark.parametrize("content", ["To be scored\nmodel,test\na,b\n", "model,test,label\na,b,\n", ",a,,b\n"])
+def test_unlabelled_lists_may_have_a_title_or_an_empty_column(read, content):
+    assert rows(read(content)) == [("a", "b", None, set())]
 
 
 def test_speakers_called_0_and_1_are_not_taken_for_labels(read):
@@ -91,7 +103,9 @@ def test_speakers_called_0_and_1_are_not_taken_for_labels(read):
         ("model,test,label\na,b,target\na,c\n", "trials:3: expected 1 or 0"),
         ("model,test\na,b\na,c,target\n", "trials:3: .*no more fields than the header"),
         ('a,b,target\n"a,c,target\na",d,target\n', "trials:2: a quote is not closed"),
-        ("Monday's trials\n\nmodel,test,label\na,b,1\n", "trials:3: the header must be the first line"),
+        ("c d target\nmodel,test,label\na,b,1\n", "trials:2: a line above this header looks like a trial"),
+        ("Title\n\nmodel,test,label\na,b,2\n", "trials:4: expected 1 or 0"),
+        ("c,d,0\nmodel,test,label\na,b,1\n", "trials:2: a line above this header looks like a trial"),
         ("model,test,label,Label\na,b,1,0\n", "trials:1: either 'label' or 'Label' could be the label"),
         ("model test side label\na b c 1\n", "trials:2: expected a or b as the side"),
         ("a,target\nb,nontarget\n", "trials:1: expected two ids before the label"),

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Callable, Collection
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -233,12 +233,12 @@ def read_sheet(name: Name, content: str) -> Sheet:
     for number, text in read_blocks(name):
         if list_format is None:
             start = _FIRST_LINE.search(text)
-            above = text.rfind("\n", 0, start.start() if start else None) + 1
+            above = text.count("\n", 0, start.start() if start else None)
             if start:
-                list_format = detect_format(text[above:], name, number + text.count("\n", 0, above))
-                above = text.find("\n", above) + 1 if list_format.names else above
-            skipped.append(number + np.arange(text.count("\n", 0, above)))
-            text, number = text[above:], number + len(skipped[-1])
+                list_format = detect_format(text[start.start() :], name, number + above)
+                above += list_format.header_lines
+            skipped.append(number + np.arange(above))
+            text, number = text.split("\n", above)[-1], number + above
         if not text or list_format is None:
             continue
         if list_format.separator == BLANKS:
@@ -260,6 +260,12 @@ def read_sheet(name: Name, content: str) -> Sheet:
     columns = [
         Column([block[i] if i < len(block) else _empty_cells(len(block[0])) for block in blocks]) for i in range(width)
     ]
+    empty = {i for i, column in enumerate(columns) if column.is_all([""])}
+    if list_format.names:  # A column of labels or sides that was never filled in is as good as none.
+        roles = {role: i for role, i in list_format.roles.items() if i not in empty or role not in ("label", "side")}
+        list_format = replace(list_format, roles=roles)
+    else:
+        columns = [column for i, column in enumerate(columns) if i not in empty]
     sheet = Sheet(name, list_format, columns, sum(len(block[0]) for block in blocks), np.concatenate(skipped))
     for column in columns[len(list_format.names) :] if list_format.names else ():
         sheet.require(column.among([""]), "no more fields than the header has")

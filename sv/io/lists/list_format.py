@@ -3,7 +3,7 @@
 import csv
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sv.errors import InputError
 
@@ -36,6 +36,7 @@ class ListFormat:
     separator: str
     names: Sequence[str] = ()  # The header's fields. It is empty if there is no header.
     roles: dict[str, int] = field(default_factory=dict)  # Which column is the model, test, label, score and side.
+    header_lines: int = 0  # Those of the header and of any title above it.
 
 
 def is_number(word: str) -> bool:
@@ -122,16 +123,31 @@ def _header(line: str, below: str, where: str) -> ListFormat | None:
     return None
 
 
+def _could_be_trial(line: str, header: ListFormat) -> bool:
+    """Whether a line is more than a title: it fits under the header, or is a trial as Kaldi writes one."""
+    cells = _fields(line, header.separator) + [""] * len(header.names)
+    values = [cells[header.roles[role]] for role in header.roles.keys() & {"label", "score"}]
+    fits = cells[header.roles["model"]] and cells[header.roles["test"]] and (not values or any(map(_is_value, values)))
+    words = re.findall(r"[^\s,;]+", line.lower())
+    is_kaldis = len(words) == 3 and (words[2] in LABEL_WORDS or is_decimal(words[2]))
+    return bool(fits or is_kaldis) and not line.startswith("#")
+
+
 def detect_format(text: str, name: object, first_number: int) -> ListFormat:
-    """Examine the start of a list, whose first line is not blank and has the number `first_number`."""
-    lines = [*text.split("\n", _LINES_EXAMINED)[:_LINES_EXAMINED], ""]
-    headers = (
-        (number, _header(line, next(filter(str.strip, lines[row + 1 :]), ""), f"{name}:{number}"))
-        for row, (number, line) in enumerate(enumerate(lines, first_number))
-    )
-    for number, header in headers:
-        if header and number == first_number:
-            return header
-        if header and header.roles.keys() & {"label", "score"}:
-            raise InputError(f"{name}:{number}: the header must be the first line; remove what is above it")
-    return ListFormat(_separator(lines[0], text))
+    """Examine the start of a list, whose first line is not blank and has the number `first_number`.
+
+    The header is the last before any trial, since a title such as `Speaker verification scores` can pass for one.
+    """
+    lines = text.split("\n", _LINES_EXAMINED)[:_LINES_EXAMINED]
+    found = None
+    for row, line in enumerate(lines):
+        if found and _could_be_trial(line, found):
+            break
+        where = f"{name}:{first_number + row}"
+        if not (header := _header(line, next(filter(str.strip, lines[row + 1 :]), ""), where)):
+            continue
+        if not any(_could_be_trial(above, header) for above in lines[:row]):
+            found = replace(header, header_lines=row + 1)
+        elif header.roles.keys() & {"label", "score"}:
+            raise InputError(f"{where}: a line above this header looks like a trial; move it below, or remove it")
+    return found or ListFormat(_separator(lines[0], text))
