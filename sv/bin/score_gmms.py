@@ -8,10 +8,15 @@ Usage: score_gmms.py [options] <ubm> <means-rspecifier> <feats-rspecifier> <tria
 See also: adapt_gmms.py
 """
 
+from collections.abc import Iterator
+
+import numpy as np
+
 from sv import cli
+from sv.arrays import FloatArray
 from sv.io.kaldi.features import FeatureReader, FeatureSettings
 from sv.io.kaldi.models import open_means
-from sv.io.lists.score_matrix import write_scored
+from sv.io.lists.scores import write_scores
 from sv.io.lists.trials import read_trials
 from sv.io.origin import agree, origin_of
 from sv.io.overwrite import ScoresOut
@@ -32,9 +37,17 @@ def main(
     features = FeatureReader(feats, source, ubm)
     agree((means, origin_of(means)), (ubm, features.origin))
     trials = read_trials(trials_in)
+    was_heard = dict.fromkeys(trials.tests, False)
+
+    def tests() -> Iterator[tuple[str, FloatArray]]:
+        for test, frames in features.utterances(trials.tests):
+            was_heard[test] = True
+            yield test, frames
+
     with open_means(means, features.ubm) as adapted:
-        scores = baseline_scores(features.ubm, adapted, features.utterances(trials.tests), trials, settings)
-    write_scored(out, trials, scores)
+        scores = baseline_scores(features.ubm, adapted, tests(), trials, settings)
+    is_due = np.array(list(was_heard.values()))[trials.test_index]  # Only a skipped test may lack its scores.
+    write_scores(out, trials.select(is_due), scores[is_due])
 
 
 if __name__ == "__main__":

@@ -70,6 +70,8 @@ def test_bad_line_is_named(here, line):
         "ann,u1,7E-01\r\n\r\nann,u2,-1\r\n",
         "ann\tu1\t0,7\nann\tu2\t-1\n",
         "ann;u1;0,7\nann;u2;-1\n",
+        ";ann;u1;;0,7\n;ann;u2;;-1\n",
+        "Speaker verification scores\nmodel,test,score\nann,u1,0.7\nann,u2,-1\n",
         "modelid\tsegmentid\tside\tLLR\nann\tu1\ta\t0.7\nann\tu2\ta\t-1\n",
         '\ufeff"Score","Test file","Note","Enrolment file"\n"+.7","u1","loud, far","ann"\n"-1","u2","","ann"\n',
         "ann u1 0.7\nann u2 -1\nann u1 0.7000001\n",
@@ -142,6 +144,14 @@ def test_nan_is_not_written(here):
     with pytest.raises(InputError, match="m%s0 té1"):
         write_scores("scores", grid(1, 2), np.array([0, np.nan]))
     assert not Path("scores").exists()
+
+
+def test_a_matrix_loses_no_score_to_overflow(here):
+    with pytest.raises(InputError, match="m%s0 té1"):
+        write_scores("x.smat", grid(1, 2), np.array([0, 1e50]))
+    Path("x.smat").write_bytes(b"sv-scores 1\na\nb c\n" + np.array([0, np.inf], "<f4").tobytes())
+    with pytest.raises(InputError, match="1 scores are infinite"):
+        read_scores("x.smat")
 
 
 def test_numbers_are_exactly_pythons(here):

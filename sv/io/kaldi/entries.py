@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import IO
 
 from sv.errors import InputError
+from sv.io.kaldi.objects import BINARY, NPY
 from sv.io.kaldi.specifiers import Wspecifier, parse_wspecifier
 from sv.io.origin import Origin, record_origin
 from sv.io.streams import absolute_name, is_output_file, open_output
@@ -34,7 +35,7 @@ def read_key(stream: IO[bytes], name: str) -> str | None:
     key = raw.decode(errors="surrogateescape")
     if raw == _INCOMPLETE:
         fault = "the archive is incomplete, because the program that wrote it failed"
-    elif raw.startswith((b"\0B", b"<DiagGMM>")) or raw == b"[":
+    elif raw.startswith((BINARY, NPY, b"<DiagGMM>")) or raw == b"[":
         fault = "found an object with no key: this is not an archive; to read it as a table, list it in an scp file"
     elif raw.startswith(b"\x1f\x8b"):
         fault = "this is gzip data; read it with 'ark:gunzip -c FILE |'"

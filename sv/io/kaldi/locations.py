@@ -7,8 +7,8 @@ from typing import IO
 
 from sv.arrays import FloatArray
 from sv.errors import InputError
-from sv.io.kaldi.objects import read_object
-from sv.io.streams import open_input, split_offset, split_range
+from sv.io.kaldi.objects import read_array, read_object
+from sv.io.streams import split_offset, split_range
 
 log = logging.getLogger(__name__)
 
@@ -46,15 +46,14 @@ class LocationReader(ExitStack):
     def _read(self, name: str) -> FloatArray:
         path, offset = split_offset(name)
         if offset is None:
-            with open_input(name, capture_stderr=True) as stream:
-                return read_object(stream)
+            return read_array(name)
         if path not in self._archives:
             if len(self._archives) == _MAX_OPEN_FILES:
                 self.close()
                 self._archives.clear()
             self._archives[path] = self.enter_context(open(path, "rb"))  # noqa: SIM115
         self._archives[path].seek(offset)
-        return read_object(self._archives[path])
+        return read_object(self._archives[path], in_archive=offset > 0)
 
     def load(self, location: str) -> FloatArray:
         name, ranges = split_range(location)

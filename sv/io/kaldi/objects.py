@@ -8,6 +8,7 @@ import io
 import math
 import struct
 from functools import lru_cache
+from tokenize import TokenError
 from typing import IO, Any
 
 import numpy as np
@@ -15,11 +16,13 @@ from kaldiio import compression_header, matio
 
 from sv.arrays import FloatArray
 from sv.errors import InputError
+from sv.io.kaldi.specifiers import NPZ_ADVICE
 from sv.io.kaldi.text_objects import format_text, read_text
 from sv.io.origin import Origin, record_origin
-from sv.io.streams import Name, open_input, open_output
+from sv.io.streams import Name, open_input, open_output, split_offset
 
 BINARY = b"\0B"
+NPY = b"\x93NUMPY"
 MAX_VALUES = 1 << 30
 _PIECE_BYTES = 1 << 20
 _LARGEST = float(np.finfo(np.float32).max)
@@ -98,14 +101,42 @@ def read_binary(stream: IO[bytes]) -> FloatArray:
         return np.ascontiguousarray(matio.read_matrix_or_vector(_CheckedSource(BINARY + kind + header, stream)))
 
 
-def read_object(stream: IO[bytes]) -> FloatArray:
+def _read_npy(stream: IO[bytes]) -> FloatArray:
+    """Read what `numpy.save` wrote, without any leading axis of a batch of one."""
+    try:
+        array = np.load(stream, allow_pickle=False)
+    except (ValueError, EOFError, TypeError, SyntaxError, TokenError, MemoryError) as error:
+        raise InputError(f"damaged, or not a .npy file of plain numbers ({error})") from None
+    while array.ndim > 2 and len(array) == 1:
+        array = array[0]
+    if array.dtype.kind not in "fiub" or array.ndim not in (1, 2):
+        raise InputError(f"expected a matrix or vector of real numbers, found {array.dtype} of shape {array.shape}")
+    return np.ascontiguousarray(array, np.float64 if array.itemsize > 4 else np.float32)
+
+
+def read_object(stream: IO[bytes], *, in_archive: bool = True) -> FloatArray:
     """Read a matrix or vector in binary, compressed or text form."""
     first = stream.read(1)
     if first != BINARY[:1]:
-        return read_text(stream, first)
+        return read_text(stream, first, in_archive=in_archive)
     if read_exactly(stream, 1) != BINARY[1:]:
         raise InputError("expected a Kaldi matrix or vector, found other binary data")
     return read_binary(stream)
+
+
+def read_array(name: Name) -> FloatArray:
+    """Read what a file or command gives, which is one matrix or vector in Kaldi's form or NumPy's, and no more."""
+    with open_input(name, capture_stderr=True) as source:
+        if split_offset(name)[1] is not None:
+            return read_object(source)
+        content = source.read()
+    if content.startswith(b"PK\3\4"):
+        raise InputError(NPZ_ADVICE)
+    stream = io.BytesIO(content)
+    array = _read_npy(stream) if content.startswith(NPY) else read_object(stream, in_archive=False)
+    if rest := stream.read().strip():
+        raise InputError(f"{len(rest)} more bytes follow the first matrix or vector; keep one in each file")
+    return array
 
 
 def view_objects(content: bytes) -> list[FloatArray]:
@@ -123,20 +154,23 @@ def view_objects(content: bytes) -> list[FloatArray]:
     return arrays
 
 
-def check_values(array: FloatArray) -> None:
-    is_plainly_finite = np.vdot(array, array) <= _LARGEST  # One quick pass settles it for all usual values.
-    if not is_plainly_finite and not -_LARGEST <= array.min() <= array.max() <= _LARGEST:
-        position = np.argwhere(~(np.abs(array) <= _LARGEST))[0]
-        raise InputError(f"the value at {position.tolist()} is {array[tuple(position)]}, not a finite float")
+def check_values(array: FloatArray, limit: float = _LARGEST) -> None:
+    is_plainly_within = np.vdot(array, array) <= limit  # One quick pass settles it for all usual values.
+    if not is_plainly_within and not -limit <= array.min() <= array.max() <= limit:
+        position = np.argwhere(~(np.abs(array) <= limit))[0]
+        value = array[tuple(position)]
+        raise InputError(f"the value at {position.tolist()} is {value:g}, not a finite float within {limit:.0e} of 0")
 
 
-def checked(array: FloatArray, ndim: int | None) -> FloatArray:
-    """The array, if its values are finite and it is the vector (1) or matrix (2) that `ndim` asks for."""
-    check_values(array)
+def checked(array: FloatArray, ndim: int | None, limit: float = _LARGEST) -> FloatArray:
+    """The array, if its values are within the limit and it is the vector (1) or matrix (2) that `ndim` asks for."""
+    check_values(array, limit)
     if ndim in (None, array.ndim):
         return array
     if ndim and not array.size:  # As text, an empty matrix and an empty vector look alike.
         return array.reshape((0,) * ndim)
+    if ndim == 1 and 1 in array.shape:  # Other toolkits save a vector as one row, or as one column.
+        return array.ravel()
     needed, found = ("vector", "matrix") if ndim == 1 else ("matrix", "vector")
     raise InputError(f"expected a {needed}, found a {found} of {' x '.join(map(str, array.shape))} values")
 
@@ -163,10 +197,10 @@ def encode(array: FloatArray, *, binary: bool = True, compress: bool = False) ->
     return buffer.getvalue()
 
 
-def read_matrix(name: Name) -> FloatArray:
-    """Read a file that holds one matrix and no key."""
-    with open_input(name) as stream, located(name):
-        return checked(read_object(stream), 2)
+def read_matrix(name: Name, ndim: int = 2) -> FloatArray:
+    """Read a file that holds one matrix, or one vector if `ndim` is 1, and no key."""
+    with located(name):
+        return checked(read_array(name), ndim)
 
 
 def write_matrix(name: Name, matrix: FloatArray, *, binary: bool = True, origin: Origin | None = None) -> None:

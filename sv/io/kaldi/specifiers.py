@@ -8,6 +8,10 @@ from sv.io.streams import is_output_file
 
 _READ_OPTIONS = {"ark", "scp", "t", "b", "s", "ns", "cs", "ncs", "o", "no", "p", "np", "bg"}
 _WRITE_OPTIONS = {"ark", "scp", "t", "b", "f", "nf", "p"}
+NPZ_ADVICE = (
+    "an .npz or .pt file is not read, as its layout is unknown; save each vector with numpy.save, "
+    "and list the files in an scp with lines of '<id> <file>.npy'"
+)
 
 
 @dataclass(frozen=True)
@@ -54,6 +58,8 @@ def _is_on(options: list[str], on: str, off: str) -> bool:
 
 
 def parse_rspecifier(text: str) -> Rspecifier:
+    if text.lower().endswith((".npz", ".pt")):
+        raise InputError(f"'{text}': {NPZ_ADVICE}")
     options, target = _split(text, _READ_OPTIONS, "reading")
     kinds = [option for option in options if option in ("ark", "scp")]
     if len(kinds) != 1:

@@ -21,6 +21,12 @@ from sv.io.text import read_entries
 log = logging.getLogger(__name__)
 
 Entries = Iterator[tuple[str, FloatArray]]
+_LARGEST_INPUT = 1e15  # The models add up squares in single precision, which overflows at 3e38.
+
+
+def _usable(array: FloatArray, ndim: int | None) -> FloatArray:
+    """Whoever asks for vectors or matrices will compute with them. An entry that is only copied may be larger."""
+    return checked(array, ndim, _LARGEST_INPUT) if ndim else checked(array, ndim)
 
 
 def _archive_entries(spec: Rspecifier) -> Entries:
@@ -67,7 +73,7 @@ def _entries(rspecifier: str, ndim: int | None, keys: Collection[str] | None) ->
         previous = key
         if wanted is None or key in wanted:
             with located(f"{rspecifier}: {key}"):
-                array = checked(array, ndim)
+                array = _usable(array, ndim)
             yield key, array
     if missing := sorted((wanted or set()) - seen):
         raise InputError(f"{rspecifier}: no entry for {len(missing)} of the keys needed: {examples(missing)}")
@@ -180,7 +186,7 @@ def open_lookup(rspecifier: str, ndim: int | None = None) -> Iterator[Mapping[st
     def load(key: str) -> FloatArray:
         where, location = lines[key]
         with located(f"{where}: {key} at '{location[:200]}'"):
-            return checked(reader.load(location), ndim)
+            return _usable(reader.load(location), ndim)
 
     with LocationReader() as reader:
         yield _Lookup(rspecifier, lines, load)

@@ -28,8 +28,16 @@ def _parse_numbers(text: bytes) -> FloatArray:
         return values.astype(np.float32)
 
 
-def _read_bare_numbers(line: bytes) -> FloatArray:
-    """Kaldi writes counts and integer vectors without brackets."""
+def _parse_rows(body: bytes) -> FloatArray:
+    """A matrix with a row for each line that is not blank."""
+    values = _parse_numbers(body)
+    widths = [width for row in body.splitlines() if (width := len(row.split()))]
+    if len(set(widths)) > 1:
+        raise InputError(f"the rows of the matrix have from {min(widths)} to {max(widths)} values")
+    return values.reshape(len(widths), max(widths, default=0))
+
+
+def _check_bare_numbers(line: bytes) -> None:
     if keyed := _KEYED.match(line):
         raise InputError(
             f"found the key '{keyed[1][:80].decode(errors='replace')}' where a matrix or vector should start: "
@@ -40,13 +48,17 @@ def _read_bare_numbers(line: bytes) -> FloatArray:
             f"expected a Kaldi matrix or vector, found {repr(line.strip()[:40])[1:]} "
             "(a list of keys and file names is read with scp:)"
         )
-    if not line.endswith(b"\n"):
-        raise InputError("truncated: the last line has no line ending")
-    return _parse_numbers(line)
 
 
-def read_text(stream: IO[bytes], start: bytes = b"") -> FloatArray:
-    """Read one object, through the end of its last line. `start` is what was already taken from the stream."""
+def read_text(stream: IO[bytes], start: bytes = b"", *, in_archive: bool = True) -> FloatArray:
+    """Read one object, through the end of its last line.
+
+    Kaldi writes counts without brackets, and so does `numpy.savetxt`. In an archive such numbers end with their line,
+    and elsewhere with the file.
+
+    Args:
+        start: What was already taken from the stream.
+    """
     text = bytearray(start)
 
     def read_line() -> bytes:
@@ -61,22 +73,22 @@ def read_text(stream: IO[bytes], start: bytes = b"") -> FloatArray:
     line = (start if start == b"\n" else start + read_line()).removeprefix(codecs.BOM_UTF8)
     while line.isspace():
         line = read_line()
-        if line.strip()[:1] not in b"[":
+        if in_archive and line.strip()[:1] not in b"[":
             raise InputError("expected a matrix or vector, found an empty line")
     if not line.lstrip().startswith(b"["):
-        return _read_bare_numbers(line)
+        _check_bare_numbers(line)
+        if not in_archive:
+            rows = _parse_rows(line + stream.read())
+            return rows.ravel() if 1 in rows.shape else rows
+        if not line.endswith(b"\n"):
+            raise InputError("truncated: the last line has no line ending")
+        return _parse_numbers(line)
     while b"]" not in line:
         line = read_line()
     body, _, rest = bytes(text).partition(b"[")[2].replace(b";", b"\n").partition(b"]")
     if rest.strip():
         raise InputError(f"expected the end of the line after ']', found {repr(rest.strip()[:40])[1:]}")
-    values = _parse_numbers(body)
-    if b"\n" not in body:
-        return values
-    widths = [width for row in body.split(b"\n") if (width := len(row.split()))]
-    if len(set(widths)) > 1:
-        raise InputError(f"the rows of the matrix have from {min(widths)} to {max(widths)} values")
-    return values.reshape(len(widths), max(widths, default=0))
+    return _parse_rows(body) if b"\n" in body else _parse_numbers(body)
 
 
 def format_text(array: FloatArray) -> bytes:

@@ -33,6 +33,8 @@ def read_score_matrix(name: Name) -> tuple[Trials, FloatArray]:
     if not content or len(content) != 4 * len(models) * len(tests):
         raise InputError(f"{name}: truncated or damaged; it should hold {len(models)} by {len(tests)} scores")
     values = np.frombuffer(content, "<f4").reshape(len(models), len(tests))
+    if np.isinf(values).any():
+        raise InputError(f"{name}: {np.isinf(values).sum()} scores are infinite")
     rows, columns = (index.astype(np.int32) for index in np.nonzero(np.isfinite(values)))
     return Trials(models, tests, rows, columns), values[rows, columns].astype(np.float64)
 

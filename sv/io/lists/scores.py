@@ -107,7 +107,8 @@ def read_scores(name: Name) -> tuple[Trials, FloatArray]:
 
 def write_scores(name: Name, trials: Trials, scores: FloatArray) -> None:
     """Write nine digits, which is all that a float32 holds."""
-    if (bad := ~np.isfinite(scores)).any():
+    largest = np.finfo(np.float32).max if is_matrix_name(name) else np.float64(MAX_SCORE)
+    if (bad := ~(np.abs(scores) <= largest)).any():
         raise InputError(f"{name}: {bad.sum()} scores would not be finite: {examples(trials.pairs(bad))}")
     if is_matrix_name(name):
         write_score_matrix(name, trials, scores)
