@@ -13,7 +13,8 @@ from tests.network.models import cosine, reference_embeddings, reference_feature
 @pytest.mark.speech
 def test_a_real_network_agrees_with_an_independent_chain(here, speech_data):
     model = speech_data / "models/campplus.onnx"
-    speech = {key: np.round(resample(audio[:24000], 8000, 16000)) for key, audio in real_speech(speech_data, 3).items()}
+    length = 16120  # 200 frames fill CAM++'s pooling window, so that any onnxruntime is right as it comes.
+    speech = {key: np.round(resample(x[:length], 8000, 16000)) for key, x in real_speech(speech_data, 3).items()}
     wavs = write_wavs("wav.scp", {key: (samples, 16000) for key, samples in speech.items()})
     run("extract_embeddings.py", "--speech-only=false", model, wavs, "ark:ours")
     theirs = reference_embeddings(model, (reference_features(samples, "povey", 2**-15) for samples in speech.values()))

@@ -39,6 +39,13 @@ def test_a_system_without_a_record_runs_unless_it_was_built_with_swapped_axes(tm
 
 
 @pytest.mark.speech
+def test_a_real_network_computes_what_a_sound_onnxruntime_does(speech_data):
+    """The first values that onnxruntime 1.32 gives with the model as it is. Processors differ by under 0.001."""
+    expected = [[0.75, -1.077, 0.955, -0.501], [0.709, -0.533, 0.821, -0.657]]
+    np.testing.assert_allclose(probe(network_of(speech_data / "models/campplus.onnx"))[:, :4], expected, atol=0.01)
+
+
+@pytest.mark.speech
 def test_the_probe_shows_faulty_pooling_in_a_real_network(tmp_path, speech_data):
     """Padding each pool's input with zeros to a whole window does what onnxruntime did before 1.29."""
     import onnx
