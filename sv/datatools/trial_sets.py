@@ -10,6 +10,7 @@ from sv.datatools.same_audio import shared_audio
 from sv.datatools.trial_names import find_utterances
 from sv.datatools.user_dirs import completed, read_user_dir, settle_copies, write_copy
 from sv.errors import InputError, examples
+from sv.frontend.augment import without_copies
 from sv.io.lists.datadir import TABLES, DataDir, Table
 from sv.io.lists.trials import Trials, read_trials, write_trials
 
@@ -70,9 +71,11 @@ def _renamed(data: DataDir, utts: Table) -> DataDir:
 
 
 def _without_copies(data: DataDir, kinds: Collection[str]) -> DataDir:
-    originals = data.tables.get("utt2uniq", {})
-    copies = {utt for utt, original in originals.items() for kind in kinds if utt == f"{original}-{kind}"}
-    return data.subset(data.utt2spk.keys() - copies)
+    """Leave out the copies that a run made. Release 0.3.0 named them as users do, so only their archive tells."""
+    wavs, originals = (data.tables.get(name, {}) for name in ("wav.scp", "utt2uniq"))
+    listed = {f"{utt}-{kind}": kind for utt in originals.values() for kind in kinds}
+    older = {utt for utt, kind in listed.items() if f"audio/{kind}." in wavs.get(utt, "")}
+    return data.subset(set(without_copies(data.utt2spk)) - older) if kinds else data
 
 
 @dataclass(frozen=True)

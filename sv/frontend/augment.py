@@ -17,8 +17,8 @@ _SNR_RETREATS = np.array([0, 6, 12, 24])  # A breathy voice can drown, and its c
 
 
 def copy_name(utt: str, kind: str) -> str:
-    """The id of an utterance's noisy copy."""
-    return f"{utt}-{kind}"
+    """The id of an utterance's noisy copy. Its ending is reserved, since users have ids such as `a-babble` too."""
+    return f"{utt}-{kind}+copy"
 
 
 def are_copies(utts: Collection[str]) -> list[bool]:

@@ -14,7 +14,7 @@ import numpy as np
 
 from sv.datatools.trial_sets import models_of
 from sv.errors import InputError, examples
-from sv.frontend.augment import NOISE_KINDS, without_copies
+from sv.frontend.augment import NOISE_KINDS, copy_name, without_copies
 from sv.io.lists.datadir import DataDir
 from sv.io.lists.trials import read_trials, write_trials
 from sv.io.text import read_entries, read_lines, write_lines, write_table
@@ -51,7 +51,7 @@ def read_parts(exp: Path) -> list[Path]:
 def _usable(path: Path, has_features: bool) -> DataDir:
     data = DataDir.read(path)
     for utt, speaker in data.utt2spk.items():
-        for copy in (f"{utt}-{kind}" for kind in NOISE_KINDS):
+        for copy in (copy_name(utt, kind) for kind in NOISE_KINDS):
             if data.tables.get("utt2uniq", {}).get(copy) == utt and data.utt2spk.get(copy, speaker) != speaker:
                 raise InputError(f"{path / 'utt2spk'}: {utt} and its copy {copy} have different speakers; relabel both")
     tables = {name: data.tables[name] for name in _KEPT + _FEATURES * has_features if name in data.tables}

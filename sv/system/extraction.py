@@ -15,7 +15,7 @@ from sv.datatools.trial_sets import TrialSet, models_of
 from sv.datatools.user_dirs import AUDIO, choose_source
 from sv.datatools.vector_tables import usable_vectors
 from sv.errors import InputError, UnusableError
-from sv.frontend.augment import without_copies
+from sv.frontend.augment import copy_name, without_copies
 from sv.io.audio import ChannelSettings
 from sv.io.audio.wav_map import map_wavs
 from sv.io.audio.wav_table import WavSettings
@@ -135,9 +135,9 @@ def _speech(system: System, data: Path, jobs: JobSettings, skips: Skips) -> Iter
         copy = system.noisy_copies(speech)
         for kind in system.copy_kinds if data.name == ENROLL else ():
             try:
-                yield utt, f"{utt}-{kind}", copy(kind)
+                yield utt, copy_name(utt, kind), copy(kind)
             except UnusableError as error:
-                skips.add(f"{utt}-{kind}", error)
+                skips.add(copy_name(utt, kind), error)
 
 
 def extract_vectors(
@@ -174,7 +174,7 @@ def gather_vectors(system: System, data: Path, tables: Tables, job_count: int, s
             write_table(scp, table)
     for name in ENROLL, TEST:
         utts = read_table(data / name / "utt2spk", 2)
-        copies = {f"{utt}-{kind}": utt for utt in utts for kind in system.copy_kinds if name == ENROLL}
+        copies = {copy_name(utt, kind): utt for utt in utts for kind in system.copy_kinds if name == ENROLL}
         skipped = report_losses(data / name, utts, copies, joined(tables.folder / f"{name}.skipped"), skip)
         write_table(data / name / "skipped", skipped)
 
@@ -182,7 +182,7 @@ def gather_vectors(system: System, data: Path, tables: Tables, job_count: int, s
 def enrolled_utterances(system: System, enroll: Path, scp: Path) -> tuple[dict[str, str], dict[str, str]]:
     """The model of each utterance and copy that the table has, and each model's speaker if they are utterances."""
     utt2model, model2spk = models_of(DataDir.read(enroll), enroll)
-    utt2model |= {f"{utt}-{kind}": model for utt, model in utt2model.items() for kind in system.copy_kinds}
+    utt2model |= {copy_name(utt, kind): model for utt, model in utt2model.items() for kind in system.copy_kinds}
     return {utt: utt2model[utt] for utt in read_table(scp)}, model2spk
 
 

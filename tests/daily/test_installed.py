@@ -99,7 +99,7 @@ def assert_scores_of_the_recipe(work, test_set, enroll_set, file_of, models):
         score_lines(work / "exp/scores" / test_set / system.scores),
     )
     for model in models:
-        files = [file_of(enroll_set, utt) for utt in enrolment.spk2utt[model] if not utt.endswith(("-hvac", "-babble"))]
+        files = [file_of(enroll_set, utt) for utt in enrolment.spk2utt[model] if not utt.endswith("+copy")]
         daily.enroll(system, store, model, files, daily.EnrollSettings(gender=enrolment.genders[model]))
         tests, expected = zip(*[(test, score) for name, test, score in lines if name == model][:20], strict=True)
         settings = daily.DecisionSettings(min_speech=0)

@@ -3,7 +3,7 @@ import pytest
 
 from corpus.voices import speak
 from sv.errors import InputError
-from sv.frontend.augment import NoisyCopier
+from sv.frontend.augment import NoisyCopier, without_copies
 from sv.frontend.speech import find_speech
 from sv.io.lists.datadir import DataDir
 from sv.recipe.copies import add_copies, babble_utterances, generate_noises
@@ -23,10 +23,18 @@ def test_babble_without_any_audio_names_a_file(here):
         list(generate_noises(DATA, "train", 1, 8000))
 
 
+def test_a_users_ids_are_never_taken_for_copies():
+    wav = dict.fromkeys(["a", "a-babble", "a-hvac"], "x.wav")
+    data = DataDir({"utt2spk": dict.fromkeys(wav, "s"), "wav.scp": wav})
+    copied = add_copies(add_copies(data, wav, "hvac"), wav, "babble")
+    assert len(copied.utt2spk) == 9
+    assert without_copies(data.utt2spk) == without_copies(copied.utt2spk) == list(wav)
+
+
 def test_a_noisy_copy_keeps_its_speaker_and_session_and_a_telephone_copy_is_a_new_anchor():
     noisy, telephone = (add_copies(DATA, {"s1-0": "y.wav"}, kind) for kind in ("babble", "telephone"))
-    assert (noisy.utt2spk["s1-0-babble"], noisy.sessions["s1-0-babble"]) == ("s1", noisy.sessions["s1-0"])
-    assert noisy.tables["utt2roles"]["s1-0-babble"] == "background nap tnorm znorm"
+    assert (noisy.utt2spk["s1-0-babble+copy"], noisy.sessions["s1-0-babble+copy"]) == ("s1", noisy.sessions["s1-0"])
+    assert noisy.tables["utt2roles"]["s1-0-babble+copy"] == "background nap tnorm znorm"
     assert telephone.utt2spk["telephone-s1-0"] == "telephone-s1"
     assert telephone.tables["utt2roles"]["telephone-s1-0"] == "ubm mismatched"
 
