@@ -2,6 +2,7 @@
 
 import io
 import struct
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -129,7 +130,7 @@ def test_a_length_may_count_the_header_or_be_some_milliseconds_off(error):
     np.testing.assert_array_equal(decoded(data), SOUND[: len(SOUND) + error // 2])
 
 
-@pytest.mark.parametrize("declared", [len(SOUND) + 320, RATE])
+@pytest.mark.parametrize("declared", [len(SOUND) + 320, len(SOUND) - 3000, RATE])
 def test_flac_with_a_wrong_length_is_read_whole(declared):
     data = bytearray(whole("flac flac"))
     data[22:26] = struct.pack(">I", declared)
@@ -161,6 +162,50 @@ def test_joined_files_of_two_rates_come_at_the_lower():
 @pytest.mark.parametrize("kind", ["flac flac", "aiff pcm_s16be", "mp3 libmp3lame"])
 def test_another_format_after_a_wav_is_not_taken_for_its_samples(kind):
     np.testing.assert_array_equal(decoded(wav_bytes(SOUND, RATE) + whole(kind)), np.append(SOUND, decoded(whole(kind))))
+
+
+def outcome(data):
+    """The seconds that are read, or None for a refusal."""
+    with suppress(UnusableError):
+        return sum(len(block) / rate for block, rate in decode(io.BytesIO(data)))
+    return None
+
+
+@cache
+def brief(kind):
+    """Half a second in a format, with the name of a muxer and a codec or of one that FFmpeg cannot write here."""
+    if kind == "sphere":
+        soundfile.write(stream := io.BytesIO(), SOUND[: RATE // 2].astype(np.int16), RATE, format="NIST")
+        return stream.getvalue()
+    return b"#!AMR\n" + (b"\4" + bytes(12)) * 25 if kind == "amr" else muxed(kind, [SOUND[: RATE // 2]])
+
+
+@pytest.mark.parametrize("first", [*KINDS, "wv wavpack", "sphere", "amr"])
+def test_no_mix_of_formats_is_read_in_part(first):
+    assert outcome(3 * brief(first)) == pytest.approx(3 * outcome(brief(first)), abs=PADDING)
+    for second in "wav pcm_s16le", "flac flac", "ogg libopus", "mp4 aac", "mp3 libmp3lame", "adts aac", "sphere", "amr":
+        expected = 2 * outcome(brief(first)) + outcome(brief(second))
+        assert outcome(2 * brief(first) + brief(second)) in (None, pytest.approx(expected, abs=PADDING)), second
+
+
+def test_any_number_of_wavs_may_be_joined_also_in_a_pipe(here):
+    Path("joined").write_bytes(1002 * wav_bytes(SOUND[:50], RATE) + whole("flac flac"))
+    for source in "joined", "cat joined |":
+        np.testing.assert_array_equal(read_audio(source)[0], np.append(np.tile(SOUND[:50], 1002), SOUND))
+
+
+def test_a_file_after_a_wav_of_no_declared_length_is_not_taken_for_its_samples():
+    data = bytearray(wav_bytes(SOUND, RATE))
+    data[4:8] = data[40:44] = b"\xff" * 4
+    np.testing.assert_array_equal(decoded(data + whole("flac flac")), np.tile(SOUND, 2))
+
+
+@pytest.mark.parametrize("kind", ["flac flac", "ogg libopus", "amr"])
+def test_headerless_samples_after_a_file_are_an_error_but_padding_is_not(kind):
+    with pytest.raises(UnusableError, match=r"corrupt|damaged"):
+        decoded(brief(kind) + SOUND[: RATE // 8].astype("<i2").tobytes())
+    for trailer in b"\n", bytes(9000), bytes(900) + ID3_V1:
+        np.testing.assert_array_equal(decoded(brief(kind) + trailer), decoded(brief(kind)))
 
 
 def test_g726_in_wav():

@@ -20,7 +20,7 @@ from sv.errors import InputError, UnusableError
 from sv.frontend.resample import check_rate, downsample, resample, resample_blocks
 from sv.io.audio.channels import ChannelComparison
 from sv.io.audio.commands import Decoding, recognise
-from sv.io.audio.kept import decode_once
+from sv.io.audio.decoders import decode
 from sv.io.audio.lengths import Blocks, check_limit
 from sv.io.audio.wav import check_arriving, rate_for_kaldi, wav_bytes, wav_entry
 from sv.io.streams import Name, absolute_name, is_standard_stream, open_input, scp_location, split_offset
@@ -86,7 +86,7 @@ def decode_channel(
     """As `read_audio`, from a seekable stream. Joined files of several rates are brought to the lowest."""
     runs: list[tuple[int, bytearray]] = []  # They grow in place, so no header is trusted with an allocation.
     comparison = ChannelComparison()
-    blocks = _channel_blocks(decode_once(stream, track), channel, allow_mono, comparison)
+    blocks = _channel_blocks(decode(stream, track), channel, allow_mono, comparison)
     for own_rate, run in groupby(blocks, itemgetter(1)):
         check_rate(own_rate, rate)
         runs.append((rate or own_rate, bytearray()))

@@ -3,28 +3,28 @@
 A recorder that is interrupted leaves a stale size in the header, and the decoding libraries believe it.
 """
 
+import math
 import re
 import struct
 from collections.abc import Iterator
 from typing import IO, NamedTuple
 
 from sv.errors import UnusableError
-from sv.io.audio.excerpts import excerpt, find, length_of, read_at
+from sv.io.audio import signatures
+from sv.io.audio.excerpts import excerpt, find, is_filler, length_of, matches, read_at
+from sv.io.audio.ffmpeg import check_unread
 from sv.io.audio.lengths import NOTICEABLE_SECONDS, check_whole
-from sv.io.audio.tags import ID3, before_tags, is_tag
+from sv.io.audio.tags import before_tags
 
 _MAX_CHUNKS = 1000
 _METADATA = (b"LIST", b"id3 ", b"ID3 ", b"JUNK", b"cue ", b"bext", b"iXML", b"_PMX")
 _TELEPHONE_BYTE_RATE = 8000  # Assumed where the header does not give one.
 _KEY, _LONGEST_KEY = re.compile(rb"[^\0- ]+ "), 4097
-_OTHER_FILE = rb"fLaC|OggS\0|NIST_1A\n|#!AMR|....ftyp|\x1aE\xdf\xa3|" + ID3
-_SCAN_BYTES = 1 << 20
 
 
 class Layout(NamedTuple):
     """How a format arranges its chunks."""
 
-    signature: bytes  # A regular expression for the start of a file.
     first: int  # Where the first chunk is.
     name_bytes: int
     size_format: str
@@ -33,19 +33,18 @@ class Layout(NamedTuple):
     counted: int = 0  # The bytes of its own header that a chunk's size includes.
 
 
-RIFF, RIFX = Layout(rb"RIFF....WAVE", 12, 4, "<I", 2), Layout(rb"RIFX....WAVE", 12, 4, ">I", 2)
-_RF64 = Layout(rb"[RB][FW]64....WAVEds64", 12, 4, "<I", 2)
-_AU = Layout(rb"\.snd\0\0.{6}\0\0\0[\x01-\x1b]", 0, 4, ">I", 1)
-_AIFF = Layout(rb"FORM....AIF[FC]", 12, 4, ">I", 2, b"SSND")
-_LAYOUTS = [
-    RIFF,
-    RIFX,
-    _RF64,
-    _AU,
-    _AIFF,
-    Layout(rb"riff\x2e\x91\xcf\x11", 40, 16, "<Q", 8, counted=24),
-    Layout(rb"caff\0\x01\0\0desc", 8, 4, ">Q", 1),
-]
+RIFF, RIFX = Layout(12, 4, "<I", 2), Layout(12, 4, ">I", 2)
+_RF64, _AU, _AIFF = Layout(12, 4, "<I", 2), Layout(0, 4, ">I", 1), Layout(12, 4, ">I", 2, b"SSND")
+LAYOUTS = {
+    signatures.WAV: RIFF,
+    signatures.RIFX: RIFX,
+    signatures.RF64: _RF64,
+    signatures.BW64: _RF64,
+    signatures.AU: _AU,
+    signatures.AIFF: _AIFF,
+    signatures.W64: Layout(40, 16, "<Q", 8, counted=24),
+    signatures.CAF: Layout(8, 4, ">Q", 1),
+}
 
 
 class Chunk(NamedTuple):
@@ -55,15 +54,10 @@ class Chunk(NamedTuple):
 
 
 class Header(NamedTuple):
-    layout: Layout
     chunks: list[Chunk]  # The last one holds the samples.
     size_at: int  # Where their size is written, and how.
     size_format: str
     byte_rate: int
-
-
-def layout_of(head: bytes) -> Layout | None:
-    return next((layout for layout in _LAYOUTS if re.match(layout.signature, head, re.DOTALL)), None)
 
 
 def is_placeholder(size: int) -> bool:
@@ -90,14 +84,14 @@ def read_header(stream: IO[bytes], layout: Layout) -> Header:
     try:
         if layout is _AU:
             audio = Chunk(layout.audio, _number(stream, 4, ">I"), _number(stream, 8, ">I"))
-            return Header(layout, [audio], 8, ">I", _TELEPHONE_BYTE_RATE)
+            return Header([audio], 8, ">I", _TELEPHONE_BYTE_RATE)
         chunks, byte_rate = [], 0
         for chunk in _walk(stream, layout, layout.first):
             if chunk.name == layout.audio:
                 form = "<Q" if layout is _RF64 else layout.size_format
                 size_at = 28 if layout is _RF64 else chunk.start - struct.calcsize(form)
                 chunks.append(chunk._replace(size=max(0, _number(stream, size_at, form) - layout.counted)))
-                return Header(layout, chunks, size_at, form, byte_rate or _TELEPHONE_BYTE_RATE)
+                return Header(chunks, size_at, form, byte_rate or _TELEPHONE_BYTE_RATE)
             if chunk.name == b"fmt ":
                 byte_rate = _number(stream, chunk.start + 8, f"{layout.size_format[0]}I")
             chunks.append(chunk)
@@ -110,22 +104,15 @@ def _after_metadata(stream: IO[bytes], layout: Layout, position: int) -> int:
     """The end of the chunks that follow one another from `position`."""
     length = length_of(stream)
     for name, start, size in _walk(stream, layout, position):
-        if name not in _METADATA and not (re.fullmatch(rb"\w[\w (]{2}[\w )]", name) and start + size <= length):
+        is_chunk = name in _METADATA or (re.fullmatch(rb"\w[\w (]{2}[\w )]", name) and start + size <= length)
+        if not is_chunk or matches(stream, position, *signatures.ALL):
             break
         position = min(length, start + size + -size % layout.alignment)
     return position
 
 
-def _could_be_audio(stream: IO[bytes], start: int, header: Header) -> bool:
-    """Whether the rest of the stream is more than a few stray bytes, padding, text or a tag."""
-    length = length_of(stream)
-    if length - start <= NOTICEABLE_SECONDS * header.byte_rate or is_tag(stream, start):
-        return False
-    return not all(read_at(stream, position, _SCAN_BYTES).isascii() for position in range(start, length, _SCAN_BYTES))
-
-
-def _true_size(stream: IO[bytes], header: Header) -> int:
-    """The bytes of audio in a stream that holds one file and no tags at its end."""
+def _true_size(stream: IO[bytes], header: Header, rest: int, has_metadata: bool) -> int:
+    """The bytes of audio in a stream that holds one file and no tags at its end. Its chunks end at `rest`."""
     _, start, size = header.chunks[-1]
     available = max(0, length_of(stream) - start)
     if size > available:
@@ -133,13 +120,11 @@ def _true_size(stream: IO[bytes], header: Header) -> int:
             # Some writers count the header in the size.
             check_whole(available / header.byte_rate, size / header.byte_rate, start / header.byte_rate)
         return available
-    ends = (start + size, start + size + -size % header.layout.alignment)  # Not every writer pads.
-    rest = max(_after_metadata(stream, header.layout, end) for end in ends)
-    has_metadata = rest > ends[1]
-    if has_metadata and _could_be_audio(stream, rest, header):
-        raise UnusableError(f"corrupt: its last {length_of(stream) - rest} bytes belong to no chunk, and may be audio")
-    is_stale = not has_metadata and (size == 0 or _could_be_audio(stream, rest, header))
-    return available if is_stale else size
+    if size == 0 and not has_metadata:
+        return available
+    stray_bytes = NOTICEABLE_SECONDS * header.byte_rate
+    check_unread(stream, rest, stray_bytes if has_metadata else math.inf)
+    return size if length_of(stream) - rest <= stray_bytes or is_filler(stream, rest) else available
 
 
 def first_file(stream: IO[bytes], layout: Layout) -> tuple[IO[bytes], int]:
@@ -149,15 +134,15 @@ def first_file(stream: IO[bytes], layout: Layout) -> tuple[IO[bytes], int]:
     length = length_of(stream)
     if start + declared == length:
         return stream, length
-    after = _after_metadata(stream, layout, min(length, start + declared + -declared % layout.alignment))
-    if layout_of(head := read_at(stream, after, 32)) or re.match(_OTHER_FILE, head, re.DOTALL):
-        end = after
-    else:  # Searching from a little before the declared end allows for a size that counts the header.
-        end = find(stream, layout.signature, max(start, declared) if declared < length else start)
-    if 0 < end - after <= _LONGEST_KEY and _KEY.fullmatch(read_at(stream, after, end - after)) and end < length:
+    ends = (start + declared, start + declared + -declared % layout.alignment)  # Not every writer pads.
+    rest = max(_after_metadata(stream, layout, min(length, end)) for end in ends)
+    has_metadata = rest > ends[1]
+    # Without a chunk or a file at the declared end, the size may be too large as well as too small.
+    end = find(stream, rest if has_metadata or matches(stream, rest, *signatures.ALL) else start, *signatures.ALL)
+    if 0 < end - rest <= _LONGEST_KEY and _KEY.fullmatch(read_at(stream, rest, end - rest)) and end < length:
         return excerpt(stream, 0, start + declared), length  # What follows is the rest of a wav archive.
     stream = excerpt(stream, 0, before_tags(stream, end))
-    size = _true_size(stream, header)
+    size = _true_size(stream, header, rest, has_metadata)
     if size == declared:  # FFmpeg reads AU to the end of the stream, whatever its size.
         return excerpt(stream, 0, start + size) if layout is _AU else stream, end
     try:

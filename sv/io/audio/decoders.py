@@ -1,47 +1,42 @@
 """Takes a stream apart into the files that were joined to make it, and chooses a decoder for each by its content."""
 
 import io
-import re
+import math
+from collections.abc import Generator
 from contextlib import suppress
 from typing import IO
 
 import numpy as np
 
+from sv.arrays import FloatArray
 from sv.errors import UnusableError
-from sv.io.audio import chunks, ogg, sphere, wav
-from sv.io.audio.excerpts import excerpt, find, length_of, read_at
-from sv.io.audio.ffmpeg import ffmpeg_blocks
+from sv.io.audio import chunks, ogg, signatures, sphere, wav
+from sv.io.audio.excerpts import excerpt, find, length_of, matches, read_at
+from sv.io.audio.ffmpeg import check_unread, ffmpeg_blocks
 from sv.io.audio.lengths import BLOCK_FRAMES, Blocks, check_limit, check_whole
-from sv.io.audio.tags import ID3, after_tags, before_tags
+from sv.io.audio.tags import after_tags, before_tags
 
-_ASF = rb"0&\xb2\x75\x8e\x66\xcf\x11"  # WMA and WMV.
+_Reading = Generator[tuple[FloatArray, int], None, int]  # Blocks, and then how many bytes are accounted for.
+
 _ASF_PROPERTIES = rb"\xa1\xdc\xab\x8c\x47\xa9\xcf\x11"
-# How a file starts. Where that comes again, another was joined to it, and the libraries would stop or stumble there.
-_SIGNATURES = [
-    rb"fLaC[\0\x80]\0\0\x22",
-    rb"NIST_1A\n",
-    rb"#!AMR(?:-WB)?\n",
-    rb"\x1aE\xdf\xa3.{1,8}B\x86",  # Matroska and WebM.
-    rb"FLV\x01.\0\0\0\x09",
-    _ASF,
-    rb"RIFF....AVI LIST",
-]
-_MPEG_LENGTH_FRAME = rb"\xff[\xe2-\xfb]..\0{9,34}(?:Xing|Info)"
+_TS_SYNC = b"G"
+_STRAY_BYTES = 800  # A tenth of a second of telephone audio.
 
 
-def _soundfile_blocks(stream: IO[bytes], **layout: object) -> Blocks:
+def _soundfile_blocks(stream: IO[bytes], declared: int | None = None, **layout: object) -> Blocks:
     import soundfile
 
     stream.seek(0)
     try:
         with soundfile.SoundFile(stream, **layout) as sound:
             sound.seekable = lambda: False  # Or it seeks after each read, which in FLAC decodes some frames again.
-            check_limit(sound.frames, sound.samplerate)
+            declared = sound.frames if declared is None else declared
+            check_limit(declared, sound.samplerate)
             found = 0
             while len(block := sound.read(BLOCK_FRAMES, "float32", always_2d=True)):
                 found += len(block)
                 yield block, sound.samplerate
-            check_whole(found / sound.samplerate, sound.frames / sound.samplerate)
+            check_whole(found / sound.samplerate, declared / sound.samplerate)
     except soundfile.LibsndfileError as error:
         raise UnusableError(f"truncated or corrupt ({error.error_string})") from None
 
@@ -63,26 +58,24 @@ def _wav_blocks(stream: IO[bytes], layout: chunks.Layout) -> Blocks:
     return _soundfile_blocks(stream) if header.suits_libsndfile else ffmpeg_blocks(stream, is_whole=True)
 
 
-def _flac_blocks(stream: IO[bytes]) -> Blocks:
-    """libsndfile is the quicker, but needs the exact length in the header. Where it stops early, FFmpeg goes on."""
-    done = 0
+def _flac_blocks(stream: IO[bytes]) -> _Reading:
+    """libsndfile is the quicker, but fails at anything that is not a frame. FFmpeg goes on from there."""
+    field = int.from_bytes(read_at(stream, 18, 8), "big")
+    declared, done = field % 2**36, 0
+    # libsndfile would stop at the declared length, so it is told that there is none.
+    unsized = excerpt(stream, 0, length_of(stream), 18, (field - declared).to_bytes(8, "big"))
     with suppress(UnusableError):
-        for block, rate in _soundfile_blocks(stream):
+        for block, rate in _soundfile_blocks(unsized, declared):
             done += len(block)
             yield block, rate
-        if stream.tell() == length_of(stream):
-            return
-    for block, rate in ffmpeg_blocks(stream):
-        if done < len(block):
-            yield block[max(0, done) :], rate
-        done -= len(block)
+        return length_of(stream)
+    return (yield from ffmpeg_blocks(stream, skip=done))
 
 
 def _uncompressed_blocks(stream: IO[bytes], header: sphere.SphereHeader) -> Blocks:
     layout = {"samplerate": header.rate, "channels": header.channels, "subtype": header.subtype}
-    stream.seek(header.size)
-    while raw := stream.read(BLOCK_FRAMES * header.frame_bytes):
-        yield from _soundfile_blocks(io.BytesIO(raw), format="RAW", endian=header.endian, **layout)
+    samples = excerpt(stream, header.size, length_of(stream))
+    return _soundfile_blocks(samples, None, format="RAW", endian=header.endian, **layout)
 
 
 def _shortened_blocks(stream: IO[bytes], header: sphere.SphereHeader) -> Blocks:
@@ -99,6 +92,7 @@ def _shortened_blocks(stream: IO[bytes], header: sphere.SphereHeader) -> Blocks:
 def _sphere_blocks(stream: IO[bytes]) -> Blocks:
     header = sphere.read_sphere_header(stream)
     check_limit(header.frames, header.rate)
+    check_unread(stream, header.declared_end)
     found = 0
     for block, rate in (_shortened_blocks if header.is_shortened else _uncompressed_blocks)(stream, header):
         if block.shape[1] != header.channels:
@@ -112,47 +106,51 @@ def _sphere_blocks(stream: IO[bytes]) -> Blocks:
     check_whole(found / header.rate, header.frames / header.rate)
 
 
-def _next_file(stream: IO[bytes], head: bytes) -> int:
-    """Where the next file begins, in a format that is known only by its signature."""
-    if head.startswith(b"\xff"):  # MP3 and AAC have none, but may start with a tag or with their length.
-        return min(find(stream, pattern, 1) for pattern in (ID3, _MPEG_LENGTH_FRAME))
-    if head[4:8] == b"ftyp":  # MP4 has its signature after a size.
-        found = find(stream, re.escape(head[4:12]), 12)
-        return found - 4 if found < length_of(stream) else found
-    signature = next((pattern for pattern in _SIGNATURES if re.match(pattern, head, re.DOTALL)), None)
-    return find(stream, signature, 1) if signature else length_of(stream)
+def _latest_end(stream: IO[bytes], kind: bytes | None) -> int:
+    """Where a file begins that the decoder of the first would stop at, stumble over, or take for more of it."""
+    if kind in signatures.CONTAINERS:
+        return find(stream, 1, kind)
+    if kind == signatures.SPHERE and sphere.read_sphere_header(stream).declared_end == length_of(stream):
+        return length_of(stream)
+    return find(stream, 1, *signatures.FORMATS if read_at(stream, 0, 1) == _TS_SYNC else signatures.ALL)
 
 
-def _declared_bytes(stream: IO[bytes], head: bytes) -> int:
-    """The size that an AVI or ASF file declares. FFmpeg fits their duration to what is there, which hides a cut."""
+def _check_declared_bytes(stream: IO[bytes], kind: bytes | None) -> None:
+    """FFmpeg fits the duration of an AVI or ASF file to what is there, which hides a cut."""
     size = 0
-    if head[8:12] == b"AVI ":
-        size = int.from_bytes(head[4:8], "little")
-    elif re.match(_ASF, head):
-        size = int.from_bytes(read_at(stream, find(stream, _ASF_PROPERTIES, 0) + 40, 8), "little")
-    return 0 if chunks.is_placeholder(size) else size
+    if kind == signatures.AVI:
+        size = int.from_bytes(read_at(stream, 4, 4), "little")
+    elif kind == signatures.ASF:
+        size = int.from_bytes(read_at(stream, find(stream, 0, _ASF_PROPERTIES) + 40, 8), "little")
+    if size > length_of(stream) and not chunks.is_placeholder(size):
+        raise UnusableError(f"truncated: the header declares {size} bytes, but there are {length_of(stream)}")
 
 
-def _first_file(stream: IO[bytes], track: int) -> tuple[Blocks, int]:
-    """The audio of the stream's first file, and where the next file begins."""
-    head = read_at(stream, 0, 26)
-    if head.startswith(ogg.MAGIC):
-        end, following = ogg.first_file(stream)
-        return ffmpeg_blocks(excerpt(stream, 0, end), track, is_whole=True), following
-    if layout := chunks.layout_of(head):
-        stream, following = chunks.first_file(stream, layout)
-        if layout in (chunks.RIFF, chunks.RIFX) and track <= 0:
-            return _wav_blocks(stream, layout), following
-        return ffmpeg_blocks(stream, track, is_whole=True), following
-    following = _next_file(stream, head)
-    stream = excerpt(stream, 0, before_tags(stream, following))
-    if (size := _declared_bytes(stream, head)) > following:
-        raise UnusableError(f"truncated: the header declares {size} bytes, but there are {following}")
-    if head.startswith(sphere.MAGIC) and track <= 0:
-        return _sphere_blocks(stream), following
-    if head.startswith(b"fLaC") and any(head[22:]) and track <= 0:  # Written to a pipe, it has no length.
-        return _flac_blocks(stream), following
-    return ffmpeg_blocks(stream, track), following
+def _first_file(stream: IO[bytes], track: int) -> _Reading:
+    """Decode the stream's first file, and return where the next one begins."""
+    kind, stray_bytes = matches(stream, 0, *signatures.ALL), math.inf
+    if layout := chunks.LAYOUTS.get(kind or b""):
+        file, following = chunks.first_file(stream, layout)
+        is_wav = kind in (signatures.WAV, signatures.RIFX) and track <= 0
+        yield from _wav_blocks(file, layout) if is_wav else ffmpeg_blocks(file, track, is_whole=True)
+        return following
+    end = ogg.end_of_pages(stream) if kind == signatures.OGG else before_tags(stream, _latest_end(stream, kind))
+    file = excerpt(stream, 0, end)
+    if kind == signatures.OGG:
+        yield from ffmpeg_blocks(file, track, is_whole=True)
+        read_to, stray_bytes = end, _STRAY_BYTES
+    elif kind == signatures.FLAC and track <= 0:
+        read_to, stray_bytes = (yield from _flac_blocks(file)), _STRAY_BYTES
+    elif kind == signatures.SPHERE and track <= 0:
+        yield from _sphere_blocks(file)
+        read_to = end
+    else:
+        _check_declared_bytes(file, kind)
+        read_to = min(end, (yield from ffmpeg_blocks(file, track)))
+    has_index = kind in signatures.CONTAINERS and kind != signatures.FLAC
+    following = find(stream, max(1, read_to), *signatures.FORMATS if has_index else signatures.ALL)
+    check_unread(excerpt(stream, 0, before_tags(stream, following)), read_to, stray_bytes)
+    return following
 
 
 def decode(stream: IO[bytes], track: int = -1) -> Blocks:
@@ -166,6 +164,4 @@ def decode(stream: IO[bytes], track: int = -1) -> Blocks:
         raise UnusableError("is empty")
     untagged = before_tags(stream, length)
     while (start := after_tags(stream, start)) < untagged:
-        blocks, size = _first_file(excerpt(stream, start, length), track)
-        yield from blocks
-        start += size
+        start += yield from _first_file(excerpt(stream, start, length), track)

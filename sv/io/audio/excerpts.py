@@ -4,7 +4,7 @@ import io
 import re
 from typing import IO, Any, cast
 
-_SEARCH_BYTES, _LONGEST_MATCH = 1 << 20, 64
+_SEARCH_BYTES, _LONGEST_MATCH = 1 << 16, 64
 
 
 class _Excerpt(io.RawIOBase):
@@ -52,10 +52,23 @@ def excerpt(stream: IO[bytes], start: int, end: int, patch_at: int = 0, patch: b
     return cast(IO[bytes], _Excerpt(stream, start, end, patch_at, patch))
 
 
-def find(stream: IO[bytes], pattern: bytes, start: int) -> int:
-    """Where a short regular expression next matches, or else the end of the stream."""
+def find(stream: IO[bytes], start: int, *patterns: bytes) -> int:
+    """Where one of some short regular expressions next matches, or else the end of the stream."""
     length = length_of(stream)
     for position in range(start, length, _SEARCH_BYTES):
-        if match := re.search(pattern, read_at(stream, position, _SEARCH_BYTES + _LONGEST_MATCH), re.DOTALL):
-            return position + match.start()
+        block = read_at(stream, position, _SEARCH_BYTES + _LONGEST_MATCH)
+        if found := [match.start() for pattern in patterns if (match := re.search(pattern, block, re.DOTALL))]:
+            return position + min(found)
     return length
+
+
+def matches(stream: IO[bytes], position: int, *patterns: bytes) -> bytes | None:
+    """The first of the regular expressions that matches at a position."""
+    head = read_at(stream, position, _LONGEST_MATCH)
+    return next((pattern for pattern in patterns if re.match(pattern, head, re.DOTALL)), None)
+
+
+def is_filler(stream: IO[bytes], start: int) -> bool:
+    """Whether the rest of the stream is only padding or text."""
+    positions = range(start, length_of(stream), _SEARCH_BYTES)
+    return all(read_at(stream, position, _SEARCH_BYTES).strip(b"\xff").isascii() for position in positions)

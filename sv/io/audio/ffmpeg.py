@@ -1,15 +1,27 @@
 """Decoding through FFmpeg's libraries, with a count of what they pass over in silence."""
 
-from collections.abc import Iterator
+import io
+import math
+from bisect import bisect_left
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from itertools import accumulate
 from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 
+from sv.arrays import FloatArray
 from sv.errors import UnusableError
-from sv.io.audio.excerpts import read_at
-from sv.io.audio.lengths import BLOCK_FRAMES, Blocks, check_limit, check_whole, is_noticeable, is_too_long
+from sv.io.audio.excerpts import excerpt, is_filler, length_of, read_at
+from sv.io.audio.lengths import (
+    BLOCK_FRAMES,
+    NOTICEABLE_SECONDS,
+    Blocks,
+    check_limit,
+    check_whole,
+    is_noticeable,
+    is_too_long,
+)
 
 if TYPE_CHECKING:
     from av import AudioFrame, AudioStream
@@ -21,7 +33,8 @@ _BARE = ("aac", "ac3", "amr", "eac3", "mp3")  # Their length is a guess from the
 _MAY_PAUSE = ("flv", "matroska", "mov", "mpeg", "mpegts", "ogg")
 _TIMED_FROM_ZERO = ("asf", "flv", "matroska")  # These declare when the last track ends, not how long each lasts.
 _LARGEST_FRAMING = 128  # More bytes than this between two packets of Matroska or FLV were unreadable.
-_AMR_SECONDS = 0.02
+_PROBE_BYTES = 1 << 10, 1 << 12, 1 << 15  # FFmpeg knows a bare stream if it fills half of what it is shown.
+_AMR_SECONDS, _AMR_UNUSED_BITS = 0.02, 0x83
 _AMR_FIRST_SILENT_TYPE = {"amr_nb": 8, "amr_wb": 9}
 
 
@@ -89,6 +102,7 @@ class _Reader:
         self.found = self.lost = 0.0
         self._clock = 0.0  # When the audio so far ends.
         self._others_end = 0.0
+        self.read_to = 0  # The byte at which the packets so far end.
         self._is_damaged = False  # Whether anything was amiss since the last good packet.
 
     @property
@@ -101,11 +115,14 @@ class _Reader:
         return (self._container.duration or 0) / 1e6
 
     def _packets(self) -> Iterator[Any]:
-        position, ours, has_framing = None, self.track.index, self.format in ("flv", "matroska")
+        ends: dict[int, int] = {}  # Packets that were stored together have one position, or none.
+        ours, has_framing = self.track.index, self.format in ("flv", "matroska")
         for packet in self._container.demux():
-            if has_framing and packet.pos is not None:
-                self._is_damaged |= position is not None and packet.pos > position + _LARGEST_FRAMING
-                position = max(position or 0, packet.pos) + packet.size
+            position = packet.pos or 0
+            self._is_damaged |= has_framing and 0 < self.read_to < position - _LARGEST_FRAMING
+            size = 0 if has_framing and packet.is_corrupt else packet.size  # It may have taken in another file.
+            ends[packet.stream_index] = max(ends.get(packet.stream_index, 0), position) + size
+            self.read_to = max(self.read_to, ends[packet.stream_index])
             self._is_damaged |= packet.is_corrupt
             if packet.stream_index == ours:
                 if packet.size:
@@ -121,13 +138,28 @@ class _Reader:
         frames: list[AudioFrame] = []
         # A packet of a 3GP file may hold several frames.
         for piece in self._decoder.parse(bytes(packet)) if self.format == "mov" else [packet]:
-            if bytes(piece)[0] >> 3 & 15 < _AMR_FIRST_SILENT_TYPE[self._codec]:
+            content = bytes(piece)
+            if content[0] & _AMR_UNUSED_BITS or not any(content):
+                raise ValueError("not an AMR frame")  # FFmpeg would decode any bytes.
+            if content[0] >> 3 & 15 < _AMR_FIRST_SILENT_TYPE[self._codec]:
                 frames += self._decoder.decode(piece)
             else:
                 silence = np.zeros((1, round(_AMR_SECONDS * self.track.rate)), np.float32)
                 frames.append(av.AudioFrame.from_ndarray(silence, "fltp", "mono"))
                 frames[-1].sample_rate = self.track.rate
         return frames
+
+    def _flac_frame_end(self, packet: Any) -> int:
+        """The last packet of FLAC takes in whatever follows it. Its frame is the least of it that decodes."""
+        import av
+
+        def decodes(size: int) -> bool:
+            with suppress(av.FFmpegError):
+                return bool(self._decoder.decode(av.Packet(content[:size])))
+            return False
+
+        content = bytes(packet)
+        return int(packet.pos) + bisect_left(range(len(content)), True, lo=1, key=decodes)
 
     def frames(self) -> Iterator["AudioFrame"]:
         import av
@@ -140,9 +172,10 @@ class _Reader:
         for packet in self._packets():
             try:
                 frames = decode(packet)
-            except av.FFmpegError:
+            except (av.FFmpegError, ValueError):
                 frames, self._is_damaged = None, True
-                if not bytes(packet).startswith(b"TAG"):  # Joined MP3 files have tags between them.
+                is_padding = self.format in _BARE and is_filler(io.BytesIO(bytes(packet)), 0)
+                if not (is_padding or bytes(packet).startswith(b"TAG")):  # Joined MP3 files have tags between them.
                     bad_bytes, bad_seconds = bad_bytes + packet.size, bad_seconds + (packet.duration or 0) * tick
                 continue
             if packet.pts is not None:
@@ -158,6 +191,8 @@ class _Reader:
                 seconds = frame.samples / frame.sample_rate
                 self.found, self._clock = self.found + seconds, self._clock + seconds
                 yield frame
+        if self.format == "flac" and frames:
+            self.read_to = self._flac_frame_end(packet)
         for frame in self._decoder.decode(None):
             self.found += frame.samples / frame.sample_rate
             yield frame
@@ -214,11 +249,40 @@ def _as_blocks(frames: Iterator["AudioFrame"]) -> Blocks:
     yield from drained()
 
 
-def ffmpeg_blocks(stream: IO[bytes], track: int = -1, *, is_whole: bool = False) -> Blocks:
-    """Decode one audio track of a file, by default the one that a player would choose.
+def _is_audio(stream: IO[bytes]) -> bool:
+    import av
+
+    with suppress(UnusableError, av.FFmpegError, OSError, ValueError), _open(stream) as container:
+        reader = _Reader(container, -1)
+        return any(reader.found > NOTICEABLE_SECONDS for _ in reader.frames())
+    return False
+
+
+def check_unread(stream: IO[bytes], start: int, stray_bytes: float = math.inf) -> None:
+    """Audio that is left unread is an error.
+
+    Args:
+        start: From here to the end of the stream, no decoder has taken the bytes.
+        stray_bytes: More than so many may be headerless audio. By default they may be an index of any size.
+    """
+    end = length_of(stream)
+    if is_filler(stream, start):
+        return
+    lasts = (excerpt(stream, position, end) for position in {max(start, end - size) for size in _PROBE_BYTES})
+    if end - start > stray_bytes or any(map(_is_audio, lasts)):
+        raise UnusableError(
+            "corrupt, or joined from files of different formats: part of it may be audio, but cannot be read"
+        )
+
+
+def ffmpeg_blocks(
+    stream: IO[bytes], track: int = -1, *, is_whole: bool = False, skip: int = 0
+) -> Generator[tuple[FloatArray, int], None, int]:
+    """Decode one audio track of a file, by default the one that a player would choose. Returns where its packets end.
 
     Args:
         is_whole: The caller has seen that no bytes are missing, so the declared length does not matter.
+        skip: The caller has so many samples already.
     """
     import av
 
@@ -230,12 +294,16 @@ def ffmpeg_blocks(stream: IO[bytes], track: int = -1, *, is_whole: bool = False)
                 with suppress(av.FFmpegError):
                     _check_limit(stream, track)
                 stream.seek(position)
-            yield from _as_blocks(reader.frames())
+            for block, rate in _as_blocks(reader.frames()):
+                if skip < len(block):
+                    yield block[skip:], rate
+                skip = max(0, skip - len(block))
             if reader.format in _BARE and reader.lost >= reader.found:  # Headerless samples can pass for MP3.
                 raise _not_audio(stream)
             if is_noticeable(reader.lost, whole := reader.found + reader.lost):
                 raise UnusableError(f"corrupt: about {reader.lost:.2f} s of {whole:.2f} s cannot be decoded")
             if not is_whole:
                 reader.check_end()
+            return reader.read_to
     except (av.FFmpegError, OSError, ValueError) as error:
         raise UnusableError(f"truncated or corrupt ({getattr(error, 'strerror', error)})") from None

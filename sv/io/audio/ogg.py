@@ -5,7 +5,7 @@ import zlib
 from typing import IO
 
 from sv.errors import UnusableError
-from sv.io.audio.excerpts import find, length_of, read_at
+from sv.io.audio.excerpts import read_at
 
 MAGIC = b"OggS"
 _HEADER = struct.Struct("<4sxBqIIIB")
@@ -19,14 +19,14 @@ def _checksum(page: bytes) -> int:
     return int.from_bytes(mirrored.to_bytes(4, "little").translate(_MIRRORED), "big")
 
 
-def first_file(stream: IO[bytes]) -> tuple[int, int]:
-    """Where the pages of the stream's first file end, and where the next file begins."""
+def end_of_pages(stream: IO[bytes]) -> int:
+    """Where the pages of the stream's first file end."""
     position, has_audio = 0, False
     expected: dict[int, int] = {}  # The next page number of each track.
     while len(page := read_at(stream, position, _HEADER.size)) == _HEADER.size and page.startswith(MAGIC):
         _, flags, granule, track, number, checksum, segments = _HEADER.unpack(page)
         if flags & _BEGINS_TRACK and has_audio:
-            return position, position
+            return position
         page += (sizes := stream.read(segments)) + stream.read(sum(sizes))
         if len(page) < _HEADER.size + segments + sum(sizes):
             raise UnusableError(f"truncated: it ends inside the Ogg page at byte {position}")
@@ -39,9 +39,6 @@ def first_file(stream: IO[bytes]) -> tuple[int, int]:
         if flags & _ENDS_TRACK:
             expected.pop(track, None)
         position += len(page)
-    following = find(stream, MAGIC, position + 1)
-    if following < length_of(stream) and read_at(stream, following + 5, 1) != bytes([_BEGINS_TRACK]):
-        raise UnusableError(f"corrupt: the Ogg page at byte {position} is damaged")
     if expected and page and not page.startswith((b"TAG", b"ID3", b"APETAGEX")):
         raise UnusableError(f"truncated or corrupt: the Ogg pages stop at byte {position}, before the last one")
-    return position, following
+    return position

@@ -21,8 +21,10 @@ class SphereHeader(NamedTuple):
     is_shortened: bool
 
     @property
-    def frame_bytes(self) -> int:
-        return self.channels * (2 if self.subtype == "PCM_16" else 1)
+    def declared_end(self) -> int:
+        """The byte up to which the header vouches for the file. It gives no size for shortened samples."""
+        frame_bytes = self.channels * (2 if self.subtype == "PCM_16" else 1)
+        return self.size if self.is_shortened else self.size + self.frames * frame_bytes
 
     def for_ffmpeg(self) -> bytes:
         """The header of shortened PCM in the one spelling that FFmpeg accepts. It takes the version from the stream."""

@@ -16,18 +16,13 @@ def _id3_size(header: bytes) -> int:
     return sum(byte << 7 * place for place, byte in enumerate(header[9:5:-1])) + _ID3_HEADER * (1 + has_footer)
 
 
-def is_tag(stream: IO[bytes], start: int) -> bool:
-    """Whether an ID3 tag begins here, perhaps after the tag that ends another file."""
-    return bool(re.match(rb"(?:TAG.{125})?" + ID3, read_at(stream, start, _ID3_V1 + _ID3_HEADER), re.DOTALL))
-
-
 def after_tags(stream: IO[bytes], start: int) -> int:
     """Where the audio file begins, if there are tags at `start`."""
     while re.match(rb"ID3[\2-\4]\0..{4}", header := read_at(stream, start, _ID3_HEADER), re.DOTALL):
         start += _id3_size(header)
         if start > length_of(stream):
             raise UnusableError("truncated: it ends inside an ID3 tag")
-        if read_at(stream, padded := find(stream, rb"[^\0]", start), 1) in (b"\xff", b""):
+        if read_at(stream, padded := find(stream, start, rb"[^\0]"), 1) in (b"\xff", b""):
             start = padded  # Some taggers leave the padding before an MPEG frame out of the size.
     return start
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
-from sv.io.audio import chunks
-from sv.io.audio.excerpts import excerpt, length_of, read_at
+from sv.io.audio import chunks, signatures
+from sv.io.audio.excerpts import excerpt, length_of, matches, read_at
 from sv.io.audio.lengths import check_limit
 
 BYTE_ORDERS = {b"RIFF": "<", b"RIFX": ">"}
@@ -45,8 +45,8 @@ def read_wav_header(stream: IO[bytes], layout: chunks.Layout) -> WavHeader:
 
 def rate_for_kaldi(stream: IO[bytes]) -> int | None:
     """The rate of a mono file that Kaldi reads whole, as it is. None for any other."""
-    layout = chunks.layout_of(read_at(stream, 0, 12))
-    if not layout or layout not in (chunks.RIFF, chunks.RIFX) or chunks.first_file(stream, layout)[0] is not stream:
+    layout = chunks.LAYOUTS.get(matches(stream, 0, signatures.WAV, signatures.RIFX) or b"")
+    if not layout or chunks.first_file(stream, layout)[0] is not stream:
         return None
     header = read_wav_header(stream, layout)
     return header.rate if header.is_plain and header.channels == 1 else None
