@@ -5,26 +5,28 @@ from pathlib import Path
 import pytest
 
 from sv.io.lists.datadir import DataDir
-from tests.daily.stored import audio, score_lines
+from tests.daily.stored import SYSTEM, audio, score_lines
 from tests.helpers import ROOT, run
 
-SYSTEM = ROOT / "tests/fixtures/daily_v3/system"  # It adds noisy copies, and its WCCN treats them apart.
+WCCN_SYSTEM = ROOT / "tests/fixtures/daily_v3/system"  # It makes no copies, as SYSTEM does, but would treat them apart.
 
 
-def scores(name, wavs, originals=None):
+def scores(name, wavs, originals=None, system=SYSTEM):
     tables = {"utt2spk": dict.fromkeys(wavs, "fay"), "wav.scp": {utt: str(wav) for utt, wav in wavs.items()}}
+    tables["spk2gender"] = {"fay": "f"}
     DataDir(tables | ({"utt2uniq": originals} if originals else {})).write(name)
     DataDir({"utt2spk": {"t": "t"}, "wav.scp": {"t": str(audio("fiona-1"))}}).write("test")
     Path("trials").write_text("fay t\n")
-    run("score_trials.py", SYSTEM, name, "test", "trials", f"{name}.scores")
+    run("score_trials.py", system, name, "test", "trials", f"{name}.scores")
     return [score for _, _, score in score_lines(Path(f"{name}.scores"))]
 
 
-def test_a_users_utterance_is_enrolled_whatever_it_is_called(here):
-    expected = pytest.approx(scores("plain", {"a": audio("fay-0"), "b": audio("fay-1")}), abs=1e-3)
+@pytest.mark.parametrize("system", [SYSTEM, WCCN_SYSTEM], ids=["with copies", "without"])
+def test_a_users_utterance_is_enrolled_whatever_it_is_called(here, system):
+    expected = pytest.approx(scores("plain", {"a": audio("fay-0"), "b": audio("fay-1")}, system=system), abs=1e-3)
     wavs = {"a": audio("fay-0"), "a-babble": audio("fay-1")}
-    assert scores("alike", wavs) == expected
-    assert scores("augmented", wavs, {"a-babble": "a"}) == expected
+    assert scores("alike", wavs, system=system) == expected
+    assert scores("augmented", wavs, {"a-babble": "a"}, system) == expected
 
 
 @pytest.mark.parametrize("copy", ["a-hvac+copy", "a-hvac"], ids=["today's name", "that of 0.3.0"])
