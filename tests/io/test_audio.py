@@ -251,6 +251,12 @@ def test_limits_on_length_and_rate(monkeypatch):
         read_audio("yes |")
 
 
+def test_an_endless_pipe_of_wav_is_stopped_at_the_limit(here):
+    Path("header").write_bytes(saved(tone())[:40] + b"\xff" * 4)
+    with lengths.limited_to(0.1), pytest.raises(UnusableError, match=r"limit of 0\.1 hours"):
+        read_audio("cat header /dev/zero |")
+
+
 @pytest.mark.parametrize(
     ("source", "message"),
     [

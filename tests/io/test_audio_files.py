@@ -198,6 +198,22 @@ def test_a_file_after_a_wav_of_no_declared_length_is_not_taken_for_its_samples()
     data = bytearray(wav_bytes(SOUND, RATE))
     data[4:8] = data[40:44] = b"\xff" * 4
     np.testing.assert_array_equal(decoded(data + whole("flac flac")), np.tile(SOUND, 2))
+    with pytest.raises(UnusableError, match="different formats"):
+        decoded(data + whole("adts aac"))
+
+
+def test_mp3_in_a_wav_of_no_declared_length_is_its_own_audio():
+    data = bytearray(whole("wav libmp3lame"))
+    struct.pack_into("<I", data, data.index(b"data") + 4, 0xFFFFFFFF)
+    np.testing.assert_array_equal(decoded(data), decoded(whole("wav libmp3lame")))
+
+
+def test_zeros_are_padding_at_the_end_of_a_bare_stream_and_damage_within_it():
+    data = whole("mp3 libmp3lame")
+    bare = data[data.index(b"\xff\xf3", data.index(b"Info")) :]
+    np.testing.assert_array_equal(decoded(bare + bytes(3000)), decoded(bare))
+    with pytest.raises(UnusableError, match="corrupt"):
+        decoded(brief("amr") + bytes(130) + brief("amr").removeprefix(b"#!AMR\n"))
 
 
 @pytest.mark.parametrize("kind", ["flac flac", "ogg libopus", "amr"])

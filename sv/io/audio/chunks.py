@@ -3,7 +3,6 @@
 A recorder that is interrupted leaves a stale size in the header, and the decoding libraries believe it.
 """
 
-import math
 import re
 import struct
 from collections.abc import Iterator
@@ -19,6 +18,7 @@ from sv.io.audio.tags import before_tags
 _MAX_CHUNKS = 1000
 _METADATA = (b"LIST", b"id3 ", b"ID3 ", b"JUNK", b"cue ", b"bext", b"iXML", b"_PMX")
 _TELEPHONE_BYTE_RATE = 8000  # Assumed where the header does not give one.
+_MPEG_CODINGS = 0x50, 0x55
 _KEY, _LONGEST_KEY = re.compile(rb"[^\0- ]+ "), 4097
 
 
@@ -58,6 +58,7 @@ class Header(NamedTuple):
     size_at: int  # Where their size is written, and how.
     size_format: str
     byte_rate: int
+    is_mpeg: bool = False
 
 
 def is_placeholder(size: int) -> bool:
@@ -85,14 +86,15 @@ def read_header(stream: IO[bytes], layout: Layout) -> Header:
         if layout is _AU:
             audio = Chunk(layout.audio, _number(stream, 4, ">I"), _number(stream, 8, ">I"))
             return Header([audio], 8, ">I", _TELEPHONE_BYTE_RATE)
-        chunks, byte_rate = [], 0
+        chunks, coding, byte_rate = [], 0, 0
         for chunk in _walk(stream, layout, layout.first):
             if chunk.name == layout.audio:
                 form = "<Q" if layout is _RF64 else layout.size_format
                 size_at = 28 if layout is _RF64 else chunk.start - struct.calcsize(form)
                 chunks.append(chunk._replace(size=max(0, _number(stream, size_at, form) - layout.counted)))
-                return Header(chunks, size_at, form, byte_rate or _TELEPHONE_BYTE_RATE)
+                return Header(chunks, size_at, form, byte_rate or _TELEPHONE_BYTE_RATE, coding in _MPEG_CODINGS)
             if chunk.name == b"fmt ":
+                coding = _number(stream, chunk.start, f"{layout.size_format[0]}H")
                 byte_rate = _number(stream, chunk.start + 8, f"{layout.size_format[0]}I")
             chunks.append(chunk)
     except struct.error:
@@ -115,16 +117,17 @@ def _true_size(stream: IO[bytes], header: Header, rest: int, has_metadata: bool)
     """The bytes of audio in a stream that holds one file and no tags at its end. Its chunks end at `rest`."""
     _, start, size = header.chunks[-1]
     available = max(0, length_of(stream) - start)
-    if size > available:
-        if not is_placeholder(size):
-            # Some writers count the header in the size.
-            check_whole(available / header.byte_rate, size / header.byte_rate, start / header.byte_rate)
-        return available
-    if size == 0 and not has_metadata:
-        return available
+    if size > available and not is_placeholder(size):
+        # Some writers count the header in the size.
+        check_whole(available / header.byte_rate, size / header.byte_rate, start / header.byte_rate)
+    is_unsized = size > available or (size == 0 and not has_metadata)
     stray_bytes = NOTICEABLE_SECONDS * header.byte_rate
-    check_unread(stream, rest, stray_bytes if has_metadata else math.inf)
-    return size if length_of(stream) - rest <= stray_bytes or is_filler(stream, rest) else available
+    if has_metadata:
+        check_unread(stream, rest, stray_bytes)
+    elif not header.is_mpeg:  # Bare MP3 and the like must not be taken for more samples.
+        check_unread(stream, start if is_unsized else rest)
+    is_stale = length_of(stream) - rest > stray_bytes and not is_filler(stream, rest)
+    return available if is_unsized or is_stale else size
 
 
 def first_file(stream: IO[bytes], layout: Layout) -> tuple[IO[bytes], int]:

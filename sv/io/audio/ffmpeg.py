@@ -166,7 +166,7 @@ class _Reader:
 
         decode: Any = self._decode_amr if self._codec in _AMR_FIRST_SILENT_TYPE else self._decoder.decode
         tick, may_pause = self._ticks[self.track.index], self.format in _MAY_PAUSE
-        good_bytes = bad_bytes = 0
+        good_bytes = bad_bytes = padding = 0
         bad_seconds = 0.0
         frames: list[AudioFrame] | None = None
         for packet in self._packets():
@@ -174,8 +174,9 @@ class _Reader:
                 frames = decode(packet)
             except (av.FFmpegError, ValueError):
                 frames, self._is_damaged = None, True
-                is_padding = self.format in _BARE and is_filler(io.BytesIO(bytes(packet)), 0)
-                if not (is_padding or bytes(packet).startswith(b"TAG")):  # Joined MP3 files have tags between them.
+                if is_filler(io.BytesIO(bytes(packet)), 0) and self.format in _BARE:
+                    padding += packet.size
+                elif not bytes(packet).startswith(b"TAG"):  # Joined MP3 files have tags between them.
                     bad_bytes, bad_seconds = bad_bytes + packet.size, bad_seconds + (packet.duration or 0) * tick
                 continue
             if packet.pts is not None:
@@ -187,6 +188,7 @@ class _Reader:
                 self._clock = packet.pts * tick
             self._is_damaged &= self.format == "mpegts"  # Its reports of damage come well before or after the gap.
             good_bytes += packet.size
+            bad_bytes, padding = bad_bytes + padding, 0  # Only at the end is padding harmless.
             for frame in frames:
                 seconds = frame.samples / frame.sample_rate
                 self.found, self._clock = self.found + seconds, self._clock + seconds
