@@ -11,10 +11,11 @@ from sv import cli
 from sv.recipe.systems import replace_system
 from sv.system.export import export_system
 from sv.system.files import NOISES, Files
-from sv.system.system import TrainedModels
+from sv.system.loading import load_system
+from sv.system.system import System
 
 
-def obstacle(run: TrainedModels, data: Path) -> str | None:
+def obstacle(run: System, data: Path) -> str | None:
     if run.takes_audio and not (data / "train/wav.scp").exists():
         return "the run had features and no audio, so its front end is unknown"
     if run.scores not in run.outputs or not run.outputs[run.scores].calibration:
@@ -24,13 +25,14 @@ def obstacle(run: TrainedModels, data: Path) -> str | None:
 
 def main(data_dir: str, exp_dir: str) -> None:
     data, exp = Path(data_dir), Path(exp_dir)
-    run, new = TrainedModels(Files(exp)), exp / "system.new"
+    files, new = Files(exp), exp / "system.new"
+    run = load_system(files)
     for unfinished in new, *exp.glob(".system.*.incomplete"):
         shutil.rmtree(unfinished, ignore_errors=True)
     if reason := obstacle(run, data):
         cli.log.warning("No system to enrol and verify with: %s", reason)
     else:
-        export_system(run, data / NOISES, new)
+        export_system(run, files, data / NOISES, new)
     replace_system(exp / "system", None if reason else new)
 
 

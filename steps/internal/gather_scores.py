@@ -10,7 +10,7 @@ from sv import cli
 from sv.io.lists.score_shares import read_shares
 from sv.io.lists.trials import read_trials
 from sv.io.text import read_table
-from sv.system.set_scores import write_score_files
+from sv.system.trial_scores import write_score_files
 
 
 def main(data_dir: str, scores_dir: str, jobs: str) -> None:

@@ -4,12 +4,15 @@
 Usage: main_score.py <system-dir or exp>
 """
 
+from pathlib import Path
+
 from sv import cli
-from sv.system.system import open_models
+from sv.system.files import open_files
+from sv.system.outputs import main_score
 
 
 def main(system_dir: str) -> None:
-    print(open_models(system_dir).scores)
+    print(main_score(open_files(Path(system_dir)).description.streams))
 
 
 if __name__ == "__main__":

@@ -9,14 +9,15 @@ import shutil
 from pathlib import Path
 
 from sv import cli
+from sv.daily.lists import SourceSettings, read_trial_set
 from sv.errors import InputError
 from sv.io.folders import new_folder
 from sv.io.text import write_lines
 from sv.recipe.work import link_toolkit, remove_scores, set_report_aside
 from sv.system.baseline import BASELINE
-from sv.system.extraction import SourceSettings, prepare_sets
+from sv.system.loading import StoredSystem
 from sv.system.selection import SelectionSettings
-from sv.system.system import System
+from sv.system.tables import ENROLL, TEST
 
 MARK = ".score_trials"
 
@@ -31,7 +32,7 @@ def main(
     selection: SelectionSettings,
     source: SourceSettings,
 ) -> None:
-    system, folder, root = System(system_dir), Path(out).resolve(), Path(os.environ["SV_ROOT"])
+    system, folder, root = StoredSystem(system_dir), Path(out).resolve(), Path(os.environ["SV_ROOT"])
     selection.select(system)
     if folder.exists() and any(folder.iterdir()) and not (folder / MARK).exists():
         raise InputError(f"{out} holds other files; name a new folder")
@@ -42,7 +43,11 @@ def main(
     (folder / MARK).touch()
     shutil.rmtree(folder / "data.new", ignore_errors=True)
     with new_folder(folder / "data.new") as data:
-        prepare_sets(system, Path(enroll), Path(test), trials, data, source)
+        trial_set = read_trial_set(system, Path(enroll), Path(test), trials, source)
+        trial_set.write(data / ENROLL, data / TEST)
+        write_lines(data / "test2enroll", [f"{TEST} {ENROLL}"])
+        write_lines(data / "notes", trial_set.notes)
+        write_lines(data / "label", [system.label])
     if Path("conf/slurm.conf").exists() and not (folder / "conf").exists():
         shutil.copytree("conf", folder / "conf")
     os.chdir(folder)

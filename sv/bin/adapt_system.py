@@ -11,11 +11,11 @@ See also: make_data_dir.py, verify_speaker.py
 
 from sv import cli
 from sv.daily.adaptation import AdaptSettings, adapt
-from sv.system.system import System
+from sv.system.loading import StoredSystem
 
 
 def main(system: str, audio: str, new_system: str, *, settings: AdaptSettings) -> None:
-    adapt(System(system), audio, new_system, settings)
+    adapt(StoredSystem(system), audio, new_system, settings)
 
 
 if __name__ == "__main__":

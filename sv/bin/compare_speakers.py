@@ -12,13 +12,13 @@ See also: verify_speaker.py, adapt_system.py
 from sv import cli
 from sv.daily.decision import DecisionSettings
 from sv.daily.speakers import compare
-from sv.system.system import System
+from sv.system.loading import StoredSystem
 
 
 def main(system_dir: str, first: str, second: str, *, settings: DecisionSettings) -> int:
-    system = System(system_dir)
+    system = StoredSystem(system_dir)
     verdict = compare(system, first, second, settings)
-    print(verdict.report(system.scores))
+    print(verdict.serialise())
     return 0 if verdict.accepted else 1
 
 

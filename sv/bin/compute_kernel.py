@@ -13,7 +13,7 @@ from dataclasses import dataclass
 
 from sv import cli
 from sv.settings import setting
-from sv.system.enrolment import EnrolmentSettings
+from sv.system.selection import EnrolmentSettings
 
 
 @dataclass(frozen=True)
@@ -23,9 +23,10 @@ class Options(EnrolmentSettings):
 
 
 def main(system: str, name: str, vectors: str, utt2spk: str, kernel_dir: str, *, options: Options) -> None:
-    enrolment = options.enrolment_set(system, name, vectors, utt2spk, wants_anti=options.anti)
-    enrolment.stream.origin(vectors)  # Refuses vectors that do not match the stream, before the long work.
-    enrolment.write_kernel(kernel_dir, options)
+    stream = options.stream(system, name)
+    stream.origin(vectors)  # Refuses vectors that do not match the stream, before the long work.
+    with options.open_set(stream, vectors, utt2spk, wants_anti=options.anti) as enrolment:
+        enrolment.write_kernel(kernel_dir, options)
 
 
 if __name__ == "__main__":

@@ -10,12 +10,14 @@ Usage: enroll_models.py [options] <system-dir or exp> <stream> <vectors-rspecifi
 See also: compute_kernel.py, train_backend.py, score_trials.py, train_svms.py
 """
 
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 from sv import cli
+from sv.io.kaldi.tables import open_writer
 from sv.io.overwrite import ArraysOut
 from sv.settings import setting
-from sv.system.enrolment import EnrolmentSettings
+from sv.system.selection import EnrolmentSettings
 
 
 @dataclass(frozen=True)
@@ -27,8 +29,12 @@ class Options(EnrolmentSettings):
 def main(
     system: str, name: str, vectors: str, utt2spk: str, out: ArraysOut, anti_out: ArraysOut = "", *, options: Options
 ) -> None:
-    enrolment = options.enrolment_set(system, name, vectors, utt2spk, wants_anti=bool(anti_out))
-    enrolment.write_models([out, anti_out], options, options.kernel, enrolment.stream.origin(vectors))
+    stream = options.stream(system, name)
+    origin = stream.origin(vectors)
+    with options.open_set(stream, vectors, utt2spk, wants_anti=bool(anti_out)) as enrolment, ExitStack() as stack:
+        tables = [out, anti_out] if enrolment.has_anti else [out]
+        writers = [stack.enter_context(open_writer(table, origin=origin)) for table in tables]
+        enrolment.enroll(writers, options, options.kernel)
 
 
 if __name__ == "__main__":

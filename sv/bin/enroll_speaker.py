@@ -11,11 +11,11 @@ See also: verify_speaker.py, identify_speaker.py, list_speakers.py, remove_speak
 from sv import cli
 from sv.daily.speakers import EnrollSettings, enroll
 from sv.daily.store import Store
-from sv.system.system import System
+from sv.system.loading import StoredSystem
 
 
 def main(system: str, store: str, name: str, audio: str, *more: str, settings: EnrollSettings) -> None:
-    speaker = enroll(System(system), Store(store), name, [audio, *more], settings)
+    speaker = enroll(StoredSystem(system), Store(store), name, [audio, *more], settings)
     cli.log.info("Enrolled %r on %d recordings with %.1f s of speech", name, speaker.recordings, speaker.seconds)
 
 

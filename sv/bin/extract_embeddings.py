@@ -42,7 +42,7 @@ def main(
 
     def embed(utt: str, samples: FloatArray, rate: int) -> FloatArray:
         band = narrow.band or min(rate, front_end.fbank.rate)
-        feats, _ = front_end.listen(resample(samples, rate, band), band)
+        feats = front_end.listen(resample(samples, rate, band), band).values
         counts[utt] = f"{max(len(feats), int(len(samples) / rate / front_end.shift_seconds))} {len(feats)}"
         return network.embed(feats)
 

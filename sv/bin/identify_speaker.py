@@ -10,14 +10,14 @@ Usage: identify_speaker.py [options] <system-dir> <speaker-store> <audio>
 See also: enroll_speaker.py, verify_speaker.py
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sv import cli
 from sv.daily.decision import DecisionSettings
 from sv.daily.speakers import identify
-from sv.daily.store import Store, printable
+from sv.daily.store import Store
 from sv.settings import setting
-from sv.system.system import System
+from sv.system.loading import StoredSystem
 
 
 @dataclass(frozen=True)
@@ -26,12 +26,8 @@ class Options(DecisionSettings):
 
 
 def main(system: str, store: str, audio: str, *, options: Options) -> int:
-    result = identify(System(system), Store(store), audio, options)
-    print(f"decision identified\nspeaker {printable(result.speaker)}" if result.speaker else "decision unknown")
-    print(f"threshold {result.threshold:.4f}")
-    for name, llr in list(result.llrs.items())[: options.top]:
-        print(f"candidate {llr:.4f} {printable(name)}")
-    print("reason", result.reason)
+    result = identify(StoredSystem(system), Store(store), audio, options)
+    print(replace(result, shown=options.top).serialise())
     return 0 if result.speaker else 1
 
 

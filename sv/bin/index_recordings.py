@@ -14,9 +14,9 @@ from dataclasses import dataclass
 
 from sv import cli
 from sv.daily.indexing import build_index
+from sv.recording import AudioSettings
 from sv.settings import setting
-from sv.system.speech import AudioSettings
-from sv.system.system import System
+from sv.system.loading import StoredSystem
 
 
 @dataclass(frozen=True)
@@ -25,7 +25,7 @@ class Options(AudioSettings):
 
 
 def main(system: str, index: str, audio: str, *more: str, options: Options) -> None:
-    build_index(System(system), index, [audio, *more], options, prune=options.prune)
+    build_index(StoredSystem(system), index, [audio, *more], options, prune=options.prune)
 
 
 if __name__ == "__main__":

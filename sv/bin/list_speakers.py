@@ -9,12 +9,12 @@ See also: enroll_speaker.py, remove_speaker.py
 """
 
 from sv import cli
-from sv.daily.store import Store, printable
+from sv.daily.store import Store
 
 
 def main(store: str) -> None:
     for speaker in Store(store).speakers():
-        print(printable(speaker.name), speaker.gender, speaker.recordings, f"{speaker.seconds:.1f}", sep="\t")
+        print(speaker.serialise())
 
 
 if __name__ == "__main__":

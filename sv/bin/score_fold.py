@@ -12,7 +12,7 @@ See also: score_folds.py, train_calibration.py, train_backend.py
 from sv import cli
 from sv.io.lists.scores import write_scores
 from sv.io.overwrite import ScoresOut
-from sv.system.fold_scores import FoldLists
+from sv.system.fold_scores import FoldLists, fit_without
 from sv.system.selection import PartSettings
 
 
@@ -28,7 +28,9 @@ def main(
     part: PartSettings,
 ) -> None:
     stream, fold = part.stream(exp, name), FoldLists.read(held_out, utt2spk, trials_in)
-    for out, scores in zip((scores_out, anti_out), fold.scores(stream, anti=bool(anti_out)), strict=False):
+    scorer = fit_without(stream.backend(only=()), stream.options, fold.speakers)
+    kinds = fold.scores(scorer, stream.training.vectors, anti=bool(anti_out))
+    for out, scores in zip((scores_out, anti_out), kinds, strict=False):
         write_scores(out, fold.trials, scores)
 
 

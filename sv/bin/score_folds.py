@@ -17,9 +17,10 @@ from sv.io.jobs import JobSettings
 from sv.io.lists.scores import write_scores
 from sv.progress import progress
 from sv.settings import setting
-from sv.system.fold_scores import FoldLists, background_in_memory, fold_folders
+from sv.system.backends import BACKENDS
+from sv.system.fold_scores import FoldLists, fit_without, fold_folders, with_background_in_memory
+from sv.system.outputs import model_kinds
 from sv.system.selection import PartSettings
-from sv.system.system import open_models
 
 
 @dataclass(frozen=True)
@@ -32,13 +33,17 @@ def main(exp: str, calibration_dir: str, scores_dir: str, *, options: Options) -
         number: FoldLists.read(folder / "held_out", folder / "utt2spk", folder / "trials")
         for number, folder in options.share(list(enumerate(fold_folders(calibration_dir), 1)))
     }
-    streams = open_models(exp).part(options.gender).fitted
+    streams = [stream for stream in options.streams(exp).values() if BACKENDS[stream.description.backend].is_fitted]
     Path(scores_dir).mkdir(parents=True, exist_ok=True)
     for stream in progress(streams, "streams", len(streams)):
-        with background_in_memory(stream):
-            for number, fold in folds.items():
-                for kind, scores in zip(stream.kinds, fold.scores(stream, anti=True), strict=True):
-                    write_scores(Path(scores_dir, f"{kind}.{number}"), fold.trials, scores)
+        backend = stream.backend(only=())
+        backend.training = with_background_in_memory(backend.training)
+        for number, fold in folds.items():
+            kinds = fold.scores(
+                fit_without(backend, stream.options, fold.speakers), backend.training.vectors, anti=True
+            )
+            for kind, scores in zip(model_kinds(stream.description), kinds, strict=True):
+                write_scores(Path(scores_dir, f"{kind}.{number}"), fold.trials, scores)
 
 
 if __name__ == "__main__":

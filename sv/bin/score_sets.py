@@ -16,14 +16,15 @@ from pathlib import Path
 from sv import cli
 from sv.errors import InputError
 from sv.io.jobs import JobSettings
+from sv.io.lists.datadir import invert
 from sv.io.lists.score_shares import write_share
 from sv.io.lists.trials import read_trials
-from sv.io.text import read_entries, write_lines
+from sv.io.text import read_table, write_lines
 from sv.settings import setting
+from sv.system.loading import StoredSystem
 from sv.system.selection import SelectionSettings
-from sv.system.set_scores import SetScorer, write_score_files
-from sv.system.system import System, open_models
-from sv.system.tables import Tables
+from sv.system.tables import TableFolder
+from sv.system.trial_scores import write_score_files
 
 
 @dataclass(frozen=True)
@@ -34,18 +35,23 @@ class Options(SelectionSettings, JobSettings):
 
 
 def main(system_dir: str, data_dir: str, scores_dir: str, *, options: Options) -> None:
-    system, data, out, is_whole = open_models(system_dir), Path(data_dir), Path(scores_dir), options.job == "1/1"
-    if isinstance(system, System) and not (is_whole and options.tables):
+    (system, files), data, out = options.open(system_dir), Path(data_dir), Path(scores_dir)
+    is_whole = options.job == "1/1"
+    if isinstance(system, StoredSystem) and not (is_whole and options.tables):
         raise InputError(f"{system_dir} is an exported system, which needs --tables and takes no --job")
-    scorer = SetScorer(system, Tables(Path(options.tables or system_dir)), options, options)
+    folder = TableFolder(Path(options.tables or system_dir), files.description)
     out.mkdir(parents=True, exist_ok=True)
-    for _, name, enroll in read_entries(data / "test2enroll", 2):
-        trials = read_trials(data / name / "trials")
-        scores = scorer.score(data / enroll, data / name, trials)
-        if is_whole:
-            write_score_files(out / name, trials, scores, is_folder=True)
-        else:
-            write_share(out / name, trials, scores, options)
+    for enroll, names in invert(read_table(data / "test2enroll", 2)).items():
+        with folder.open_scorer(system, *options.select(system), data / enroll) as scorer:
+            scorer.report_lost(may_leave_out=options.is_several)
+            for name in names:
+                trials = read_trials(data / name / "trials")
+                with folder.open_tests(system, data / enroll, data / name) as tests:
+                    scores = scorer.score(trials, tests, options)
+                if is_whole:
+                    write_score_files(out / name, trials, scores, is_folder=True)
+                else:
+                    write_share(out / name, trials, scores, options)
     write_lines(out / "calibrated", sorted(name for name, output in system.outputs.items() if output.calibration))
 
 

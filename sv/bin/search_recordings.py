@@ -12,14 +12,12 @@ See also: index_recordings.py
 from sv import cli
 from sv.daily.index import Index
 from sv.daily.ranking import SearchSettings, search
-from sv.daily.store import printable
-from sv.system.system import System
+from sv.system.loading import StoredSystem
 
 
 def main(system: str, index: str, audio: str, *, settings: SearchSettings) -> None:
-    for hit in search(System(system), Index(index), audio, settings):
-        scores = [f"{score:.4f}" for score in (hit.similarity, hit.llr) if score is not None]
-        print(printable(hit.key), *scores, sep="\t")
+    for hit in search(StoredSystem(system), Index(index), audio, settings):
+        print(hit.serialise())
 
 
 if __name__ == "__main__":

@@ -13,13 +13,13 @@ from pathlib import Path
 
 from sv import cli
 from sv.system.calibrating import calibrate_lists
-from sv.system.part import calibration_inputs
-from sv.system.system import open_models
+from sv.system.files import open_files
+from sv.system.outputs import calibration_inputs
 
 
 def main(exp: str, scores_dir: str, calibration_dir: str) -> None:
     Path(calibration_dir).mkdir(parents=True, exist_ok=True)
-    for name, kinds in calibration_inputs(open_models(exp).description.streams).items():
+    for name, kinds in calibration_inputs(open_files(Path(exp)).description.streams).items():
         lists = [Path(scores_dir, kind) for kind in kinds]
         calibrate_lists(Path(scores_dir, "trials"), lists, Path(calibration_dir, f"{name}.json"), allow_useless=True)
 

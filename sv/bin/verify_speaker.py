@@ -14,13 +14,13 @@ from sv import cli
 from sv.daily.decision import DecisionSettings
 from sv.daily.speakers import verify
 from sv.daily.store import Store
-from sv.system.system import System
+from sv.system.loading import StoredSystem
 
 
 def main(system_dir: str, store: str, name: str, audio: str, *, settings: DecisionSettings) -> int:
-    system = System(system_dir)
+    system = StoredSystem(system_dir)
     verdict = verify(system, Store(store), name, audio, settings)
-    print(verdict.report(system.scores))
+    print(verdict.serialise())
     return 0 if verdict.accepted else 1
 
 

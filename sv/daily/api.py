@@ -4,12 +4,13 @@ from sv.daily.adaptation import AdaptSettings, adapt
 from sv.daily.decision import DecisionSettings
 from sv.daily.index import Index
 from sv.daily.indexing import build_index
-from sv.daily.ranking import Hit, SearchSettings, search
-from sv.daily.speakers import EnrollSettings, Identification, Verdict, compare, enroll, identify, verify
-from sv.daily.store import Speaker, Store
+from sv.daily.ranking import SearchSettings, search
+from sv.daily.results import Hit, Identification, Speaker, Verdict
+from sv.daily.speakers import EnrollSettings, compare, enroll, identify, verify
+from sv.daily.store import Store
 from sv.errors import InputError
-from sv.system.speech import AudioSettings
-from sv.system.system import System
+from sv.recording import AudioSettings
+from sv.system.loading import StoredSystem as System
 
 __all__ = [
     "AdaptSettings",

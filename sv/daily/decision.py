@@ -8,10 +8,10 @@ from sv.arrays import FloatArray
 from sv.daily.store import Transaction
 from sv.errors import InputError
 from sv.evaluation.metrics import bayes_threshold
+from sv.recording import AudioSettings
 from sv.scoring.threshold import Threshold, default_threshold
 from sv.settings import format_value, setting
 from sv.system.part import Part
-from sv.system.speech import AudioSettings
 from sv.system.system import System
 
 SAMPLE_SPEAKERS = 40  # This bounds the work of a decision, however large the store is.
@@ -38,7 +38,7 @@ class DecisionSettings(AudioSettings):
 def _scores_on_each_other(system: System, stored: Transaction, part: Part) -> FloatArray:
     names = stored.sample(part.gender, SAMPLE_SPEAKERS)
     tests = [np.stack(stream) for stream in zip(*map(stored.pooled, names), strict=True)]
-    return part.llrs({name: stored.model(name) for name in names}, tests, stored.moments(system, names))
+    return part.llrs({name: stored.model(part, name) for name in names}, tests, stored.moments(system, names))
 
 
 def choose_threshold(

@@ -23,7 +23,7 @@ from sv.io.folders import new_folder
 from sv.io.streams import Name
 from sv.io.text import read_json, write_json
 from sv.models.distances import unit_length
-from sv.system.speech import Speech
+from sv.recording import Recording
 from sv.system.system import System
 
 MANIFEST, _SOURCES, _VECTORS = "index.json", "recordings.jsonl", "vectors.f32"
@@ -62,12 +62,12 @@ class _Contents:
     dropped: list[int] = field(default_factory=list)
 
 
-def search_vector(system: System, speech: Speech) -> FloatArray:
+def search_vector(system: System, recording: Recording) -> FloatArray:
     """The product of two is the cosine of their anchor vectors, averaged over the genders' anchors."""
     streams = [part.search_stream for part in system.parts.values()]
     if not all(streams):
         raise InputError("the system has no stream to search with; train it with an anchor stream in --streams")
-    vectors = [unit_length(stream.extractor.vector(speech)[None]) for stream in streams if stream]
+    vectors = [unit_length(stream.extractor.vectors(recording)) for stream in streams if stream]
     return unit_length(np.hstack(vectors)).ravel()
 
 

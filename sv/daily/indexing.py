@@ -13,7 +13,7 @@ from sv.errors import InputError, UnusableError, examples
 from sv.io.folders import FolderExistsError
 from sv.io.streams import Name, split_offset
 from sv.progress import Skips, SkipSettings, progress
-from sv.system.speech import AudioSettings
+from sv.recording import AudioSettings
 from sv.system.system import System
 
 log = logging.getLogger(__name__)
@@ -68,7 +68,7 @@ def _index(system: System, writer: IndexWriter, entries: list[Entry], settings: 
         key, audio = entry.source.key, None
         try:
             audio = reader.read(entry.source)
-            writer.add(entry, search_vector(system, system.analyse(*audio, settings.min_speech)))
+            writer.add(entry, search_vector(system, system.hear(audio, settings.min_speech)))
         except MemoryError:
             skips.add(key, "out of memory; split it, or allow more")
             if key in writer.entries:

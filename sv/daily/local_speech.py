@@ -1,18 +1,20 @@
 """The user's own recordings, as the vectors that adaptation takes."""
 
 import logging
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from sv.arrays import FloatArray
 from sv.daily.sources import Source, SourceReader, find_sources, listed_sources
 from sv.datatools.sampling import sample_by_speaker
 from sv.datatools.user_dirs import AUDIO, completed, read_user_dir
 from sv.errors import InputError, UnusableError
+from sv.frontend.augment import NOISE_KINDS, copy_name
 from sv.io.lists.datadir import DataDir
 from sv.io.origin import digest
 from sv.progress import Skips, SkipSettings, progress
-from sv.system.speech import AudioSettings
+from sv.recording import AudioSettings, Recording
+from sv.system.part import Vectors
 from sv.system.system import System
 
 log = logging.getLogger(__name__)
@@ -23,10 +25,15 @@ _MAX_LABELLED, _MAX_UNLABELLED = 1500, 300
 
 @dataclass(frozen=True)
 class LocalSpeech:
-    """Recordings with their speakers, and for each its `Part.vectors`: of itself, then of its noisy copies."""
+    """Recordings with their speakers. Each of them, and each of their noisy copies, has a vector in each stream."""
 
     data: DataDir
-    vectors: dict[str, list[FloatArray]]
+    vectors: dict[str, Vectors]
+
+    def with_copies(self, utt2label: Mapping[str, str]) -> dict[str, str]:
+        """The labels of some recordings, and of those of their copies that are usable."""
+        names = {utt: [utt, *(copy_name(utt, kind) for kind in NOISE_KINDS)] for utt in utt2label}
+        return {name: label for utt, label in utt2label.items() for name in names[utt] if name in self.vectors}
 
 
 def _listed(audio: Path, settings: AudioSettings) -> tuple[DataDir, dict[str, Source]]:
@@ -61,11 +68,11 @@ def read_local_speech(
     if len(utts) < len(data.utt2spk):
         log.info("Using a sample of %d of the %d recordings", len(utts), len(data.utt2spk))
     genders = {} if "all" in system.parts else dict(data.genders)
-    vectors: dict[str, dict[str, list[FloatArray]]] = {gender: {} for gender in system.parts}
+    vectors: dict[str, dict[str, Vectors]] = {gender: {} for gender in system.parts}
     reader, skips, heard = SourceReader(), Skips(skip), set()
     for utt in progress(utts, "recordings", len(utts)):
         try:
-            speech = system.analyse(*reader.read(sources[utt]), settings.min_speech)
+            speech = system.hear(reader.read(sources[utt]), settings.min_speech)
         except UnusableError as error:
             skips.add(sources[utt].key, error)
             continue
@@ -73,6 +80,11 @@ def read_local_speech(
             genders[speaker] = system.likeliest_part([speech]).gender
         if genders[speaker] in vectors and (content := digest(speech.samples)) not in heard:  # Copies count once.
             heard.add(content)
-            vectors[genders[speaker]][utt] = system.parts[genders[speaker]].vectors(system.for_enrolment(speech))
+            copies = {copy_name(utt, kind): copy for kind, copy in system.noisy_copies(speech)}
+            for name, recording in {utt: speech, **copies}.items():
+                if isinstance(recording, Recording):
+                    rows = system.parts[genders[speaker]].vectors([recording])
+                    vectors[genders[speaker]][name] = [row for (row,) in rows]
     skips.close(len(utts) - len(skips.reasons))
-    return {gender: LocalSpeech(data.subset(found), found) for gender, found in vectors.items()}, is_labelled
+    local = {g: LocalSpeech(data.subset(found.keys() & sources.keys()), found) for g, found in vectors.items()}
+    return local, is_labelled

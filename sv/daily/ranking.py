@@ -6,15 +6,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sv.arrays import FloatArray
 from sv.daily.index import Index, Match, search_vector
+from sv.daily.results import Hit
 from sv.daily.sources import SourceReader
 from sv.errors import InputError, NoSpeechError
 from sv.io.kaldi.objects import located
-from sv.io.streams import Name
 from sv.progress import progress
+from sv.recording import Audio, GenderSettings, Recording
 from sv.settings import setting
-from sv.system.speech import GenderSettings, Speech
 from sv.system.system import System
 
 log = logging.getLogger(__name__)
@@ -29,38 +28,28 @@ class SearchSettings(GenderSettings):
     rescore: int = setting(0, "Reorder this many of the best (at least --top) by the SVM system's LLR", minimum=0)
 
 
-@dataclass(frozen=True)
-class Hit:
-    """A recording, the cosine of its anchor vector with the query's, and its LLR if it was rescored."""
-
-    key: str
-    similarity: float
-    llr: float | None = None
-
-
-def _speech_now(system: System, match: Match, samples: FloatArray, rate: int) -> Speech | None:
-    """The speech of an indexed recording, or None if it was indexed for a sound that is not speech."""
-
-    def is_indexed(speech: Speech) -> bool:
-        return bool(speech.seconds and search_vector(system, speech) @ match.vector > _SAME_AUDIO)
-
-    speech = None
+def _speech_now(system: System, match: Match, recording: Recording) -> Recording | None:
+    """An indexed recording as the system hears it, or None if it was indexed for a sound that is not speech."""
+    heard = None
     with suppress(NoSpeechError):
-        speech = system.analyse(samples, rate, 0)
-    if not ((speech and is_indexed(speech)) or is_indexed(system.unselected(samples, rate))):
-        raise InputError("its audio has changed since it was indexed; index the recordings again")
-    return speech
+        heard = system.hear(recording)
+        if search_vector(system, heard) @ match.vector > _SAME_AUDIO:
+            return heard
+    with suppress(NoSpeechError):
+        if search_vector(system, system.hear(recording, speech_only=False)) @ match.vector > _SAME_AUDIO:
+            return heard
+    raise InputError("its audio has changed since it was indexed; index the recordings again")
 
 
-def _rescore(system: System, query: Speech, gender: str, nearest: list[Match]) -> list[Hit]:
+def _rescore(system: System, query: Recording, gender: str, nearest: list[Match]) -> list[Hit]:
     """Enrol the query as a nameless speaker, and verify each recording against it."""
     part, reader, matches, tests = system.part_for(gender, [query]), SourceReader(), [], []
     for match in progress(nearest, "recordings", len(nearest)):
         with located(f"cannot rescore {match.source.key}"):
-            speech = _speech_now(system, match, *reader.read(match.source))
-        if speech:
+            heard = _speech_now(system, match, reader.read(match.source))
+        if heard:
             matches.append(match)
-            tests.append(part.vectors([speech]))
+            tests.append(part.vectors([heard]))
         else:
             log.warning("Leaving out %s: no speech", match.source.key)
     if not tests:
@@ -71,7 +60,7 @@ def _rescore(system: System, query: Speech, gender: str, nearest: list[Match]) -
     return [Hit(match.source.key, match.similarity, llr) for match, llr in ranked]
 
 
-def search(system: System, index: Index, file: Name, settings: SearchSettings = SearchSettings()) -> list[Hit]:
+def search(system: System, index: Index, file: Audio, settings: SearchSettings = SearchSettings()) -> list[Hit]:
     """The indexed recordings that sound most like the speaker of a file, the best first."""
     system.check_owns("index", index.folder, index.system_id)
     query = system.listen(file, settings)

@@ -6,15 +6,15 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from sv.arrays import FloatArray
 from sv.datatools.audio_folder import AUDIO_SUFFIX, files_under
 from sv.errors import InputError, UnusableError, examples
-from sv.io.audio import TrackSettings, read_audio
+from sv.io.audio import TrackSettings
 from sv.io.audio.commands import Decoding, as_decoding
 from sv.io.audio.lengths import MAX_SYSTEM_HOURS, limited_to
 from sv.io.lists.segments import Segment
 from sv.io.streams import Name, is_input_command
 from sv.io.text import read_entries, read_table
+from sv.recording import Recording
 
 log = logging.getLogger(__name__)
 
@@ -34,25 +34,28 @@ class SourceReader:
     """Reads for a system. A recording is decoded, or refused, once for all of its segments if they come in a row."""
 
     def __init__(self) -> None:
-        self._recording: tuple[str, str, int] | None = None
-        self._audio: tuple[FloatArray, int] | str = ""  # Or why it is unusable.
+        self._place: tuple[str, str, int] | None = None
+        self._whole: Recording | str = ""  # Or why it is unusable.
 
-    def read(self, source: Source) -> tuple[FloatArray, int]:
-        recording = source.file, source.wav, source.channel
-        if recording != self._recording:
-            self._recording, self._audio = None, ""  # Frees the last one's samples.
+    def read(self, source: Source) -> Recording:
+        place = source.file, source.wav, source.channel
+        if place != self._place:
+            self._place, self._whole = None, ""  # Frees the last one's samples.
             try:
                 with limited_to(MAX_SYSTEM_HOURS):
-                    self._audio = read_audio(source.wav or Path(source.file), channel=source.channel)
+                    if source.wav:
+                        self._whole = Recording.from_wav_scp(source.wav, source.channel)
+                    else:
+                        self._whole = Recording.read(source.file, TrackSettings(source.channel))
             except UnusableError as error:
-                self._audio = str(error)
-            self._recording = recording
-        if isinstance(self._audio, str):
-            raise UnusableError(self._audio)
-        samples, rate = self._audio
-        if (source.start, source.end) == (0, -1):
-            return samples, rate
-        return Segment("its recording", source.start, source.end).cut(samples, rate), rate
+                self._whole = str(error)
+            self._place = place
+        if isinstance(self._whole, str):
+            raise UnusableError(self._whole)
+        samples, rate = self._whole.samples, self._whole.rate
+        if (source.start, source.end) != (0, -1):
+            samples = Segment("its recording", source.start, source.end).cut(samples, rate)
+        return Recording(samples, rate, source.key)
 
 
 def _from_anywhere(value: str) -> str:

@@ -17,41 +17,42 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sv.arrays import FloatArray
+from sv.daily.results import Speaker
 from sv.errors import InputError
 from sv.io.kaldi.objects import encode, view_objects
 from sv.io.streams import Name
 
 if TYPE_CHECKING:  # Listing and removing speakers do without a system, and start sooner.
-    from sv.system.part import Model
+    from sv.system.part import Model, Part, Vectors
     from sv.system.system import System
 
-_FILE, _VERSION = "speakers.sqlite", 2
-_WAIT_SECONDS = 3600  # A writer holds the lock while it trains.
+_FILE, _VERSION = "speakers.sqlite", 3
+_WAIT_SECONDS = 60  # Nobody trains or decodes while they hold a lock.
 _SCHEMA = (
     "CREATE TABLE system (id TEXT NOT NULL)",
     "CREATE TABLE speakers (name TEXT PRIMARY KEY, gender TEXT NOT NULL, model BLOB NOT NULL)",
     "CREATE TABLE recordings (name TEXT NOT NULL REFERENCES speakers ON DELETE CASCADE, digest TEXT NOT NULL,"
     " seconds REAL NOT NULL, supervectors BLOB NOT NULL, PRIMARY KEY (name, digest))",
 )
-# Version 2 adds what makes a large store quick. All of it follows from the tables above, and any row may be absent.
 _OF_A_SPEAKER = "name TEXT NOT NULL REFERENCES speakers ON DELETE CASCADE"
-_UPGRADE = (
+# What makes a large store quick. All of it follows from the tables above, and any row may be absent.
+_SINCE_VERSION_2 = (
     f"CREATE TABLE moments ({_OF_A_SPEAKER}, system TEXT NOT NULL, moments BLOB NOT NULL, PRIMARY KEY (name, system))",
     f"CREATE TABLE pooled ({_OF_A_SPEAKER} PRIMARY KEY, supervectors BLOB NOT NULL)",
     "CREATE INDEX lengths ON recordings (name, seconds)",
-    f"PRAGMA user_version = {_VERSION}",
 )
 POOLED_RECORDINGS = 5
 
-Recordings = Mapping[str, tuple[float, Sequence[FloatArray]]]  # By the audio's digest: seconds, and supervectors.
-
 
 @dataclass(frozen=True)
-class Speaker:
-    name: str
-    gender: str
-    recordings: int
+class StoredRecording:
+    """Its seconds of speech, and the `Part.vectors` of itself and then of its noisy copies."""
+
     seconds: float
+    vectors: Vectors
+
+
+Recordings = Mapping[str, StoredRecording]  # By the digest of their samples.
 
 
 def normal_name(name: str) -> str:
@@ -59,11 +60,6 @@ def normal_name(name: str) -> str:
     if not name.strip() or any(unicodedata.category(c) == "Cs" for c in name):
         raise InputError(f"{name!r} cannot be a name, which is UTF-8 text and not blank")
     return unicodedata.normalize("NFC", name)
-
-
-def printable(text: str) -> str:
-    """Text for one cell of a table: backslashes, tabs, line breaks and other control characters become escapes."""
-    return "".join(c if c.isprintable() and c != "\\" else repr(c)[1:-1] for c in text)
 
 
 def _pack(arrays: Sequence[FloatArray]) -> bytes:
@@ -106,10 +102,16 @@ class Transaction:
         query = "SELECT name, gender, count(*), sum(seconds) FROM speakers JOIN recordings USING (name) GROUP BY name"
         return [Speaker(*row) for row in self._db.execute(f"{query} ORDER BY name")]
 
-    def model(self, name: str) -> Model:
+    def model(self, part: Part, name: str) -> Model:
+        from sv.system.stream import StreamModel
+
         if not (row := self._db.execute("SELECT model FROM speakers WHERE name = ?", [name]).fetchone()):
             raise sqlite3.DatabaseError("a speaker has no model")
-        return _unpack(row[0])
+        arrays = _unpack(row[0])
+        if len(arrays) == len(part.fitted):  # Up to version 2, a stream's values and scores were joined.
+            count = len(part.fitted[0].backend.training.utt2spk("znorm"))
+            arrays = [half for joined in arrays for half in np.split(joined, [-count])]
+        return list(map(StreamModel, arrays[::2], arrays[1::2]))
 
     def names(self, gender: str) -> list[str]:
         names = [name for (name,) in self._db.execute("SELECT name FROM speakers WHERE gender = ?", [gender])]
@@ -139,7 +141,7 @@ class Transaction:
 
     def recordings(self, name: str) -> Recordings:
         rows = self._db.execute("SELECT digest, seconds, supervectors FROM recordings WHERE name = ?", [name])
-        return {digest: (seconds, _unpack(vectors)) for digest, seconds, vectors in rows}
+        return {digest: StoredRecording(seconds, _unpack(vectors)) for digest, seconds, vectors in rows}
 
     def sample(self, gender: str, count: int) -> list[str]:
         """Some names of a gender. A hash picks them, so they span the store and seldom change as it grows."""
@@ -163,8 +165,9 @@ class Transaction:
 
     def put(self, name: str, gender: str, model: Model, recordings: Recordings) -> None:
         self.delete(name)
-        self._db.execute("INSERT INTO speakers VALUES (?, ?, ?)", [name, gender, _pack(model)])
-        rows = ((name, digest, seconds, _pack(vectors)) for digest, (seconds, vectors) in recordings.items())
+        arrays = [array for stream in model for array in stream]
+        self._db.execute("INSERT INTO speakers VALUES (?, ?, ?)", [name, gender, _pack(arrays)])
+        rows = ((name, digest, each.seconds, _pack(each.vectors)) for digest, each in recordings.items())
         self._db.executemany("INSERT INTO recordings VALUES (?, ?, ?, ?)", rows)
         self._db.execute("INSERT INTO pooled VALUES (?, ?)", [name, _pack(self.pooled(name))])
 
@@ -186,6 +189,11 @@ class Store:
         with self.transaction(write=True) as store:
             store.require(name)
             store.delete(name)
+
+    @property
+    def is_new(self) -> bool:
+        """Whether nothing has ever been written to it."""
+        return not (self._path.is_file() and self._path.stat().st_size)
 
     @property
     def is_writable(self) -> bool:
@@ -236,8 +244,10 @@ class Store:
                 db.executescript("PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
                 db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 version = self._check(db, system, create)
-                for statement in _UPGRADE if write and version < _VERSION else ():
-                    db.execute(statement)
+                if write and version < _VERSION:
+                    for statement in _SINCE_VERSION_2 if version < 2 else ():
+                        db.execute(statement)
+                    db.execute(f"PRAGMA user_version = {_VERSION}")
                 yield Transaction(db, self.folder, _VERSION if write else version)
                 db.execute("COMMIT")
         except sqlite3.OperationalError as error:

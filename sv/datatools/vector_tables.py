@@ -1,35 +1,36 @@
 """A user's table of vectors, checked as it is imported."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
 
 from sv.arrays import FloatArray
 from sv.errors import InputError
-from sv.io.kaldi.tables import read_arrays
-from sv.io.origin import agree, origin_of
-from sv.io.text import read_table
+from sv.io.kaldi.tables import open_locations
+from sv.io.origin import Origin, agree, agree_in_projection, origin_of
+from sv.io.streams import split_offset, split_range
 from sv.progress import progress
 
 
 def usable_vectors(
-    table: Path, utts: Collection[str], reasons: dict[str, str], training: str = ""
+    table: Path, locations: Mapping[str, str], utts: Collection[str], reasons: dict[str, str], dim: int, origin: Origin
 ) -> Iterator[tuple[str, FloatArray]]:
     """The vectors of these utterances. Why any has none that can be used is added to `reasons`.
 
     Args:
-        training: The rspecifier of the vectors that they must match, in dimension and in any known origin.
+        locations: The lines of the scp file `table`.
+        dim: That of the training vectors, which these must match, as they must their `origin`. 0 if these are they.
     """
-    if not table.is_file():
-        raise InputError(f"{table.parent} has no {table.name}; put the vectors there, or name their table in --vectors")
-    listed = read_table(table).keys() & set(utts)
-    reasons |= {utt: f"not in {table.name}" for utt in utts if utt not in listed}
-    dim = len(next(read_arrays(training, ndim=1))[1]) if training else None
-    if training:
-        agree(("the training data", origin_of(training)), (table.name, origin_of(f"scp:{table}")))
-    for utt, vector in progress(read_arrays(f"scp:{table}", ndim=1, dim=dim, keys=listed), "vectors", len(listed)):
-        if vector.any():
-            yield utt, np.asarray(vector, np.float32)
-        else:
-            reasons[utt] = "its vector is all zeros"
+    lines = {utt: (str(table), locations[utt]) for utt in utts if utt in locations}
+    reasons |= {utt: f"not in {table.name}" for utt in utts if utt not in lines}
+    files = dict.fromkeys(split_offset(split_range(location)[0])[0] for _, location in lines.values())
+    agree(("the training data", origin), (table.name, agree_in_projection(*((f, origin_of(Path(f))) for f in files))))
+    with open_locations(str(table), lines, 1) as vectors:
+        for utt, vector in progress(vectors.items(), "vectors", len(lines)):
+            if len(vector) != (dim := dim or len(vector)):
+                raise InputError(f"{table}: {utt} has dimension {len(vector)}, but {dim} is needed")
+            if vector.any():
+                yield utt, np.asarray(vector, np.float32)
+            else:
+                reasons[utt] = "its vector is all zeros"

@@ -7,6 +7,7 @@ import numpy as np
 from sv.arrays import BoolArray, FloatArray
 from sv.errors import InputError
 from sv.frontend.background import after_background
+from sv.frontend.features import Features
 from sv.frontend.mfcc import MfccSettings, compute_mfcc
 from sv.frontend.resample import resample
 from sv.frontend.speech import SpeechStretches, find_speech
@@ -53,10 +54,13 @@ class FrontEnd:
 
     def listen(
         self, samples: FloatArray, rate: int, select: bool = True, found: SpeechStretches | None = None
-    ) -> tuple[FloatArray, BoolArray]:
+    ) -> Features:
         """`extract`, or without `select` `analyse`, of audio at any rate."""
         samples = resample(samples, rate, self.mfcc.rate)
-        return self.extract(samples, found if rate == self.mfcc.rate else None) if select else self.analyse(samples)
+        found = found if rate == self.mfcc.rate else None
+        values, voiced = self.extract(samples, found) if select else self.analyse(samples)
+        first = self.mfcc.window_size if self.mfcc.snip_edges else self.mfcc.window_shift
+        return Features(values, voiced, first / 2 / self.mfcc.rate + np.arange(len(values)) * self.shift_seconds)
 
     def extract(self, samples: FloatArray, found: SpeechStretches | None = None) -> tuple[FloatArray, BoolArray]:
         """Static MFCCs of all frames, (frames, cepstra), and which of them hold speech: none, if too few do.

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sv.arrays import BoolArray, FloatArray
+from sv.arrays import FloatArray, IntArray
 from sv.frontend.fbank import FbankSettings, compute_fbank
+from sv.frontend.features import Features
 from sv.frontend.resample import resample
 from sv.frontend.speech import SpeechStretches, find_speech
 from sv.frontend.vad import VadSettings
@@ -35,14 +36,26 @@ class NetworkInput:
 
     def listen(
         self, samples: FloatArray, rate: int, select: bool = True, found: SpeechStretches | None = None
-    ) -> tuple[FloatArray, BoolArray]:
-        """The features, (frames, mel bins), and which frames hold speech: all, for no others are kept."""
-        fbank, heard = self.fbank, samples
+    ) -> Features:
+        """The frames of speech, (frames, mel bins). No others are kept."""
+        fbank, heard, bounds = self.fbank, samples, np.array([[0, len(samples)]])
         if self.speech_only and select:
-            heard = (found or find_speech(samples, rate)).cut(samples)
+            found = found or find_speech(samples, rate)
+            heard, bounds = found.cut(samples), found.bounds
             if len(heard) < VadSettings().vad_min_speech * rate:
-                return np.zeros((0, fbank.num_mel_bins), np.float32), np.zeros(0, bool)
+                return Features(np.zeros((0, fbank.num_mel_bins), np.float32), np.zeros(0, bool), np.zeros(0))
         fbank = replace(fbank, dither=self.scale * _DITHER * (self.speech_only or rate < fbank.rate))
-        blocks = np.array_split(heard, 1 + len(heard) // (_BLOCK_SECONDS * rate))
-        feats = np.concatenate([compute_fbank(self.scale * resample(b, rate, fbank.rate), fbank) for b in blocks])
-        return feats, np.ones(len(feats), bool)
+        values, middles, start = [], [], fbank.window_size / 2 / fbank.rate * rate
+        for block in np.array_split(heard, 1 + len(heard) // (_BLOCK_SECONDS * rate)):
+            values.append(compute_fbank(self.scale * resample(block, rate, fbank.rate), fbank))
+            middles.append(start + np.arange(len(values[-1])) * self.shift_seconds * rate)
+            start += len(block)
+        times = _before_joining(np.concatenate(middles), bounds) / rate
+        return Features(np.concatenate(values), np.ones(len(times), bool), times)
+
+
+def _before_joining(places: FloatArray, bounds: IntArray) -> FloatArray:
+    """Where places in some stretches, laid end to end, lie in the recording. All are counted in samples."""
+    ends = np.cumsum(np.diff(bounds).ravel())
+    stretches = ends.searchsorted(places, "right").clip(max=len(ends) - 1)
+    return np.asarray(places + (bounds[:, 1] - ends)[stretches])

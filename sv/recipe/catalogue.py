@@ -14,8 +14,7 @@ from sv.system.baseline import BASELINE
 from sv.system.description import StreamDescription
 from sv.system.extractors import EXTRACTORS
 from sv.system.files import MANIFEST, RUN_DESCRIPTION, Files, SealedFiles
-from sv.system.part import Part, all_outputs
-from sv.system.stream import ScoreOptions, model_kinds
+from sv.system.outputs import ScoreOptions, all_outputs, main_score, model_kinds
 
 _BASELINE = SystemInfo("The GMM-UBM baseline: a MAP-adapted GMM for each speaker.", False, plots=(OVERVIEW,), detail=0)
 _MAX_DIFFERENCES = 4
@@ -124,8 +123,7 @@ def read_catalogue(data: Path, exp: Path) -> Catalogue:
     described = Catalogue()
     if files := _open_files(exp):
         streams = files.description.streams
-        part = Part(files, files.description.parts[0])
-        main = next((name for name in [part.main_score, *part.streams] if name in names), "")
+        main = next((name for name in [main_score(streams), *(s.name for s in streams)] if name in names), "")
         claims = [pair for pair in _claims(streams) if {pair.system, pair.baseline} <= names]
         described = Catalogue(_systems(streams), main, claims)
     systems = {name: replace(described[name], calibrated=name in calibrated) for name in described.in_order(names)}

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from sv.recipe.console import LOG
 from sv.recipe.results import read_label
-from sv.system.system import open_models
+from sv.system.extractors import EXTRACTORS
+from sv.system.files import Files
 
 
 def shown_path(path: Path, started_in: str) -> str:
@@ -32,7 +33,8 @@ def closing_screen(started_in: str, warnings: int) -> str:
     tries = {}
     if read_label(data) == "synthetic":
         tries["$SV_ROOT/egs/librispeech/run.sh"] = "real speech; downloads 1.7 GB"
-    if Path("exp/system").is_dir() and open_models("exp").vector_tables:
+    streams = Files(Path("exp")).description.streams
+    if Path("exp/system").is_dir() and any(EXTRACTORS[stream.extractor].table(stream.options) for stream in streams):
         tries["score_trials.py exp/system ENROLL TEST TRIALS scores"] = "other vectors"
     elif Path("exp/system").is_dir():
         tries["compare_speakers.py exp/system a.wav b.wav"] = "the same speaker?"

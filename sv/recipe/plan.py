@@ -33,8 +33,7 @@ from sv.system.baseline import BASELINE
 from sv.system.description import StreamDescription
 from sv.system.extractors import EXTRACTORS
 from sv.system.extractors.base import BaselineOptions, UbmExtractor, UbmOptions
-from sv.system.part import all_outputs
-from sv.system.stream import ScoreOptions, is_fused, model_kinds
+from sv.system.outputs import ScoreOptions, all_outputs, is_fused, model_kinds
 
 MISMATCHED = "_mismatched"
 _FRONT_END: list[type[Settings]] = [MfccSettings, VadSettings, DenoiseSettings]

@@ -9,7 +9,7 @@ from sv.settings import Settings, recipe_setting, setting
 from sv.system.backends import BACKENDS
 from sv.system.extractors import EXTRACTORS
 from sv.system.extractors.base import BaselineOptions, UbmOptions
-from sv.system.stream import ScoreOptions
+from sv.system.outputs import ScoreOptions
 
 LAST_STAGE = 8
 _ANCHORS = "anchor_angular anchor_correlation anchor_rank anchor_euclidean"

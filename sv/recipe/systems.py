@@ -6,8 +6,7 @@ from itertools import count
 from pathlib import Path
 
 from sv.errors import InputError
-from sv.system.files import SealedFiles
-from sv.system.system import EARLIER_SYSTEMS
+from sv.system.files import EARLIER_SYSTEMS, SealedFiles
 
 log = logging.getLogger(__name__)
 

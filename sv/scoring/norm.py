@@ -1,6 +1,6 @@
 """Score normalisation against impostors. A speaker is never their own impostor."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -96,20 +96,20 @@ class Normaliser:
     Adaptive S-norm is the mean of Z-norm and T-norm, each on only the `top` highest of its impostor scores.
 
     Attributes:
-        cohort_on_impostors: (cohort models, impostor segments). Used by TZ and ZT-norm.
+        cohort_on_impostors: Gives (cohort models, impostor segments), if TZ or ZT-norm comes to need them.
     """
 
     method: str
-    cohort_on_impostors: Scores
+    cohort_on_impostors: Callable[[], Scores]
     top: int = AdaptiveSettings.top
 
     @cached_property
     def _impostors_t_norm(self) -> _TNorm:
-        return _TNorm(self.cohort_on_impostors)
+        return _TNorm(self.cohort_on_impostors())
 
     @cached_property
     def _cohort_z_moments(self) -> FloatArray:
-        return _z_moments(self.cohort_on_impostors)
+        return _z_moments(self.cohort_on_impostors())
 
     def z_moments(self, on_impostors: Scores) -> FloatArray:
         """(models, 2): all that Z-norm needs to keep of the models' scores, (models, impostor segments)."""
@@ -149,5 +149,5 @@ def normalise(
         of_cohort: (cohort models, tests). Not used by Z-norm.
         cohort_on_impostors: (cohort models, impostor segments). Used by TZ and ZT-norm.
     """
-    normaliser = Normaliser(method, cohort_on_impostors, top)
+    normaliser = Normaliser(method, lambda: cohort_on_impostors, top)
     return normaliser.apply(scores, normaliser.z_moments(on_impostors), of_cohort)

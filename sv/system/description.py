@@ -9,7 +9,7 @@ Options = dict[str, str]  # Option names and their values as text.
 
 @dataclass(frozen=True)
 class StreamDescription:
-    """One extractor with one back end.
+    """One extractor with one back end, each by its name in its table.
 
     Attributes:
         folders: Where its `features` and `ubm` or its `input` are, and its `extractor`, any `projection` and `backend`.

@@ -1,8 +1,6 @@
 """The files of a system. A run's `exp` and an exported system have one layout, but the second is sealed by hashes."""
 
 import copy
-import hashlib
-import json
 import posixpath
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
@@ -15,26 +13,23 @@ from sv.io.kaldi.tables import read_vectors
 from sv.io.text import read_json, write_json
 from sv.system import version1
 from sv.system.description import Description
+from sv.system.digests import file_hash, value_digest
 
 MANIFEST, RUN_DESCRIPTION = "system.json", "streams.json"
 NOISES, COHORT_SCORES, MEASURES = "noises.ark", "cohort_scores.mat", "znorm_measures.mat"
-_DERIVED = COHORT_SCORES, *packed_files(COHORT_SCORES.removesuffix(".mat")), MEASURES
+COHORT_MODELS, LOCAL_SEGMENTS = "tnorm", "znorm"  # Tables in the folder of a back end.
+ENROLMENT_ROLES = ("background", "znorm")  # A system keeps no other training utterances.
+EARLIER_SYSTEMS = "systems"  # Beside `exp/system`, the folder that keeps those that it has replaced.
+PROBE = "probe.mat"  # Beside a network: what it gives for a synthetic signal.
+_DERIVED = COHORT_SCORES, *packed_files(COHORT_SCORES.removesuffix(".mat")), MEASURES, PROBE
 _SYSTEM, _RUN = ("sv-system", 3), ("sv-streams", 1)
 _MIN_SHARED_BYTES = 1 << 20
 
 
-def file_hash(path: Path) -> str:
-    state, block = hashlib.sha256(), memoryview(bytearray(1 << 18))
-    with open(path, "rb", buffering=0) as stream:
-        while size := stream.readinto(block):
-            state.update(block[:size])
-    return state.hexdigest()
-
-
 def identity(settings: object, hashes: Mapping[str, str]) -> str:
-    """Cohort scores and measures follow from the other files, and their last bits vary by processor: they stay out."""
+    """What follows from the other files, and so has last bits that vary by processor, stays out."""
     models = {name: value for name, value in hashes.items() if not name.endswith(_DERIVED)}
-    return hashlib.sha256(json.dumps([settings, models], sort_keys=True).encode()).hexdigest()[:16]
+    return value_digest([settings, models])
 
 
 def _firsts(hashes: Mapping[str, str]) -> dict[str, str]:
@@ -142,17 +137,20 @@ class SealedFiles(Files):
         return f"ark:{self.path(f'{name}.ark')}"
 
 
+def open_files(folder: Path) -> Files:
+    """Those of an exported system, or of a run's `exp`."""
+    is_run = (folder / RUN_DESCRIPTION).exists() and not (folder / MANIFEST).exists()
+    return Files(folder) if is_run else SealedFiles(folder)
+
+
 def describe_run(exp: Path, description: Description) -> None:
     write_json(exp / RUN_DESCRIPTION, *_RUN, {"settings": description.as_json()})
 
 
-def hash_files(folder: Path) -> dict[str, str]:
-    files = sorted(path for path in folder.rglob("*") if path.is_file())
-    return {path.relative_to(folder).as_posix(): file_hash(path) for path in files}
-
-
-def seal(folder: Path, description: Description, bindings: Mapping[str, str], hashes: Mapping[str, str]) -> None:
+def seal(folder: Path, description: Description, bindings: Mapping[str, str]) -> None:
     """Write the manifest that makes a folder a system. Of large files with equal content, only the first is kept."""
+    files = sorted(path for path in folder.rglob("*") if path.is_file())
+    hashes = {path.relative_to(folder).as_posix(): file_hash(path) for path in files}
     repeats = [name for name, first in _firsts(hashes).items() if name != first]
     shared = [name for name in repeats if (folder / name).stat().st_size >= _MIN_SHARED_BYTES]
     for name in shared:

@@ -19,19 +19,20 @@ class Cohort:
         models: The T-norm models, (models, dim), and in `speakers` whose they are.
         scores: Those models' scores on the Z-norm segments.
         segments: Gives the Z-norm segments, (segments, dim), which only enrolment needs.
+        segment_speakers: Gives the speaker of each.
     """
 
     models: FloatArray
     speakers: Sequence[str]
     scores: FloatArray
-    segment_speakers: Sequence[str]
     segments: Callable[[], FloatArray]
+    segment_speakers: Callable[[], Sequence[str]]
 
     @classmethod
     def of(
         cls, backend: Backend, models: FloatArray, speakers: Sequence[str], segments: FloatArray, labels: Sequence[str]
     ) -> "Cohort":
-        return cls(models, speakers, backend.score(models, segments), labels, lambda: segments)
+        return cls(models, speakers, backend.score(models, segments), lambda: segments, lambda: labels)
 
     @classmethod
     def fit(cls, backend: Backend) -> "Cohort":
@@ -60,8 +61,9 @@ class Scorer:
 
     @cached_property
     def _normaliser(self) -> Normaliser:
-        assert self.cohort
-        return Normaliser(self.method, Scores(self.cohort.scores, self.cohort.speakers, self.cohort.segment_speakers))
+        cohort = self.cohort
+        assert cohort
+        return Normaliser(self.method, lambda: Scores(cohort.scores, cohort.speakers, cohort.segment_speakers()))
 
     def prepare(self, models: FloatArray, speakers: Sequence[str], on_segments: FloatArray | None = None) -> Models:
         """Ready models for scoring. Their scores on the Z-norm segments are computed unless they are given."""
@@ -69,7 +71,7 @@ class Scorer:
             return Models(models, speakers, np.zeros((len(models), 2)))
         if on_segments is None:
             on_segments = self.backend.score(models, self.cohort.segments())
-        scores = Scores(on_segments, speakers, self.cohort.segment_speakers)
+        scores = Scores(on_segments, speakers, self.cohort.segment_speakers())
         return Models(models, speakers, self._normaliser.z_moments(scores))
 
     def score(self, kinds: Sequence[Models], tests: FloatArray) -> list[tuple[FloatArray, FloatArray]]:

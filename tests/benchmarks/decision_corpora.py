@@ -14,6 +14,7 @@ from sv.frontend.noise import Noise, add_noise
 from sv.frontend.resample import resample
 from sv.io.audio import read_audio
 from sv.io.lists.datadir import DataDir
+from sv.recording import Recording
 
 RATE = 8000
 
@@ -103,4 +104,4 @@ def heard(system, recordings, min_speech):
     """The recordings that the tools would not refuse."""
     for samples in recordings:
         with suppress(UnusableError):
-            yield system.analyse(samples, RATE, min_speech)
+            yield system.hear(Recording(samples, RATE), min_speech)

@@ -10,6 +10,7 @@ from corpus.voices import speak
 from sv import daily
 from sv.daily import decision
 from sv.daily import store as store_module
+from sv.daily.store import StoredRecording
 from sv.errors import InputError
 from sv.io.audio import wav_bytes
 from sv.scoring.calibration import Calibration
@@ -37,7 +38,7 @@ def test_a_given_prior_or_an_adapted_system_gets_log_99_and_the_same_llr(system,
     default, given = (daily.verify(system, store, "fay", audio("fay-1"), *last) for last in ([], [GIVEN]))
     assert default.llr == given.llr and default.threshold > given.threshold == pytest.approx(math.log(99))
     assert daily.identify(system, store, audio("fay-1"), GIVEN).threshold == given.threshold
-    monkeypatch.setattr(system, "adapted", True, raising=False)
+    monkeypatch.setattr(type(system), "adapted", True)
     for result in daily.verify(system, store, "fay", audio("fay-1")), daily.identify(system, store, audio("fay-1")):
         assert result.threshold == given.threshold and "adapted" in result.reason
 
@@ -50,7 +51,7 @@ def test_an_impossible_prior_is_not_taken_for_the_default(prior):
 
 def test_a_large_store_is_read_only_in_part_and_alike_in_any_order_of_enrolment(system, store, monkeypatch):
     with store.transaction(system) as stored:
-        model, [(_, vectors)] = stored.model("fay"), stored.recordings("fay").values()
+        model, [recording] = stored.model(system.parts["f"], "fay"), stored.recordings("fay").values()
     reads, unpack, verdicts = [], store_module._unpack, []
     monkeypatch.setattr(store_module, "_unpack", lambda blob: reads.append(1) or unpack(blob))
     for order in 1, -1:
@@ -58,7 +59,10 @@ def test_a_large_store_is_read_only_in_part_and_alike_in_any_order_of_enrolment(
         with large.transaction(system, write=True, create=True) as stored:
             for number in range(100)[::order]:
                 random = np.random.default_rng(number)
-                takes = {f"{n}": (n + 1.0, [random.permuted(v, axis=1) for v in vectors]) for n in range(7)}
+                takes = {
+                    f"{n}": StoredRecording(n + 1.0, [random.permuted(v, axis=1) for v in recording.vectors])
+                    for n in range(7)
+                }
                 stored.put(f"speaker {number}", "f", model, takes)
         reads.clear()
         verdicts.append(daily.verify(system, large, "speaker 7", audio("fay-1")))
@@ -68,7 +72,7 @@ def test_a_large_store_is_read_only_in_part_and_alike_in_any_order_of_enrolment(
 
 def test_a_recorded_word_in_both_recordings_does_not_get_a_stranger_accepted(system, here, monkeypatch):
     """This tiny system has small LLRs, so the test scales them to where a real one's lie."""
-    monkeypatch.setattr(system, "adapted", True)
+    monkeypatch.setattr(type(system), "adapted", True)
     fusion = system.parts["f"].calibrations["fusion"]
     monkeypatch.setitem(
         system.parts["f"].calibrations, "fusion", Calibration(tuple(8 * np.array(fusion.weights)), 8 * fusion.offset)

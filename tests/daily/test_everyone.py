@@ -33,7 +33,7 @@ def test_reading_leaves_a_version_1_store_as_it_is_and_a_change_upgrades_it_whol
     assert query(store, "PRAGMA user_version") == [(1,)]
     daily.enroll(system, store, "new", audio("fay-1"))
     store.remove("new")
-    assert query(store, "PRAGMA user_version") == [(2,)] and state() == before
+    assert query(store, "PRAGMA user_version") == [(3,)] and state() == before
     assert query(store, "SELECT name FROM moments UNION SELECT name FROM pooled") == []
 
 

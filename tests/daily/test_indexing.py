@@ -143,9 +143,9 @@ def test_a_failing_command_drops_nothing_and_an_emptied_index_says_so(system, mo
 
 def test_an_interrupted_run_keeps_its_work(system, decoded, monkeypatch):
     put(a="fiona-1", c="mystery-1")
-    analyse = system.analyse
+    hear = system.hear
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(system, "analyse", lambda *heard: analyse(*heard) if len(decoded) < 4 else interrupt())
+        patch.setattr(system, "hear", lambda *heard: hear(*heard) if len(decoded) < 4 else interrupt())
         daily.build_index(system, "index", "calls")
     decoded.clear()
     daily.build_index(system, "index", "calls")
@@ -188,14 +188,14 @@ def test_a_damaged_index_or_one_of_another_system_is_left_as_it_is(system, name)
 
 
 def test_two_first_runs_both_succeed(system, monkeypatch):
-    analyse = system.analyse
+    hear = system.hear
 
     def overtaken(*heard):
-        monkeypatch.setattr(system, "analyse", analyse)
+        monkeypatch.setattr(system, "hear", hear)
         daily.build_index(system, "index", "calls/d.wav")
-        return analyse(*heard)
+        return hear(*heard)
 
-    monkeypatch.setattr(system, "analyse", overtaken)
+    monkeypatch.setattr(system, "hear", overtaken)
     assert daily.build_index(system, "index", "calls/b.wav") == {}
     assert len(hits(system)) == 2 and hits(system) == at_once(system)
 
@@ -217,9 +217,9 @@ def test_a_recording_of_a_day_is_refused_before_it_is_read(system):
 
 
 def test_a_recording_that_does_not_fit_in_memory_is_named_and_the_rest_are_indexed(system, decoded, monkeypatch):
-    analyse = system.analyse
+    hear = system.hear
     with monkeypatch.context() as patch:
-        patch.setattr(system, "analyse", lambda *heard: analyse(*heard) if len(decoded) > 1 else np.empty(1 << 58))
+        patch.setattr(system, "hear", lambda *heard: hear(*heard) if len(decoded) > 1 else np.empty(1 << 58))
         assert "out of memory" in daily.build_index(system, "index", "calls")["calls/b.wav"]
     assert [hit.key for hit in hits(system)] == ["calls/d.wav"]
 

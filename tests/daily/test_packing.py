@@ -10,9 +10,10 @@ from sv import daily
 from sv.daily import adaptation
 from sv.errors import InputError
 from sv.io.kaldi.tables import read_vectors
-from sv.system import packing
+from sv.system import saving
 from sv.system.export import export_system
 from sv.system.extractors.supervector import Supervector
+from sv.system.loading import load_system
 from tests.daily.stored import STORED, audio, record
 from tests.helpers import run
 
@@ -22,11 +23,12 @@ TOLERANCE = 0.01  # What packing may do to a score.
 
 @pytest.fixture(autouse=True)
 def pack_everything(monkeypatch, here):
-    monkeypatch.setattr(packing, "_MIN_DIM", 1)
+    monkeypatch.setattr(saving, "_MIN_PACKED_DIM", 1)
 
 
 def exported():
-    export_system(daily.System(PLAIN), Path("no noises"), Path("system"))
+    plain = daily.System(PLAIN)
+    export_system(load_system(plain.files), plain.files, Path("no noises"), Path("system"))
     return daily.System("system")
 
 
@@ -67,7 +69,7 @@ def test_adapting_twice_replaces_the_packed_cohorts_and_gives_the_scores_of_plai
         return daily.adapt(once, "calls", folder, settings)
 
     packed = twice(PACKED, "packed")
-    monkeypatch.setattr(packing, "_MIN_DIM", np.inf)
+    monkeypatch.setattr(saving, "_MIN_PACKED_DIM", np.inf)
     plain, unpacked = twice(PLAIN, "plain"), daily.adapt(packed, "early", "unpacked", settings)
     assert packed.files.is_packed("svm/znorm") and not unpacked.files.is_packed("svm/znorm")
     assert llrs(packed, "new") == pytest.approx(llrs(plain, "old"), abs=TOLERANCE)

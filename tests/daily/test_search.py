@@ -10,6 +10,7 @@ from sv.daily.index import search_vector
 from sv.daily.sources import Source
 from sv.errors import InputError
 from sv.io.audio import read_audio, wav_bytes
+from sv.recording import Recording
 from tests.daily.stored import STORED, SYSTEM, audio, record, write_index
 from tests.frontend.signals import tone, white
 from tests.helpers import attempt, refusal, run
@@ -123,7 +124,7 @@ def test_an_index_of_everything_loud_rescores_the_speech_alone(system, here, cap
     entries = []
     for key, samples in recordings.items():
         (here / key).write_bytes(wav_bytes(samples, 8000))
-        features = system.unselected(*read_audio(here / key))
+        features = system.hear(Recording.read(here / key), speech_only=False)
         entries.append((Source(key, str(here / key), "", -1), search_vector(system, features)))
     write_index(system, here / "index", entries)
     hits = daily.search(system, daily.Index("index"), audio("fay-0"), daily.SearchSettings(rescore=2))

@@ -9,6 +9,7 @@ import soundfile
 from sv import daily
 from sv.errors import InputError
 from sv.io.audio import read_audio, wav_bytes
+from sv.recording import Recording
 from tests.daily.stored import FRONT_END_CHANGE, SYSTEM, audio, fields, record
 from tests.helpers import ROOT, attempt, refusal, run
 
@@ -85,7 +86,7 @@ def test_a_long_recording_enrols_and_verifies(system, store):
     assert daily.verify(system, store, "long", "long.wav", BAYES)
     assert not daily.verify(system, store, "fiona", "long.wav", BAYES)
     with pytest.raises(InputError, match="limit of 6 hours"):
-        system.analyse(np.broadcast_to(np.float32(1), 6 * 3600 * 8000 + 1), 8000, 0)
+        system.hear(Recording(np.broadcast_to(np.float32(1), 6 * 3600 * 8000 + 1), 8000))
 
 
 def unusable_files():

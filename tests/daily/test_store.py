@@ -10,6 +10,7 @@ import pytest
 
 from sv import daily
 from sv.errors import InputError
+from sv.system.part import Part
 from tests.daily.stored import audio, record
 from tests.helpers import attempt
 
@@ -40,7 +41,8 @@ def test_a_store_is_private_and_takes_over_no_other_folder(system, here):
 
 def test_removal_erases_the_speakers_data_from_the_file(system, store):
     with store.transaction() as stored:
-        pieces = [stored.model("fiona")[0], *(vectors[0][0] for _, vectors in stored.recordings("fiona").values())]
+        pieces = [stored.model(system.parts["f"], "fiona")[0].values]
+        pieces += [each.vectors[0][0] for each in stored.recordings("fiona").values()]
     traces = [b"fiona", *(piece[:4].tobytes() for piece in pieces)]
     path = store.folder / "speakers.sqlite"
     assert all(trace in path.read_bytes() for trace in traces)
@@ -66,7 +68,8 @@ def test_a_writer_that_is_killed_half_way_changes_nothing(system, store):
     content = path.read_bytes()
     script = """import os, numpy, sv.daily
 with sv.daily.Store("speakers").transaction(write=True) as stored:
-    stored.put("fay", "f", [numpy.ones(1 << 20)], {"audio": (1.0, [numpy.ones((1, 2))])})
+    recording = sv.daily.store.StoredRecording(1.0, [numpy.ones((1, 2))])
+    stored.put("fay", "f", [[numpy.ones(1 << 20)]], {"audio": recording})
     os.kill(os.getpid(), 9)"""
     assert attempt(sys.executable, "-c", script).returncode == -signal.SIGKILL
     assert path.read_bytes() != content
@@ -75,8 +78,8 @@ with sv.daily.Store("speakers").transaction(write=True) as stored:
 
 def test_a_later_format_asks_for_an_upgrade(store):
     with closing(sqlite3.connect(store.folder / "speakers.sqlite")) as db:
-        db.execute("PRAGMA user_version = 3")
-    with pytest.raises(InputError, match=r"version 3.*upgrade"):
+        db.execute("PRAGMA user_version = 4")
+    with pytest.raises(InputError, match=r"version 4.*upgrade"):
         store.speakers()
 
 
@@ -99,3 +102,18 @@ def test_sqlite_gets_only_the_path_by_position_as_python_3_15_demands(store, mon
     connect = sqlite3.connect
     monkeypatch.setattr(sqlite3, "connect", lambda path, **options: connect(path, **options))
     assert len(store.speakers()) == 3
+
+
+def test_the_store_is_free_while_a_speaker_trains_and_what_is_written_meanwhile_is_kept(system, store, monkeypatch):
+    monkeypatch.setattr("sv.daily.store._WAIT_SECONDS", 0)
+    extend, train, meanwhile = daily.EnrollSettings(extend=True), Part.train, [record("2.wav", "fay", take=2)]
+
+    def train_slowly(*arguments):
+        if meanwhile:
+            daily.enroll(system, store, "fay", meanwhile.pop(), extend)
+            store.remove("milo")
+        return train(*arguments)
+
+    monkeypatch.setattr(Part, "train", train_slowly)
+    assert daily.enroll(system, store, "fay", record("1.wav", "fay"), extend).recordings == 3
+    assert [(speaker.name, speaker.recordings) for speaker in store.speakers()] == [("fay", 3), ("fiona", 1)]

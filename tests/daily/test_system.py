@@ -6,7 +6,7 @@ import pytest
 
 from sv import daily
 from sv.errors import InputError
-from sv.io.audio import read_audio
+from sv.recording import Recording
 from sv.system.files import identity
 from tests.daily.stored import FRONT_END_CHANGE, STORED, SYSTEM, audio, score_lines
 
@@ -29,9 +29,9 @@ def test_version_1_models_give_their_scores_closely_on_the_features_of_their_run
     with store.transaction(system) as stored:
         for name, test, score in score_lines(STORED / "scores"):
             part = system.parts[stored.require(name)]
-            vectors = part.vectors([system.unselected(*read_audio(audio(test)))])
-            retrained = part.train(name, [own for _, own in dict(stored.recordings(name)).values()])
-            first, second = part.llrs({name: stored.model(name), "again": retrained}, vectors).ravel()
+            vectors = part.vectors([system.hear(Recording.read(audio(test)), speech_only=False)])
+            retrained = part.train(name, [each.vectors for each in stored.recordings(name).values()])
+            first, second = part.llrs({name: stored.model(part, name), "again": retrained}, vectors).ravel()
             assert first == pytest.approx(score, abs=0.03) and second == pytest.approx(first, abs=1e-3)
 
 

@@ -21,7 +21,9 @@ from sv.io.kaldi.gmm_file import read_gmm, write_gmm
 from sv.models.gmm import DiagGmm
 from sv.recipe.folds import folds_of_run
 from sv.system.backends.base import Labelled
-from sv.system.system import open_models
+from sv.system.files import Files
+from sv.system.fold_scores import fit_without
+from sv.system.loading import load_system
 from tests.helpers import ROOT, attempt, refusal, run
 from tests.processes import started, wait_until
 from tests.recipes.demos import eers
@@ -126,12 +128,12 @@ def test_a_folds_trials_cross_sessions_and_nothing_is_trained_on_its_tests(done)
     assert sorted(speaker for fold in folds for speaker in fold.speakers) == [f"s{n:02}" for n in range(16)]
     fold = folds[0]
     assert {utt[4] for utt in fold.enrolment} == {"a"} and {utt[4:] for utt in fold.tests} == {"b0", "b1"}
-    for stream in open_models(done.work / "exp").parts["all"].fitted:
-        read, vectors = set(), stream.training.vectors
-        stream.training = replace(
-            stream.training, vectors=lambda utts, read=read, vectors=vectors: read.update(utts) or vectors(utts)
+    for stream in load_system(Files(done.work / "exp")).parts["all"].fitted:
+        read, vectors = set(), stream.backend.training.vectors
+        stream.backend.training = replace(
+            stream.backend.training, vectors=lambda utts, read=read, vectors=vectors: read.update(utts) or vectors(utts)
         )
-        scorer = stream.fit_without(fold.speakers)
+        scorer = fit_without(stream.backend, stream.options, fold.speakers)
         scorer.enroll_and_score(
             Labelled(vectors(list(fold.enrolment)), list(fold.enrolment.values())), vectors(list(fold.tests)), True
         )

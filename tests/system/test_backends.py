@@ -31,14 +31,14 @@ def enroll(backend, utts, anti=False):
     return backend.enroll(Labelled(rows(utts), [utt[:3] for utt in utts]), anti)
 
 
-def new(name):
+def new(kind, parameters=None):
     training = Training(lambda role: {utt: utt[:3] for utt in VECTORS if utt[0] == "b"}, rows)
-    return BACKENDS[name](name, BACKENDS[name].Options().as_options() | {"nap-rank": "3"}, training)
+    return kind(kind.Options.from_options({"nap-rank": "3"}), parameters, training)
 
 
 @pytest.fixture(scope="module", params=BACKENDS)
 def backend(request):
-    fitted = new(request.param)
+    fitted = new(BACKENDS[request.param])
     fitted.fit_projection()
     fitted.fit()
     return fitted
@@ -75,8 +75,7 @@ def test_scoring_changes_neither_models_nor_tests(backend):
 
 def test_the_parameters_that_it_declares_are_all_that_it_needs_again(backend):
     assert set(backend.parameters) == {*backend.parameter_names, *["projection"] * bool(backend.projection_folder_name)}
-    reloaded = new(backend.name)
-    reloaded.parameters = {name: matrix.copy() for name, matrix in backend.parameters.items()}
+    reloaded = new(type(backend), {name: matrix.copy() for name, matrix in backend.parameters.items()})
     assert all(matrix.ndim == 2 for matrix in reloaded.parameters.values())
     ours, theirs = (
         each.score(enroll(each, ENROLMENT)[0].astype(np.float32), rows(TESTS)) for each in (backend, reloaded)

@@ -6,13 +6,15 @@ import numpy as np
 import pytest
 
 from sv import daily
-from sv.io.kaldi.tables import open_writer
+from sv.daily.lists import ListSettings, score_trials
 from sv.io.lists.datadir import DataDir
 from sv.io.lists.trials import Trials
 from sv.system import trial_scores
-from sv.system.tables import Tables, wspecifier
-from tests.daily.stored import SYSTEM, audio, score_lines
-from tests.helpers import refusal, run
+from sv.system.part import Part
+from tests.daily.stored import STORED, SYSTEM, audio, score_lines
+from tests.helpers import ROOT, refusal, run
+
+PACKED = STORED.with_name("daily_v3") / "system"
 
 
 def write_dir(name, utts):
@@ -50,37 +52,45 @@ def test_what_cannot_be_scored_rightly_is_refused():
 
 
 def test_a_sparse_list_is_scored_in_small_blocks_to_the_scores_of_all_its_pairs(monkeypatch):
-    system, tables, random = daily.System(SYSTEM), Tables(Path("tables")), np.random.default_rng(0)
+    system, random = daily.System(SYSTEM), np.random.default_rng(0)
     part, names = system.parts["f"], [f"u{n:03}" for n in range(300)]
-    DataDir({"utt2spk": dict(zip(names, names, strict=True))}).write("many")
-    models, tests = [], []
+    models, tests = {}, {}
     for stream in part.fitted:
-        models.append(
-            stream.cohort.models[random.integers(len(stream.cohort.models), size=300)] * random.random((300, 1), "f")
-        )
-        tests.append(stream.training_segments[random.integers(len(stream.training_segments), size=300)])
-        for scp, rows in (
-            (tables.models(part, stream, "many")[stream.name], models[-1]),
-            (tables.vectors(part, stream, "many"), tests[-1]),
-        ):
-            with open_writer(wspecifier(scp)) as write:
-                for name, row in zip(names, rows, strict=True):
-                    write(name, row)
-    outputs, trials = (
-        {"fusion": system.outputs["fusion"]},
-        Trials(names, names, random.permutation(300), np.arange(300)),
-    )
-    prepared = {
-        stream.name: stream.scorer.prepare(rows, names) for stream, rows in zip(part.fitted, models, strict=True)
-    }
-    whole = part.score(
-        outputs, prepared, {s.extractor.folder: rows for s, rows in zip(part.fitted, tests, strict=True)}
-    )
+        cohort, segments = stream.cohort.models, stream.backend.training.segments
+        models[stream] = cohort[random.integers(len(cohort), size=300)] * random.random((300, 1), "f")
+        tests[stream] = segments[random.integers(len(segments), size=300)]
+    whole = part.main_scores([s.scorer.prepare(rows, names) for s, rows in models.items()], list(tests.values()))
+
+    def tables(rows_of):
+        return {"f": {stream.name: dict(zip(names, rows, strict=True)) for stream, rows in rows_of.items()}}
+
     monkeypatch.setattr(trial_scores, "_MAX_BLOCK", 16)
-    sizes, score = [], part.score
-    monkeypatch.setattr(
-        part, "score", lambda *arguments: sizes.append(len(arguments[1]["svm"].values)) or score(*arguments)
-    )
-    listed = trial_scores.score_trials(system, outputs, tables, Path("many"), Path("many"), trials)
-    assert listed["fusion"] == pytest.approx(whole["fusion"][trials.model_index, trials.test_index], abs=1e-3)
+    sizes, score = [], Part.score
+    monkeypatch.setattr(Part, "score", lambda *given: sizes.append(len(given[2]["svm"].values)) or score(*given))
+    enrolment = trial_scores.Enrolment(DataDir({"utt2spk": dict(zip(names, names, strict=True))}), False)
+    scorer = trial_scores.TrialScorer(system, {"fusion": system.outputs["fusion"]}, False, enrolment, tables(models))
+    trials = Trials(names, names, random.permutation(300), np.arange(300))
+    listed = scorer.score(trials, tables(tests))
+    assert listed["fusion"] == pytest.approx(whole[trials.model_index, trials.test_index], abs=1e-3)
     assert max(sizes) == 16
+
+
+def test_the_library_scores_a_list_without_a_named_file_whether_or_not_its_vectors_fit_in_memory(here, monkeypatch):
+    run("score_trials.py", "--scores=all", PACKED, "enroll", "test", "trials", "scores")
+    (temporary := here / "temporary").mkdir()
+    monkeypatch.setattr("tempfile.tempdir", str(temporary))
+    monkeypatch.setattr("sv.io.spool._MAX_HELD_BYTES", 1)
+    monkeypatch.setattr(Part, "score", lambda *given, score=Part.score: list(temporary.iterdir()) or score(*given))
+    _, scores = score_trials(daily.System(PACKED), Path("enroll"), Path("test"), "trials", ListSettings(scores="all"))
+    assert {"gmm", "fusion_compound", "anchor_euclidean"} < scores.keys()
+    for name, values in scores.items():
+        assert values == pytest.approx([line[2] for line in score_lines(Path("scores", name))], abs=1e-3)
+
+
+@pytest.mark.slow
+def test_parallel_jobs_give_the_scores_of_the_tool():
+    run("score_trials.py", "--scores=all", PACKED, "enroll", "test", "trials", "scores")
+    run(ROOT / "steps/score_trials.sh", "--nj", "2", "--scores", "all", PACKED, "enroll", "test", "trials", "new")
+    for file in Path("scores").iterdir():
+        ours, theirs = score_lines(file), score_lines(Path("new/exp/scores/test", file.name))
+        assert [line[2] for line in theirs] == pytest.approx([line[2] for line in ours], abs=1e-3)

@@ -182,6 +182,15 @@ def open_lookup(rspecifier: str, ndim: int | None = None) -> Iterator[Mapping[st
         yield _Lookup(rspecifier, arrays, lambda key: arrays[key].copy())
         return
     lines = {key: (where, location) for where, key, location in read_entries(spec.target)}
+    with open_locations(rspecifier, lines, ndim) as table:
+        yield table
+
+
+@contextmanager
+def open_locations(
+    name: str, lines: Mapping[str, tuple[str, str]], ndim: int | None
+) -> Iterator[Mapping[str, FloatArray]]:
+    """As `open_lookup`, from each key's place in an scp and its value there."""
 
     def load(key: str) -> FloatArray:
         where, location = lines[key]
@@ -189,7 +198,7 @@ def open_lookup(rspecifier: str, ndim: int | None = None) -> Iterator[Mapping[st
             return _usable(reader.load(location), ndim)
 
     with LocationReader() as reader:
-        yield _Lookup(rspecifier, lines, load)
+        yield _Lookup(name, lines, load)
 
 
 @contextmanager

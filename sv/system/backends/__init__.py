@@ -1,10 +1,9 @@
 """The kinds of back end, by the name that a stream file gives them."""
 
-from sv.models.distances import METRICS
 from sv.system.backends.base import Backend
 from sv.system.backends.cosine import Cosine
 from sv.system.backends.cosine_svm import CosineSvm
-from sv.system.backends.distance import Distance
+from sv.system.backends.distance import Angular, Correlation, Euclidean, Rank
 from sv.system.backends.plda import LdaPlda
 from sv.system.backends.svm import Svm
 from sv.system.backends.wccn import WccnCosine
@@ -15,5 +14,8 @@ BACKENDS: dict[str, type[Backend]] = {
     "plda": LdaPlda,
     "cosine": Cosine,
     "cosine_svm": CosineSvm,
-    **dict.fromkeys(METRICS, Distance),
+    "euclidean": Euclidean,
+    "angular": Angular,
+    "correlation": Correlation,
+    "rank": Rank,
 }

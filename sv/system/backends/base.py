@@ -1,15 +1,19 @@
 """What every back end does: fit on labelled vectors, enrol, and score pairs. None opens a file."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Collection, Iterable, Mapping, MutableMapping, Sequence
-from dataclasses import dataclass
-from typing import ClassVar
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from sv.arrays import FloatArray
 from sv.frontend.augment import are_copies
 from sv.settings import Settings
+
+if TYPE_CHECKING:
+    from sv.system.extractors.base import Extractor
 
 
 @dataclass(frozen=True)
@@ -47,10 +51,28 @@ class Training:
     Attributes:
         utt2spk: Gives the speaker of each utterance of a role.
         vectors: Gives the vectors of some utterances, as the rows of a new matrix.
+        origin: What made the vectors, if they were imported. Later ones are checked against it.
     """
 
     utt2spk: Callable[[str], dict[str, str]]
     vectors: Callable[[Sequence[str]], FloatArray]
+    origin: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, vectors: FloatArray, speakers: Sequence[str]) -> "Training":
+        """Some vectors, (utterances, dim), each of which has every role."""
+        row_of = {f"{row:08}": row for row in range(len(vectors))}
+        utt2spk = dict(zip(row_of, speakers, strict=True))
+        return cls(lambda _role: utt2spk, lambda utts: vectors[[row_of[utt] for utt in utts]].astype(np.float32))
+
+    @cached_property
+    def dim(self) -> int:
+        return int(self.vectors([next(iter(self.utt2spk("background")))]).shape[1])
+
+    @cached_property
+    def segments(self) -> FloatArray:
+        """The Z-norm segments. Streams that share an extractor share their training, and so hold these once."""
+        return self.vectors(list(self.utt2spk("znorm")))
 
     def read(self, role: str) -> Labelled:
         utt2spk = self.utt2spk(role)
@@ -63,11 +85,15 @@ class Training:
         return Training(utt2spk, self.vectors)
 
 
+NO_TRAINING = Training.of(np.zeros((0, 0)), [])
+
+
 class Backend(ABC):
     """A model is a vector, and a set of models is a matrix with its labels in byte order.
 
     Attributes:
         Options: Its settings, which become options of the recipes and of stream files.
+        description: What the report calls it.
         folder_name: The folder of its models under `exp`.
         projection_folder_name: That of the parameter `projection`, which stage 5 fits, if it has one.
         parameter_names: The other matrices that it fits, in stage 6.
@@ -78,6 +104,7 @@ class Backend(ABC):
     """
 
     Options: ClassVar[type[Settings]] = Settings
+    description: ClassVar[str]
     folder_name: ClassVar[str]
     projection_folder_name: ClassVar[str] = ""
     parameter_names: ClassVar[tuple[str, ...]] = ()
@@ -86,9 +113,19 @@ class Backend(ABC):
     packable_parameters: ClassVar[tuple[str, ...]] = ()
     max_models: ClassVar[int] = 0
 
-    def __init__(self, name: str, options: Mapping[str, str], training: Training) -> None:
-        self.name, self.options, self.training = name, options, training
-        self.parameters: MutableMapping[str, FloatArray] = {}
+    def __init__(
+        self,
+        options: Settings | None = None,
+        parameters: Mapping[str, FloatArray] | None = None,
+        training: Training = NO_TRAINING,
+    ) -> None:
+        """Give the `parameters` of one that is fitted, or the `training` to fit it on. SVMs enrol against that too."""
+        self.options, self.parameters, self.training = options or self.Options(), dict(parameters or {}), training
+
+    @classmethod
+    def accepts(cls, extractor: "type[Extractor]") -> bool:
+        """Stage 3 makes no vectors of the training data, so its extractors go with back ends that learn nothing."""
+        return cls.is_fitted == (extractor.stage > 3)
 
     def fit_projection(self) -> None:  # noqa: B027
         """Set `parameters["projection"]`."""

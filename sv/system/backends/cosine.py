@@ -27,6 +27,8 @@ class Cosine(Backend):
     """
 
     Options: ClassVar[type[Settings]] = CosineOptions
+    options: CosineOptions
+    description = "The cosine"
     folder_name = "cosine"
     parameter_names = ("whitening", "local")
 
@@ -35,11 +37,11 @@ class Cosine(Backend):
         return on_sphere(on_sphere(vectors) @ transform[:, :-1].T + transform[:, -1])
 
     def fit(self) -> None:
-        training, options = self.training.read("nap"), CosineOptions.from_options(self.options)
+        training = self.training.read("nap")
         directions = on_sphere(training.vectors)
         speakers = label_means(directions, training.labels)
-        matrix = partial_whitening(speakers - speakers.mean(axis=0), options.whitening)
-        offset = -matrix @ directions.mean(axis=0, dtype=np.float64) * options.centre
+        matrix = partial_whitening(speakers - speakers.mean(axis=0), self.options.whitening)
+        offset = -matrix @ directions.mean(axis=0, dtype=np.float64) * self.options.centre
         self.parameters["whitening"] = np.column_stack([matrix, offset]).astype(np.float32)
         self.parameters["local"] = np.eye(len(matrix), dtype=np.float32)
 
@@ -53,6 +55,4 @@ class Cosine(Backend):
     def score(self, models: FloatArray, tests: FloatArray) -> FloatArray:
         local = self.parameters["local"]
         cosines: FloatArray = on_sphere(models @ local) @ on_sphere(self._whitened(tests) @ local).T
-        return (
-            cosines * np.linalg.norm(tests, axis=1) if CosineOptions.from_options(self.options).use_length else cosines
-        )
+        return cosines * np.linalg.norm(tests, axis=1) if self.options.use_length else cosines

@@ -23,6 +23,8 @@ class CosineSvm(SvmBackend, Cosine):
     """
 
     Options = CosineSvmOptions
+    options: CosineSvmOptions
+    description = "A linear SVM for each speaker against the background, scored by its cosine with the test"
     folder_name = "cosine_svm"
     max_models = 20_000
 
@@ -34,4 +36,4 @@ class CosineSvm(SvmBackend, Cosine):
 
     @property
     def svm_settings(self) -> SvmSettings:
-        return SvmSettings(CosineSvmOptions.from_options(self.options).svm_c)
+        return SvmSettings(self.options.svm_c)

@@ -9,6 +9,8 @@ from sv.system.backends.base import Backend, Labelled
 
 
 class Distance(Backend):
+    """Its `description` is the name of its metric."""
+
     folder_name = ""  # Its models are vectors like the extractor's, and lie beside those.
     is_fitted = False
 
@@ -19,4 +21,20 @@ class Distance(Backend):
         return [np.array([np.average(enrolment.vectors[rows], 0, frames[rows]) for rows in groups], np.float32)]
 
     def score(self, models: FloatArray, tests: FloatArray) -> FloatArray:
-        return anchor_scores(models, tests, self.name)
+        return anchor_scores(models, tests, self.description)
+
+
+class Euclidean(Distance):
+    description = "euclidean"
+
+
+class Angular(Distance):
+    description = "angular"
+
+
+class Correlation(Distance):
+    description = "correlation"
+
+
+class Rank(Distance):
+    description = "rank"

@@ -17,6 +17,8 @@ class PldaOptions(Settings):
 
 class LdaPlda(Backend):
     Options = PldaOptions
+    options: PldaOptions
+    description = "LDA, length normalisation, and then PLDA, as in Kaldi's speaker recipes"
     folder_name = "plda"
     projection_folder_name = "lda"
     parameter_names = ("plda",)
@@ -29,12 +31,12 @@ class LdaPlda(Backend):
         return Plda.from_matrix(self.parameters["plda"])
 
     def fit_projection(self) -> None:
-        training, dim = self.training.read("nap"), PldaOptions.from_options(self.options).lda_dim
+        training, dim = self.training.read("nap"), self.options.lda_dim
         self.parameters["projection"] = train_lda(training.vectors, training.labels, LdaSettings(dim))
 
     def fit(self) -> None:
         training = self.training.read("nap")
-        settings = PldaSettings(smoothing=PldaOptions.from_options(self.options).plda_smoothing)
+        settings = PldaSettings(smoothing=self.options.plda_smoothing)
         self.parameters["plda"] = train_plda(self._projected(training.vectors), training.labels, settings).as_matrix()
 
     def adapt(self, vectors: FloatArray) -> None:

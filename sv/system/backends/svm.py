@@ -17,11 +17,13 @@ class SvmOptions(Settings):
 
 class Svm(SvmBackend):
     Options = SvmOptions
+    options: SvmOptions
+    description = "NAP, then a linear SVM for each speaker against the background"
     folder_name = "svm"
     projection_folder_name = "nap"
 
     def fit_projection(self) -> None:
-        training, rank = self.training.read("nap"), SvmOptions.from_options(self.options).nap_rank
+        training, rank = self.training.read("nap"), self.options.nap_rank
         self.parameters["projection"] = train_nap(training.vectors, training.labels, NapSettings(rank, shrink=True))
 
     def svm_inputs(self, vectors: FloatArray) -> FloatArray:
@@ -29,7 +31,7 @@ class Svm(SvmBackend):
 
     @property
     def svm_settings(self) -> SvmSettings:
-        return SvmSettings(SvmOptions.from_options(self.options).svm_c)
+        return SvmSettings(self.options.svm_c)
 
     def enroll_cohort(self) -> FloatArray:
         """A cohort that is part of the background needs no kernel of its own."""

@@ -18,6 +18,8 @@ class WccnOptions(Settings):
 
 class WccnCosine(Backend):
     Options = WccnOptions
+    options: WccnOptions
+    description = "WCCN, then the cosine with a speaker's clean or noisy speech, whichever is nearer"
     folder_name = "wccn"
     parameter_names = ("mean", "nuisance")
     packable_parameters = ("nuisance",)
@@ -28,7 +30,7 @@ class WccnCosine(Backend):
 
     def fit(self) -> None:
         training = self.training.read("nap")
-        wccn = train_wccn(training.vectors, training.labels, WccnOptions.from_options(self.options).wccn_rank)
+        wccn = train_wccn(training.vectors, training.labels, self.options.wccn_rank)
         self.parameters.update(mean=wccn.mean[None], nuisance=wccn.nuisance)
 
     def enroll(self, enrolment: Labelled, anti: bool = False) -> list[FloatArray]:

@@ -1,16 +1,21 @@
 """The speaker characterisation vector of an utterance: its score on each anchor model (Yang et al., eqs. 1 and 2)."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
+
+import numpy as np
 
 from sv.arrays import FloatArray
-from sv.io.kaldi.models import read_means
-from sv.io.kaldi.objects import read_matrix
+from sv.io.kaldi.objects import read_matrix, write_matrix
+from sv.io.kaldi.tables import open_writer, read_arrays
 from sv.models.anchors import AdaptedModels, LikelihoodSettings
 from sv.models.whitening import apply_affine
 from sv.settings import setting
-from sv.system.extractors.base import BaselineOptions, UbmExtractor
-from sv.system.speech import Speech
+from sv.system.description import StreamDescription
+from sv.system.extractors.base import BaselineOptions, Extractor, Place, UbmExtractor
+from sv.system.files import Files
 
 
 @dataclass(frozen=True)
@@ -20,26 +25,48 @@ class AnchorOptions(BaselineOptions):
     anchor_role: str = setting("anchors", "The training utterances that make them", choices=("anchors", "mismatched"))
 
 
+@dataclass(eq=False)
 class Anchors(UbmExtractor):
+    """`means` has each anchor's, (Gaussians, dim), under its speaker. `whitening` is an affine transform."""
+
     Options = AnchorOptions
+    description = "The speaker characterisation vector of an utterance"
     folder_name = "anchors"
     stage = 3
     is_searchable = True
 
-    @property
-    def _is_whitened(self) -> bool:
-        return AnchorOptions.from_options(self._stream.options).whiten_anchors
-
-    def model_files(self) -> list[str]:
-        whitening = [f"{self.folder}/whitening.mat"] if self._is_whitened else []
-        return [*super().model_files(), f"{self.folder}/anchors.ark", *whitening]
+    options: AnchorOptions
+    means: Mapping[str, FloatArray]
+    whitening: FloatArray | None = None
 
     @cached_property
-    def _models(self) -> tuple[AdaptedModels, FloatArray | None]:
-        means = read_means(self._files.table(f"{self.folder}/anchors"), self.ubm)
-        models = AdaptedModels(self.ubm, means, LikelihoodSettings.from_options(self._stream.options))
-        return models, read_matrix(self._files.path(f"{self.folder}/whitening.mat")) if self._is_whitened else None
+    def _models(self) -> AdaptedModels:
+        means = np.stack([self.means[speaker] for speaker in sorted(self.means)])
+        return AdaptedModels(self.ubm, means, LikelihoodSettings(self.options.top_c))
 
-    def vector(self, speech: Speech) -> FloatArray:
-        models, whitening = self._models
-        return apply_affine(whitening, models.characterise_pooled([self.frames(speech)]))
+    def embed(self, frames: FloatArray) -> FloatArray:
+        return apply_affine(self.whitening, self._models.characterise_pooled([frames]))
+
+    @classmethod
+    def model_files(cls, stream: StreamDescription, files: Files) -> list[str]:
+        names = [f"{stream.folders['extractor']}/anchors.ark"]
+        if AnchorOptions.from_options(stream.options).whiten_anchors:
+            names.append(f"{stream.folders['extractor']}/whitening.mat")
+        return [*super().model_files(stream, files), *names]
+
+    @classmethod
+    def load(cls, stream: StreamDescription, files: Files, **models: Any) -> Extractor:
+        folder = stream.folders["extractor"]
+        models["means"] = dict(read_arrays(files.table(f"{folder}/anchors"), ndim=2))
+        if AnchorOptions.from_options(stream.options).whiten_anchors:
+            models["whitening"] = read_matrix(files.path(f"{folder}/whitening.mat"))
+        return super().load(stream, files, **models)
+
+    def save(self, stream: StreamDescription, place: Place) -> None:
+        super().save(stream, place)
+        folder = stream.folders["extractor"]
+        with open_writer(f"ark:{place(f'{folder}/anchors.ark')}") as write:
+            for speaker, means in self.means.items():
+                write(speaker, means)
+        if self.whitening is not None:
+            write_matrix(place(f"{folder}/whitening.mat"), self.whitening)

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NoReturn
 
 from sv.arrays import FloatArray
 from sv.errors import InputError
 from sv.io.lists.datadir import is_vector_table
 from sv.settings import Settings, setting
 from sv.system.extractors.base import Extractor
-from sv.system.speech import Speech
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,10 @@ class ImportedOptions(Settings):
 
 
 class Imported(Extractor):
+    """It takes no audio. Whoever scores with it reads its `table` instead."""
+
     Options = ImportedOptions
+    description = "Vectors that another program has made"
     folder_name = "vectors"
     input_folder_name = "imported"
 
@@ -35,11 +38,11 @@ class Imported(Extractor):
         return ImportedOptions.from_options(options).vectors
 
     @property
-    def front_end(self) -> None:
-        return None
+    def front_end(self) -> NoReturn:
+        raise InputError(
+            "the system was trained on imported vectors, so it cannot listen to audio; "
+            "score directories of vectors with score_trials.py, or train with --preset neural"
+        )
 
-    def model_files(self) -> list[str]:
-        return []
-
-    def vector(self, speech: Speech) -> FloatArray:
-        return speech.imported[self.table(self._stream.options)]
+    def embed(self, frames: FloatArray) -> NoReturn:
+        raise InputError("imported vectors are read from their table, and cannot be computed")

@@ -1,16 +1,19 @@
 """The i-vector of an utterance."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from sv.arrays import FloatArray
-from sv.io.kaldi.ivector_file import read_extractor
-from sv.models.ivectors import IvectorExtractor, IvectorSettings, utterance_stats
+from sv.io.kaldi.ivector_file import extractor_origin, read_extractor, write_extractor
+from sv.io.origin import Origin
+from sv.models.ivectors import IvectorExtractor, IvectorSettings, batches, utterance_stats
 from sv.settings import Settings, recipe_setting
-from sv.system.extractors.base import UbmExtractor
-from sv.system.speech import Speech
+from sv.system.description import StreamDescription
+from sv.system.extractors.base import Extractor, Place, UbmExtractor
+from sv.system.files import Files
 
 
 @dataclass(frozen=True)
@@ -21,16 +24,36 @@ class IvectorOptions(Settings):
     ivector_iters: int = recipe_setting(IvectorSettings, "num_iters", 4)
 
 
+@dataclass(eq=False)
 class Ivector(UbmExtractor):
     Options = IvectorOptions
+    description = "The i-vector of an utterance"
     folder_name = "ivectors"
 
-    def model_files(self) -> list[str]:
-        return [*super().model_files(), f"{self.folder}/final.ie"]
+    model: IvectorExtractor
 
-    @cached_property
-    def _model(self) -> IvectorExtractor:
-        return read_extractor(self._files.path(f"{self.folder}/final.ie"))
+    def embed(self, frames: FloatArray) -> FloatArray:
+        return next(self.embed_each([frames]))
 
-    def vector(self, speech: Speech) -> FloatArray:
-        return np.ravel(self._model.extract(utterance_stats(self.ubm, self.frames(speech))[None]))
+    def embed_each(self, pieces: Iterable[FloatArray]) -> Iterator[FloatArray]:
+        for batch in batches(utterance_stats(self.ubm, frames) for frames in pieces):
+            yield from self.model.extract(np.stack(batch))
+
+    def origin(self) -> Origin:
+        return extractor_origin(self.model)
+
+    @classmethod
+    def model_files(cls, stream: StreamDescription, files: Files) -> list[str]:
+        return [*super().model_files(stream, files), _model_file(stream)]
+
+    @classmethod
+    def load(cls, stream: StreamDescription, files: Files, **models: Any) -> Extractor:
+        return super().load(stream, files, model=read_extractor(files.path(_model_file(stream))))
+
+    def save(self, stream: StreamDescription, place: Place) -> None:
+        super().save(stream, place)
+        write_extractor(place(_model_file(stream)), self.model)
+
+
+def _model_file(stream: StreamDescription) -> str:
+    return f"{stream.folders['extractor']}/final.ie"

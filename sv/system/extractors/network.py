@@ -1,18 +1,23 @@
 """The embedding of a pretrained speaker network."""
 
+import shutil
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
 from sv.arrays import FloatArray
 from sv.frontend.network_input import NetworkInput
+from sv.io.kaldi.objects import read_matrix, write_matrix
+from sv.io.origin import Origin
 from sv.network.conventions import NetworkSettings
 from sv.network.files import HUB, MODEL_NAME, companions, find_model
+from sv.network.probe import check_probe, probe
 from sv.network.runner import Network
 from sv.settings import setting
-from sv.system.extractors.base import Extractor
-from sv.system.speech import Speech
+from sv.system.description import StreamDescription
+from sv.system.extractors.base import Extractor, Place
+from sv.system.files import PROBE, Files, SealedFiles
 
 DEFAULT_MODEL = f"{HUB}Wespeaker/wespeaker-voxceleb-resnet34/voxceleb_resnet34.onnx"
 
@@ -22,14 +27,50 @@ class NetworkOptions(NetworkSettings):
     embedding_model: str = setting(DEFAULT_MODEL, f"FILE: an ONNX model, or {HUB}<owner>/<repository>/<file>", stage=1)
 
 
+def _in_model_folder(stream: StreamDescription, name: str) -> str:
+    return f"/{stream.folders['input']}/model/{name}"
+
+
+@dataclass(eq=False)
 class Embedding(Extractor):
+    """The network is opened when it is first needed.
+
+    Attributes:
+        model: An ONNX file.
+        recorded: What `probe` gave where its system was built.
+        must_check: Whether it comes from a stored system, and may run only if it still computes the same.
+    """
+
     Options = NetworkOptions
+    description = "The embedding of a pretrained speaker network"
     folder_name = "embeddings"
     input_folder_name = "network"
     packages = ("onnx", "onnxruntime", "huggingface_hub")
     extra = "neural"
     is_searchable = True
     is_pretrained = True
+
+    options: NetworkSettings
+    model: Path
+    recorded: FloatArray | None = field(default=None, compare=False)  # Its last bits vary by processor.
+    must_check: bool = field(default=False, compare=False)
+
+    @cached_property
+    def network(self) -> Network:
+        network = Network(self.model, self.options)
+        if self.must_check:
+            check_probe(network, self.recorded)
+        return network
+
+    @property
+    def front_end(self) -> NetworkInput:
+        return self.network.front_end
+
+    def embed(self, frames: FloatArray) -> FloatArray:
+        return self.network.embed(frames)
+
+    def origin(self) -> Origin:
+        return self.network.origin()
 
     @classmethod
     def sample_rate(cls, options: Mapping[str, str]) -> int:
@@ -40,26 +81,22 @@ class Embedding(Extractor):
         settings = NetworkOptions.from_options(options)
         Network(find_model(settings.embedding_model), settings)
 
-    @property
-    def _model_folder(self) -> str:
-        return f"/{self._stream.folders['input']}/model"
+    @classmethod
+    def model_files(cls, stream: StreamDescription, files: Files) -> list[str]:
+        model = files.path(_in_model_folder(stream, MODEL_NAME))
+        return [_in_model_folder(stream, name) for name in (MODEL_NAME, *companions(model))]
 
-    @cached_property
-    def _model(self) -> Path:
-        return self._files.path(f"{self._model_folder}/{MODEL_NAME}")
+    @classmethod
+    def load(cls, stream: StreamDescription, files: Files) -> Extractor:
+        model, *_ = map(files.path, cls.model_files(stream, files))  # Each is checked against its seal.
+        record = _in_model_folder(stream, PROBE)
+        recorded = read_matrix(files.path(record)) if files.has(record) else None
+        must_check = recorded is not None or isinstance(files, SealedFiles)
+        return cls(NetworkSettings.from_options(stream.options), model, recorded, must_check)
 
-    def model_files(self) -> list[str]:
-        return [f"{self._model_folder}/{name}" for name in (MODEL_NAME, *companions(self._model))]
-
-    @cached_property
-    def _network(self) -> Network:
-        for name in self.model_files():
-            self._files.path(name)  # Checks the seal.
-        return Network(self._model, NetworkSettings.from_options(self._stream.options))
-
-    @property
-    def front_end(self) -> NetworkInput:
-        return self._network.front_end
-
-    def vector(self, speech: Speech) -> FloatArray:
-        return self._network.embed(speech.features[self.front_end][0])
+    def save(self, stream: StreamDescription, place: Place) -> None:
+        shutil.copyfile(self.model, place(_in_model_folder(stream, MODEL_NAME)))
+        for name in companions(self.model):
+            shutil.copyfile(self.model.parent / name, place(_in_model_folder(stream, name)))
+        recorded = probe(self.network) if self.recorded is None else self.recorded
+        write_matrix(place(_in_model_folder(stream, PROBE)), recorded)

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from sv.arrays import FloatArray
+from sv.io.origin import Origin
 from sv.models.gmm import MapSettings
 from sv.models.supervectors import supervector
 from sv.settings import Settings, recipe_setting
 from sv.system.extractors.base import UbmExtractor
-from sv.system.speech import Speech
 
 
 @dataclass(frozen=True)
@@ -17,8 +17,13 @@ class SupervectorOptions(Settings):
 
 class Supervector(UbmExtractor):
     Options = SupervectorOptions
+    options: SupervectorOptions
+    description = "The MAP supervector of an utterance"
     folder_name = "supervectors"
     is_bounded = True
 
-    def vector(self, speech: Speech) -> FloatArray:
-        return supervector(self.ubm, self.frames(speech), MapSettings.from_options(self._stream.options))
+    def embed(self, frames: FloatArray) -> FloatArray:
+        return supervector(self.ubm, frames, MapSettings(self.options.relevance))
+
+    def origin(self) -> Origin:
+        return self.options.as_options()

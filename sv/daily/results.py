@@ -1,0 +1,131 @@
+"""What the daily calls return, and the one way in which the tools print it."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any, ClassVar
+
+import numpy as np
+
+_FORMATS = {"p_target": "g", "seconds": ".1f"}  # Any other real number has four decimals.
+
+
+def printable(text: str) -> str:
+    """Text for one cell of a table: backslashes, tabs, line breaks and other control characters become escapes."""
+    return "".join(c if c.isprintable() and c != "\\" else repr(c)[1:-1] for c in text)
+
+
+def _text(name: str, value: object) -> str:
+    if isinstance(value, dict):
+        return " ".join(_text(*item) for item in value.items())
+    return format(value, _FORMATS.get(name, ".4f")) if isinstance(value, float) else printable(str(value))
+
+
+@dataclass(frozen=True)
+class Result:
+    """`is_row` says that it is one of many, and is printed as one line with tabs between its values."""
+
+    is_row: ClassVar[bool] = False
+
+    def fields(self) -> dict[str, Any]:
+        """What is printed, in order. None is left out of text, and a list gives a line for each of its items."""
+        return asdict(self)
+
+    def serialise(self, as_json: bool = False) -> str:
+        """`name value` lines, or one JSON object on one line."""
+        if as_json:
+            return json.dumps(self.fields())
+        items = [
+            (name, item)
+            for name, value in self.fields().items()
+            for item in (value if isinstance(value, list) else [value])
+            if item is not None
+        ]
+        if self.is_row:
+            return "\t".join(_text(name, value) for name, value in items)
+        return "\n".join(f"{name} {_text(name, value)}" for name, value in items)
+
+
+@dataclass(frozen=True)
+class Speaker(Result):
+    is_row = True
+
+    name: str
+    gender: str
+    recordings: int
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Hit(Result):
+    """A recording, the cosine of its anchor vector with the query's, and its LLR if it was rescored."""
+
+    is_row = True
+
+    key: str
+    similarity: float
+    llr: float | None = None
+
+
+@dataclass(frozen=True)
+class Verdict(Result):
+    """True only if the claim is accepted, so that `if verify(...)` means what it says.
+
+    Attributes:
+        reason: Why the threshold is what it is.
+        system: The name of the score, such as `fusion`.
+    """
+
+    llr: float
+    threshold: float
+    reason: str
+    system: str
+
+    @property
+    def accepted(self) -> bool:
+        return self.llr >= self.threshold
+
+    @property
+    def p_target(self) -> float:
+        """The prior whose Bayes threshold this is."""
+        return float(np.exp(-np.logaddexp(0, self.threshold)))
+
+    def fields(self) -> dict[str, Any]:
+        named = {name: getattr(self, name) for name in ("llr", "threshold", "p_target", "system", "reason")}
+        return {"decision": "accept" if self.accepted else "reject", **named}
+
+    def __bool__(self) -> bool:
+        return self.accepted
+
+
+@dataclass(frozen=True)
+class Identification(Result):
+    """True only if someone is identified.
+
+    Attributes:
+        llrs: The compound LLR of each enrolled speaker, the best first.
+        reason: Why the threshold is what it is.
+        shown: How many of them are printed, if not all.
+    """
+
+    llrs: dict[str, float]
+    threshold: float
+    reason: str
+    shown: int | None = None
+
+    @property
+    def speaker(self) -> str | None:
+        """None for an unknown speaker."""
+        name, llr = next(iter(self.llrs.items()))
+        return name if llr >= self.threshold else None
+
+    def fields(self) -> dict[str, Any]:
+        return {
+            "decision": "identified" if self else "unknown",
+            "speaker": self.speaker,
+            "threshold": self.threshold,
+            "candidate": [{"llr": llr, "name": name} for name, llr in list(self.llrs.items())[: self.shown]],
+            "reason": self.reason,
+        }
+
+    def __bool__(self) -> bool:
+        return self.speaker is not None
