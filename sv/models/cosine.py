@@ -13,7 +13,10 @@ MAX_DIM = 4096  # The transforms are square in it.
 
 def on_sphere(vectors: FloatArray) -> FloatArray:
     """The rows at unit length. A row of zeros stays so, and is then like nothing else."""
-    return np.asarray(vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-20), np.float32)
+    lengths = np.sqrt(np.einsum("nd,nd->n", vectors, vectors, dtype=np.float64))
+    units = np.empty(vectors.shape, np.float32)
+    np.divide(vectors, lengths.clip(min=1e-300)[:, None], out=units)
+    return units
 
 
 def partial_whitening(vectors: FloatArray, strength: float) -> FloatArray:

@@ -33,3 +33,10 @@ def test_adapting_takes_out_what_all_the_local_voices_share(name):
     before = backend.score(models, local[20:100]).mean()
     backend.adapt(local[100:])
     assert abs(backend.score(models, local[20:100]).mean()) < before / 3
+
+
+@pytest.mark.parametrize("scale", [1e-30, 1, 1e30])
+def test_a_direction_does_not_depend_on_the_scale(scale):
+    np.testing.assert_allclose(
+        on_sphere(np.array([[3 * scale, 4 * scale], [0, 0]], np.float32)), [[0.6, 0.8], [0, 0]], 1e-6
+    )
