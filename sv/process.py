@@ -1,5 +1,6 @@
 """The life of a process: its threads, its log lines and its exit. Launchers need no more, and so start quickly."""
 
+import atexit
 import gc
 import logging
 import os
@@ -68,7 +69,9 @@ def exit_after(work: Callable[[], int], *, error_status: int | None = None) -> N
     for name in _THREAD_VARIABLES:
         os.environ.pop(name, None)
     os.environ.update(_users_threads)
-    gc.freeze()  # The modules live until the end, so neither a collection nor the exit need look through them.
+    # Modules live until the end, and numba and scipy bring many. Collections and the exit need not look through them.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for number in signal.SIGTERM, signal.SIGHUP:
         if signal.getsignal(number) != signal.SIG_IGN:  # As it is under nohup.
             signal.signal(number, lambda number, _: sys.exit(128 + number))  # Unwinds, so partial files go.

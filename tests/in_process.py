@@ -55,6 +55,7 @@ def _borrowed_process(argv, cwd):
             undo.callback(signal.signal, number, signal.getsignal(number))
         undo.enter_context(warnings.catch_warnings())
         warnings.showwarning = _show_warning
+        undo.callback(gc.set_threshold, *gc.get_threshold())
         gc.freeze()
         undo.callback(gc.unfreeze)
         undo.callback(gc.collect)  # Closes what the tool left to its exit.

@@ -1,14 +1,11 @@
 """Cutting a signal into overlapping frames, and going through them a block at a time."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
 from sv.arrays import FloatArray
-from sv.compiled import aligned
-from sv.frontend import framing_loops as loops
 
 BLOCK_FRAMES = 256  # Few enough that a block's temporaries stay in the processor's cache.
 
@@ -28,19 +25,20 @@ def blocks(count: int, size: int | None = None) -> Iterator[slice]:
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
 
-def _signal(frames: FloatArray) -> tuple[FloatArray, int]:
-    """The float32 samples that the frames are views of, and the shift between them."""
-    if frames.dtype != np.float32 or frames.strides[1] != 4 or frames.strides[0] <= 0:
-        frames = np.array(frames, np.float32, order="C")
-    shift = frames.strides[0] // 4
-    return as_strided(frames, [max(0, (len(frames) - 1) * shift + frames.shape[1])], [4]), shift
-
-
 def energies(frames: FloatArray, centred: bool) -> FloatArray:
     """Each frame's sum of squares, with `centred` about its own mean."""
     sums = np.empty(len(frames), np.float32)
-    loops.add_squares(*_signal(frames), frames.shape[1], centred, sums)
+    for run in blocks(len(frames), BLOCK_FRAMES):
+        block = np.array(frames[run], np.float32)
+        if centred:
+            _centre(block, block.shape[1])
+        sums[run] = np.vecdot(block, block)
     return sums
+
+
+def _centre(block: FloatArray, length: int) -> None:
+    """Subtract from each row the mean of its first `length` values. A product adds faster than `sum`."""
+    block -= (block[:, :length] @ np.ones(length, np.float32) / length)[:, None]
 
 
 def power_spectra(
@@ -57,15 +55,22 @@ def power_spectra(
         centred: First subtract from each frame its own mean.
         emphasis: Then subtract this share of each sample from the next, as Kaldi does.
     """
-    (count, length), (signal, shift) = frames.shape, _signal(frames)
-    # With no norm NumPy takes a slow float64 path, so the window makes up for one.
-    scaled = np.asarray(size * window, np.float32).reshape(length)
-    padded = aligned((min(count, BLOCK_FRAMES), max(size, length)), 0)
-    parts: Any = np.empty((len(padded), size // 2 + 1), np.complex64)
+    count, length = frames.shape
+    scaled = np.zeros(size, np.float32)
+    scaled[:length] = size * window  # With no norm NumPy takes a slow float64 path, so the window makes up for one.
+    padded = np.zeros((min(count, BLOCK_FRAMES), size), np.float32)
     powers = np.empty((count, size // 2 + 1), np.float32)
     for run in blocks(count, BLOCK_FRAMES):
-        rows = run.stop - run.start
-        loops.cut(signal[run.start * shift :], shift, scaled, centred, float(emphasis), padded[:rows])
-        np.fft.rfft(padded[:rows], norm="forward", out=parts[:rows])
-        loops.square(parts.view(np.float32).ravel(), powers[run].ravel())
+        block = padded[: run.stop - run.start]
+        block[:, :length] = frames[run]
+        if centred:
+            _centre(block, length)
+        if emphasis:
+            first, flat = block[:, 0] * (1 - emphasis), block.ravel()
+            flat[1:] -= emphasis * flat[:-1]
+            block[:, 0] = first
+        block *= scaled
+        parts = np.fft.rfft(block, norm="forward").view(np.float32)
+        parts *= parts
+        np.add(parts[:, ::2], parts[:, 1::2], out=powers[run])
     return powers

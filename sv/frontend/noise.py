@@ -11,13 +11,12 @@ import numpy as np
 
 from sv.arrays import FloatArray, IntArray
 from sv.errors import UnusableError
-from sv.frontend.recursive import recursive_filter
 from sv.frontend.resample import resample
 
 NOISE_RATE = 8000
 _FULL_SCALE = 32768
 _G712_GAIN = 0.69529625
-_G712_SECTIONS = (1, 1.9714084, 1, 1.5681495, 0.69044531), (1, -1.9930131, 1, -1.7970440, 0.8301293)
+_G712_SECTIONS = (1, 1.9714084, 1, 1, 1.5681495, 0.69044531), (1, -1.9930131, 1, 1, -1.7970440, 0.8301293)
 _HANGOVER_SAMPLES, _MARGIN_DB = 1600, 15.9
 
 
@@ -32,9 +31,15 @@ def limit_peak(samples: FloatArray) -> FloatArray:
     return np.asarray(samples / excess if excess > 1 else samples, np.float32)
 
 
+def _filtered(sections: Sequence[Sequence[float]], samples: FloatArray) -> FloatArray:
+    from scipy.signal import sosfilt
+
+    return np.asarray(sosfilt(sections, samples), np.float32)
+
+
 def g712(samples: FloatArray, rate: int = NOISE_RATE) -> FloatArray:
     """The telephone-band weighting of ITU-T G.712. The result is at 8 kHz."""
-    return _G712_GAIN * recursive_filter(_G712_SECTIONS, resample(samples, rate, NOISE_RATE))
+    return _G712_GAIN * _filtered(_G712_SECTIONS, resample(samples, rate, NOISE_RATE))
 
 
 def _count_active(envelope: FloatArray, thresholds: FloatArray) -> IntArray:
@@ -53,7 +58,7 @@ def energy(samples: FloatArray) -> float:
 def active_level(samples: FloatArray) -> float:
     """The active speech level of ITU-T P.56 at 8 kHz, in dB re full scale. Raises UnusableError for silence."""
     decay = math.exp(-1 / (0.03 * NOISE_RATE))
-    envelope = recursive_filter(((1 - decay, 0, 0, -decay, 0),) * 2, np.abs(samples))
+    envelope = _filtered(((1 - decay, 0, 0, 1, -decay, 0),) * 2, np.abs(samples))
     thresholds = 2.0 ** np.arange(15)
     counts = _count_active(envelope, thresholds)
     levels = 10 * np.log10(energy(samples) / counts[counts > 0])

@@ -1,13 +1,11 @@
 """From static features to what the models see: RASTA, deltas, frame selection and normalisation, in that order."""
 
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
 from sv.arrays import BoolArray, FloatArray
 from sv.errors import InputError, UnusableError
-from sv.frontend import postprocess_loops as loops
 from sv.settings import Settings, format_value, setting
 
 _VARIANCE_FLOOR = 1e-10
@@ -51,19 +49,13 @@ class PostprocessSettings(Settings):
 
 def rasta(feats: FloatArray, pole: float) -> FloatArray:
     """y(t) = pole y(t-1) + 0.2 x(t) + 0.1 x(t-1) - 0.1 x(t-3) - 0.2 x(t-4) down each column, with y(0..3) = 0."""
-    filtered = np.zeros(feats.shape, np.float32)
-    loops.rasta(np.ascontiguousarray(feats, np.float32), float(pole), filtered)
-    return filtered
+    from scipy.linalg import lapack  # It loads in a quarter of the time that scipy.signal takes.
 
-
-@cache
-def _delta_taps(order: int, window: int) -> FloatArray:
-    """Each order's weights on the static frames, (order, 2 order window + 1)."""
-    lags = np.arange(-window, window + 1)
-    taps = [np.eye(2 * order * window + 1)[order * window]]
-    for _ in range(order):
-        taps.append(np.convolve(taps[-1], lags / (lags @ lags), "same"))
-    return np.array(taps, np.float32)[1:]
+    changes = np.zeros(feats.shape)
+    changes[4:] = 0.2 * (feats[4:] - feats[:-4]) + 0.1 * (feats[3:-1] - feats[1:-3])
+    diagonals = np.outer([1, -pole], np.ones(len(feats)))
+    filtered, _ = lapack.dtbtrs(diagonals, changes, uplo="L", diag="U")  # The recursion is a bidiagonal system.
+    return np.ascontiguousarray(filtered, np.float32)
 
 
 def add_deltas(feats: FloatArray, order: int, window: int, keep: BoolArray | None = None) -> FloatArray:
@@ -72,21 +64,28 @@ def add_deltas(feats: FloatArray, order: int, window: int, keep: BoolArray | Non
     Args:
         keep: The frames to return, if not all.
     """
-    times = np.arange(len(feats)) if keep is None else np.arange(len(feats))[keep]
-    out = np.zeros((len(times), 1 + order, feats.shape[1]), np.float32)
-    loops.differentiate(np.ascontiguousarray(feats, np.float32), times, _delta_taps(order, window), out)
-    return out.reshape(len(times), -1)
+    times = np.arange(len(feats)) if keep is None else np.flatnonzero(keep)
+    reach, lags = order * window, range(1, window + 1)
+    scale = 2 * sum(lag * lag for lag in lags)
+    current = np.asarray(feats, np.float32).take(np.arange(-reach, len(feats) + reach), axis=0, mode="clip")
+    parts = [current.take(times + reach, axis=0)]
+    for _ in range(order):  # Each derivative is that of the one before, and is a window shorter at both ends.
+        count, reach = len(current) - 2 * window, reach - window
+        slopes = np.zeros((count, feats.shape[1]), np.float32)
+        for lag in lags:
+            slopes += lag / scale * (current[window + lag :][:count] - current[window - lag :][:count])
+        parts.append(slopes.take(times + reach, axis=0))
+        current = slopes
+    return np.hstack(parts)
 
 
 def _normalised(feats: FloatArray, settings: PostprocessSettings) -> FloatArray:
-    sums, squares = np.zeros((2, feats.shape[1]))
-    loops.add_moments(feats, sums, squares)
-    offsets = sums / len(feats)
-    if settings.norm_means:
-        feats -= (feats[0] + offsets).astype(np.float32)
+    centred = feats - feats.mean(axis=0, dtype=np.float64).astype(np.float32)
+    result = centred if settings.norm_means else feats
     if settings.norm_vars:
-        feats /= np.sqrt(np.maximum(squares / len(feats) - offsets**2, _VARIANCE_FLOOR)).astype(np.float32)
-    return feats
+        variances = np.square(centred).mean(axis=0, dtype=np.float64)
+        result /= np.sqrt(np.maximum(variances, _VARIANCE_FLOOR)).astype(np.float32)
+    return np.asarray(result)
 
 
 def _sliding_normalised(feats: FloatArray, settings: PostprocessSettings) -> FloatArray:

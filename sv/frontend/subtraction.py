@@ -7,7 +7,6 @@ that is left in each, with no need to rebuild a waveform.
 import numpy as np
 
 from sv.arrays import FloatArray
-from sv.frontend import subtraction_loops as loops
 from sv.frontend.framing import blocks, power_spectra
 
 _MEMORY_SECONDS = 1.5  # How far back the minimum looks.
@@ -17,6 +16,8 @@ _START_SECONDS = 0.064
 
 def subtracted_power(frames: FloatArray, rate: int, shift_seconds: float) -> FloatArray:
     """The mean power of each frame, (frames, samples), once steady noise is taken out."""
+    from sv.frontend import subtraction_loops as loops
+
     length = frames.shape[1]
     size = 1 << (length - 1).bit_length()
     window = np.hamming(length).astype(np.float32)

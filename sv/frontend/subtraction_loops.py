@@ -3,7 +3,7 @@
 import numpy as np
 
 from sv.arrays import FloatArray
-from sv.compiled import compiled
+from sv.jit import jit
 
 f32 = np.float32  # A bare constant would widen a loop to float64, and halve its speed.
 WINDOWS = 4  # The minimum is kept for so many windows of frames, and the oldest is dropped as a new one starts.
@@ -17,7 +17,7 @@ def new_state(power: FloatArray, minimum: FloatArray) -> FloatArray:
     return np.stack([power, power, np.ones_like(power), *[minimum] * (1 + WINDOWS)]) + _TINY
 
 
-@compiled
+@jit
 def subtract(
     spectra: FloatArray,
     done: int,

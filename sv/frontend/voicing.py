@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from sv.arrays import FloatArray
-from sv.frontend import voicing_loops as loops
 from sv.frontend.framing import blocks, frames_of, power_spectra
 from sv.frontend.runs import lasting, running
 
@@ -77,8 +76,7 @@ def _harmonics(magnitudes: FloatArray) -> tuple[FloatArray, FloatArray]:
     before, peak, after = (depths[rows, best + side] for side in (-1, 0, 1))
     vertex = ((after - before) / np.maximum(2 * (2 * peak - before - after), 1e-20)).clip(-1, 1)
     # A pitch above our range shows as a comb of which only every second or third tooth is there.
-    period, half, third, two_thirds = of_best = np.empty((4, len(rows)), np.float32)
-    loops.comb_depths(passing, combs, best, of_best)
+    period, half, third, two_thirds = np.vecdot(combs[best], passing[:, None]).T
     multiple = np.where(np.minimum(third, two_thirds) > 0.6 * period, 3, np.where(half > 0.6 * period, 2, 1))
     return peak / magnitudes.sum(axis=1), multiple * _PITCHES[best] * (_PITCHES[1] / _PITCHES[0]) ** vertex
 
@@ -88,9 +86,14 @@ def _likeness(fine: FloatArray) -> FloatArray:
     units = np.zeros((count + reach + 1, fine.shape[1]), np.float32)
     np.multiply(fine, 1 / (np.sqrt(np.vecdot(fine, fine))[:, None] + 1e-20), out=units[:count])
     highest = np.zeros(len(units), np.float32)
+    lags = np.arange(2, 2 * reach) - np.arange(reach)[:, None]
+    is_near = ((lags >= 2) & (lags <= reach)).astype(np.float32)
     for run in blocks(count, reach):
-        cosines = units[run] @ units[run.start + 2 : run.stop + reach].T
-        loops.note_highest(cosines.view(np.int32), run.start, reach, highest.view(np.int32))
+        later = slice(run.start + 2, run.stop + reach)
+        cosines = units[run] @ units[later].T
+        cosines *= is_near[: len(cosines), : cosines.shape[1]]
+        highest[run] = np.maximum(highest[run], cosines.max(axis=1))
+        highest[later] = np.maximum(highest[later], cosines.max(axis=0))
     return highest[:count]
 
 

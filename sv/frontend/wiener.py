@@ -11,7 +11,6 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from sv.arrays import FloatArray
-from sv.frontend import wiener_loops as loops
 from sv.frontend.framing import blocks, power_spectra
 
 WIENER_RATE = 8000
@@ -44,6 +43,8 @@ def _spectra(signal: FloatArray, count: int) -> Iterator[tuple[slice, FloatArray
 
 
 def _filter(samples: FloatArray) -> FloatArray:
+    from sv.frontend import wiener_loops as loops
+
     count = -(-len(samples) // _STEP)
     signal = np.zeros(_LEAD + (count + 4) * _STEP, np.float32)  # Each stage looks two blocks ahead.
     signal[_LEAD:][: len(samples)] = samples

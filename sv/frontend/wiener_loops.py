@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from sv.arrays import BoolArray, FloatArray
-from sv.compiled import compiled, helper
+from sv.jit import inlined, jit
 
 f32 = np.float32  # A bare constant would widen a loop to float64, and halve its speed.
 _NOISE_FLOOR = f32(math.exp(-10))
@@ -18,7 +18,7 @@ def new_state(bins: int) -> FloatArray:
     return state
 
 
-@compiled
+@jit
 def find_noise(energies: FloatArray, is_noise: BoolArray) -> None:
     """VADNest: which blocks, given their sums of squares, update the first stage's noise estimate."""
     mean, run, hangover = 0.0, 0, 0
@@ -37,7 +37,7 @@ def find_noise(energies: FloatArray, is_noise: BoolArray) -> None:
             run, hangover = 0, max(0, hangover - 1)
 
 
-@helper
+@inlined
 def _update_power(spectrum: FloatArray, state: FloatArray) -> None:
     """Halve the resolution of the power spectrum, and average it with the previous block's."""
     last = state.shape[1] - 1
@@ -48,7 +48,7 @@ def _update_power(spectrum: FloatArray, state: FloatArray) -> None:
     state[_MEAN_POWER, last], state[_POWER, last] = f32(0.5) * (state[_POWER, last] + power), power
 
 
-@helper
+@inlined
 def _design(state: FloatArray, gains: FloatArray) -> None:
     """The decision-directed Wiener gain of each bin."""
     for b in range(len(gains)):
@@ -59,7 +59,7 @@ def _design(state: FloatArray, gains: FloatArray) -> None:
         state[_SPEECH, b] = gains[b] * np.sqrt(state[_POWER, b])
 
 
-@helper
+@inlined
 def _total(values: FloatArray) -> float:
     total = f32(0)
     for index in range(len(values)):
@@ -67,7 +67,7 @@ def _total(values: FloatArray) -> float:
     return float(total)
 
 
-@compiled
+@jit
 def first_gains(
     spectra: FloatArray, done: int, state: FloatArray, is_noise: BoolArray, speech_sums: FloatArray, gains: FloatArray
 ) -> None:
@@ -84,7 +84,7 @@ def first_gains(
         speech_sums[t - 1] = _total(state[_SPEECH])
 
 
-@helper
+@inlined
 def _factorisation(t: int, noise_sum: float, speech_sums: FloatArray, tracker: FloatArray) -> float:
     """How much of stage 2's attenuation to apply. `tracker` holds the lowest recent SNR and the previous answer."""
     ratio = speech_sums[t - 1] / np.float64(noise_sum) ** 3 * speech_sums[t] * speech_sums[t + 1]
@@ -96,7 +96,7 @@ def _factorisation(t: int, noise_sum: float, speech_sums: FloatArray, tracker: F
     return float(tracker[1])
 
 
-@compiled
+@jit
 def second_gains(
     spectra: FloatArray, done: int, state: FloatArray, tracker: FloatArray, speech_sums: FloatArray, gains: FloatArray
 ) -> None:
@@ -117,7 +117,7 @@ def second_gains(
             gains[row, b] = f32(1) - share + share * gains[row, b]
 
 
-@compiled
+@jit
 def convolve(signal: FloatArray, taps: FloatArray, start: int, step: int, out: FloatArray) -> None:
     """Filter consecutive blocks of `step` samples, each with its own symmetric taps 0..8, (blocks, 9)."""
     for row in range(len(taps)):
@@ -129,7 +129,7 @@ def convolve(signal: FloatArray, taps: FloatArray, start: int, step: int, out: F
             target[n] = total
 
 
-@compiled
+@jit
 def remove_offset(signal: FloatArray) -> None:
     """The closing notch at 0 Hz, in place."""
     offset = 0.0

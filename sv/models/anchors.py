@@ -6,9 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sv.arrays import FloatArray, IntArray
-from sv.compiled import aligned, padded
-from sv.models import gmm_loops as loops
-from sv.models.gmm import DiagGmm, blocks, log_sum_exp
+from sv.models.gmm import DiagGmm, aligned, blocks, log_sum_exp, padded
 from sv.settings import Settings, setting
 
 
@@ -37,6 +35,8 @@ class AdaptedModels:
 
     def characterise(self, frames: FloatArray, models: IntArray | None = None) -> FloatArray:
         """The average log likelihood ratio of each model, or of those listed, to the UBM (eqs. 1 and 2)."""
+        from sv.models import gmm_loops as loops
+
         shifts, wanted = self._shifts, np.arange(self._count) if models is None else models
         if 2 * padded(len(wanted)) <= shifts.shape[2]:
             shifts = aligned((*shifts.shape[:2], padded(len(wanted))), 0)
@@ -51,7 +51,9 @@ class AdaptedModels:
             rows, listed = pairs // gaussians.shape[1], ubm_scores.ravel()[pairs]
             tops, sums = aligned((len(block), count), -1e30), aligned((len(block), count), 0)
             loops.mix(starts, rows, listed, powers, shifts, tops, sums, *aligned((4, count), 0))
-            loops.add_logs(tops, sums, log_sum_exp(ubm_scores), np.empty(count), total)
+            tops -= log_sum_exp(ubm_scores)[:, None]
+            tops += np.log(sums, out=sums)
+            total += tops.sum(axis=0, dtype=np.float64)
         return total[wanted] / len(frames)
 
     def characterise_pooled(self, utterances: Iterable[FloatArray]) -> FloatArray:
@@ -61,9 +63,11 @@ class AdaptedModels:
 
     def _gaussians(self, scores: FloatArray) -> tuple[IntArray, FloatArray]:
         """The Gaussians that each frame is scored on, and their scores under the UBM."""
+        from sv.models import gmm_loops as loops
+
         count, size = scores.shape
         if not self._top_c:
             return np.tile(np.arange(size, dtype=np.int16), (count, 1)), scores
         best, best_scores = np.empty((count, self._top_c), np.int16), np.empty((count, self._top_c), np.float32)
-        loops.best_gaussians(scores, np.empty(size, np.int32), best, best_scores)
+        loops.best_gaussians(scores, best, best_scores)
         return best, best_scores

@@ -1,20 +1,31 @@
 """Diagonal Gaussian mixtures: likelihoods, Baum-Welch statistics and MAP adaptation."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 
 import numpy as np
 
 from sv.arrays import FloatArray
-from sv.compiled import aligned, padded
 from sv.errors import InputError
-from sv.models import gmm_loops as loops
 from sv.settings import Settings, setting
 
 MIN_POSTERIOR = 1e-5
 _FLOAT32_FRAMES = 4096  # The most that are summed in single precision.
 _BLOCK_VALUES = 1 << 18  # A block of float32 scores that stays in the processor's cache.
+
+
+def padded(count: int) -> int:
+    """The next multiple of 16. SIMD takes 16 values as quickly as one, but what is left over it takes one by one."""
+    return -(-count // 16) * 16
+
+
+def aligned(shape: Sequence[int], value: float) -> FloatArray:
+    """A float32 array that starts where a cache line does. SIMD reads one twice as fast as any other."""
+    size = math.prod(shape)
+    room = np.full(size + 16, value, np.float32)
+    return room[-room.ctypes.data % 64 // 4 :][:size].reshape(shape)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +56,9 @@ class DiagGmm:
         if frames.shape[1:] != (self.dim,):
             raise InputError(f"the mixture has dimension {self.dim}, but the frames have {frames.shape[-1]}")
         powers = aligned((len(frames), padded(1 + 2 * self.dim)), 0)
-        loops.expand(np.ascontiguousarray(frames, np.float32), self.centre, powers)
+        linear = np.subtract(frames, self.centre, dtype=np.float32)
+        powers[:, 0], powers[:, 1 : 1 + self.dim] = 1, linear
+        powers[:, 1 + self.dim : 1 + 2 * self.dim] = linear * linear
         return powers
 
     @cached_property
@@ -107,15 +120,14 @@ class Accumulator:
 
     def add(self, frames: FloatArray) -> "Accumulator":
         """Posteriors under `MIN_POSTERIOR` are dropped, which turns the second matrix product into a sparse one."""
+        from sv.models import gmm_loops as loops
+
         gmm, reach = self.gmm, -np.log(MIN_POSTERIOR)
-        flags = np.zeros(-(-gmm.size // 8) * 8, np.uint8)
-        kept = np.empty(2 * len(flags), np.int32)
         for run in blocks(frames, 1, _FLOAT32_FRAMES):
             totals = aligned((gmm.size, padded(1 + 2 * gmm.dim)), 0)
             for block in blocks(run, gmm.size):
-                powers, likelihoods = gmm.expand(block), np.empty(len(block))
-                loops.accumulate(gmm.scores(powers), powers, reach, flags, kept, totals, likelihoods)
-                self.log_likelihood += float(likelihoods.sum())
+                powers = gmm.expand(block)
+                self.log_likelihood += loops.accumulate(gmm.scores(powers), powers, reach, totals)
             self._totals += totals[:, : 1 + 2 * gmm.dim]
         if not np.isfinite(self.log_likelihood):
             raise InputError("the likelihoods are not finite; the features are too large")

@@ -3,20 +3,20 @@
 import numpy as np
 
 from sv.arrays import FloatArray, IntArray
-from sv.compiled import compiled, helper
+from sv.jit import inlined, jit
 
 f32, i32, u64 = np.float32, np.int32, np.uint64  # A bare constant would widen a loop to 64 bits, and halve its speed.
 _LAST = i32(2**31 - 1)
 _NEVER = f32(-1e30)  # A log density that adds nothing.
 
 
-@helper
+@inlined
 def _ordered(bits: np.int32) -> np.int32:
     """The bits of a float as an integer of the same order, or back. SIMD can take the maximum of those."""
     return i32(bits ^ ((bits >> 31) & _LAST))
 
 
-@helper
+@inlined
 def _highest(scores: FloatArray) -> np.float32:
     top = i32(-_LAST)
     for index in range(len(scores)):
@@ -24,7 +24,7 @@ def _highest(scores: FloatArray) -> np.float32:
     return i32(_ordered(top)).view(f32)
 
 
-@helper
+@inlined
 def _exp(x: np.float32) -> np.float32:
     """Of a number up to 0, within 4e-7 of the result. Unlike the C library's it suits SIMD. Below -80 it is e^-80."""
     x = max(x, f32(-80))
@@ -34,38 +34,16 @@ def _exp(x: np.float32) -> np.float32:
     return f32((f32(1) + r * (f32(1) + r * (f32(0.5) + r * series))) * i32((whole + 127) << 23).view(f32))
 
 
-@compiled
-def expand(frames: FloatArray, centre: FloatArray, powers: FloatArray) -> None:
-    """Fill each row with 1, x and x squared, about the centre."""
-    dim = len(centre)
-    for row in range(len(frames)):
-        powers[row, 0] = 1
-        linear, square = powers[row, 1:], powers[row, 1 + dim :]
-        for d in range(dim):
-            linear[d] = frames[row, d] - centre[d]
-        for d in range(dim):
-            square[d] = linear[d] * linear[d]
-
-
-@compiled
-def accumulate(
-    scores: FloatArray,
-    powers: FloatArray,
-    reach: float,
-    flags: IntArray,
-    kept: IntArray,
-    totals: FloatArray,
-    likelihoods: FloatArray,
-) -> None:
+@jit
+def accumulate(scores: FloatArray, powers: FloatArray, reach: float, totals: FloatArray) -> float:
     """Add each frame's powers to the totals of the Gaussians that score within `reach` of its best, by posterior.
 
-    Args:
-        scores: (frames, Gaussians), which are overwritten.
-        flags: Room for a byte for each Gaussian, followed by zeros up to a multiple of 8.
-        kept: Room for twice as many indices.
-        likelihoods: Receives each frame's log density.
+    Returns the log likelihood of the frames, and overwrites `scores`, (frames, Gaussians).
     """
-    words, occupied = flags.view(u64), kept[len(flags) :]
+    words = np.empty(-(-scores.shape[1] // 8), u64)
+    words[-1] = 0
+    flags, likelihood = words.view(np.uint8), 0.0
+    occupied, kept = np.empty(len(words), i32), np.empty(len(flags), i32)
     for row in range(len(scores)):
         own = scores[row]
         top = _highest(own)
@@ -87,21 +65,22 @@ def accumulate(
         for index in range(count):
             own[index] = _exp(own[index] - top)
             total += own[index]
-        likelihoods[row] = top + np.log(total)
+        likelihood += top + np.log(total)
         for index in range(count):
             posterior, sums = own[index] / total, totals[u64(kept[index])]
             for d in range(len(sums)):
                 sums[d] += posterior * powers[row, d]
+    return likelihood
 
 
-@compiled
-def best_gaussians(scores: FloatArray, keys: IntArray, best: IntArray, best_scores: FloatArray) -> None:
-    """Fill in each frame's best Gaussians and their scores, (frames, C). `keys` is room for an int32 a Gaussian.
+@jit
+def best_gaussians(scores: FloatArray, best: IntArray, best_scores: FloatArray) -> None:
+    """Fill in each frame's best Gaussians and their scores, (frames, C).
 
     A key is the distance from the best score, with the Gaussian's number in its last bits. With 1,024 Gaussians,
     distances within one part in 8,000 therefore tie.
     """
-    mask = i32(0)
+    keys, mask = np.empty(scores.shape[1], i32), i32(0)
     while mask < len(keys) - 1:
         mask = i32(2 * mask + 1)
     for row in range(len(scores)):
@@ -119,7 +98,7 @@ def best_gaussians(scores: FloatArray, keys: IntArray, best: IntArray, best_scor
             best_scores[row, rank] = own[least & mask]
 
 
-@helper
+@inlined
 def _include(base: np.float32, added: FloatArray, top: FloatArray, total: FloatArray) -> None:
     """Add each model's density `exp(base + added)` to its sum, which is kept as `exp(top) * total`."""
     for m in range(len(added)):
@@ -131,7 +110,7 @@ def _include(base: np.float32, added: FloatArray, top: FloatArray, total: FloatA
         added[m] = 0
 
 
-@compiled
+@jit
 def mix(
     starts: IntArray,
     rows: IntArray,
@@ -175,22 +154,3 @@ def mix(
             _include(ubm_scores[pair + 1] if pair + 1 <= last else _NEVER, second, tops[b], sums[b])
             _include(ubm_scores[pair + 2] if pair + 2 <= last else _NEVER, third, tops[c], sums[c])
             _include(ubm_scores[pair + 3] if pair + 3 <= last else _NEVER, fourth, tops[d], sums[d])
-
-
-@compiled
-def add_logs(tops: FloatArray, sums: FloatArray, base: FloatArray, products: FloatArray, totals: FloatArray) -> None:
-    """Add to each model's total the frames' `tops + log(sums) - base`, with one logarithm for many frames.
-
-    Args:
-        products: Room for a float64 a model. No sum exceeds the number of Gaussians, so 64 of them fit.
-    """
-    for start in range(0, len(tops), 64):
-        for m in range(len(totals)):
-            products[m] = 1
-        for row in range(start, min(start + 64, len(tops))):
-            top, total = tops[u64(row)], sums[u64(row)]
-            for m in range(len(totals)):
-                totals[m] += top[m] - base[u64(row)]
-                products[m] *= total[m]
-        for m in range(len(totals)):
-            totals[m] += np.log(products[m])

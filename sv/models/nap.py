@@ -8,12 +8,12 @@ import numpy as np
 
 from sv.arrays import FloatArray
 from sv.errors import InputError
-from sv.models.eigen import leading_eigenpairs
 from sv.settings import Settings, setting
 
 log = logging.getLogger(__name__)
 
 _BLOCK_ROWS = 512
+_CACHED_VALUES = 1 << 20  # A block of this size is still in the processor's cache for its second product.
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,22 @@ def remove_label_means(vectors: FloatArray, groups: Iterable[list[int]]) -> Floa
     return vectors
 
 
+def _leading_scatter(residuals: FloatArray, count: int) -> tuple[FloatArray, FloatArray]:
+    """The largest eigenvalues of the scatter, from the top down, and their directions as rows."""
+    from scipy.sparse.linalg import LinearOperator, eigsh
+
+    dim, blocks = residuals.shape[1], np.array_split(residuals, 1 + residuals.size // _CACHED_VALUES)
+    if not residuals.any():  # ARPACK refuses a matrix of zeros.
+        return np.zeros(count), np.zeros((count, dim))
+    scatter = LinearOperator((dim, dim), lambda x: sum(block @ x @ block for block in blocks), dtype=residuals.dtype)
+    values, directions = eigsh(scatter, count, v0=np.random.default_rng(0).normal(size=dim), tol=1e-6)
+    return values[::-1], directions.T[::-1]
+
+
 def train_nap(vectors: FloatArray, speakers: Sequence[str], settings: NapSettings) -> FloatArray:
     """The leading directions of the within-speaker scatter, as orthonormal rows, (rank, dim).
 
-    They are found among the recordings, so no supervector-square matrix is formed. Only when there are more
-    recordings than dimensions, as with i-vectors, is the scatter matrix the smaller of the two, and used.
+    No supervector-square matrix is formed.
 
     Args:
         vectors: (recordings, dim). Overwritten, as they may fill much of the memory.
@@ -61,13 +72,10 @@ def train_nap(vectors: FloatArray, speakers: Sequence[str], settings: NapSetting
         log.warning("Using NAP rank %d instead of %d, as the data shows %d directions", rank, settings.rank, available)
     if not rank:
         return np.zeros((0, dim), np.float32)
-    residuals = remove_label_means(vectors, groups)
-    values, directions = leading_eigenpairs(residuals if count <= dim else residuals.T, rank)
+    values, directions = _leading_scatter(remove_label_means(vectors, groups), rank)
     if values[-1] <= 1e-6 * values[0]:
         raise InputError(f"the speakers' recordings differ in fewer than {rank} directions; lower --rank")
-    if count <= dim:
-        directions = directions.astype(np.float32) @ residuals
-    return np.ascontiguousarray(np.linalg.qr(directions.T.astype(np.float64))[0].T, np.float32)
+    return np.ascontiguousarray(directions, np.float32)
 
 
 def project(vectors: FloatArray, nap: FloatArray) -> FloatArray:

@@ -3,6 +3,8 @@
 A trained SVM is one vector: its weights, then its bias.
 """
 
+import logging
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain
@@ -13,11 +15,14 @@ from sv.arrays import BoolArray, FloatArray, IntArray
 from sv.errors import InputError
 from sv.models.kernel import Kernel, KernelOnDemand, TiledKernel, runs
 from sv.models.nap import rows_by_label
-from sv.models.smo import solve_dual
 from sv.settings import Settings, setting
+
+log = logging.getLogger(__name__)
 
 MAX_VECTORS = 60_000  # Their kernel matrix takes 14 GB.
 _TOLERANCE = 1e-5
+# No signal interrupts the solver, so it must stop soon. A step visits every vector, and this is about a second's worth.
+_MAX_VISITS, _MIN_STEPS_PER_VECTOR = 200_000_000, 10
 _FIRST_NEGATIVES, _NEGATIVES_PER_POSITIVE = 256, 6  # About what an SVM has as support vectors, and a few more.
 _PRODUCTS_PER_SVM = 1_500_000  # Roughly what one SVM costs without a kernel matrix, in products between vectors.
 
@@ -58,6 +63,22 @@ class _Solution:
     support: IntArray
     multipliers: FloatArray
     bias: float
+    converged: bool
+
+
+def _fit(kernel: Kernel, rows: IntArray, positives: IntArray, c: float) -> _Solution:
+    """The SVM of some ascending rows alone."""
+    from sklearn import config_context
+    from sklearn.exceptions import ConvergenceWarning
+    from sklearn.svm import SVC
+
+    steps = max(_MAX_VISITS // max(len(rows), _FIRST_NEGATIVES), _MIN_STEPS_PER_VECTOR * len(rows))
+    with warnings.catch_warnings(), config_context(assume_finite=True, skip_parameter_validation=True):
+        warnings.simplefilter("ignore", ConvergenceWarning)
+        svm = SVC(C=c, kernel="precomputed", tol=_TOLERANCE, max_iter=steps)
+        svm.fit(kernel.among(rows), np.isin(rows, positives))
+    order = np.argsort(svm.support_)
+    return _Solution(rows[svm.support_[order]], svm.dual_coef_[0, order], float(svm.intercept_[0]), not svm.fit_status_)
 
 
 def _solve(kernel: Kernel, positives: IntArray, negatives: BoolArray, c: float) -> _Solution:
@@ -72,10 +93,7 @@ def _solve(kernel: Kernel, positives: IntArray, negatives: BoolArray, c: float) 
     while True:
         nearest = np.argpartition(-nearness, min(count, len(waiting)) - 1)[:count]
         chosen, waiting = np.sort(np.concatenate([chosen, waiting[nearest]])), np.delete(waiting, nearest)
-        labels = np.zeros(len(chosen), bool)
-        labels[chosen.searchsorted(positives)] = True
-        signed, bias = solve_dual(kernel.among(chosen), labels, c, _TOLERANCE)
-        solution = _Solution(chosen[signed != 0], signed[signed != 0], bias)
+        solution = _fit(kernel, chosen, positives, c)
         nearness = kernel.weighted_sum(solution.support, solution.multipliers, len(negatives))[waiting] + solution.bias
         inside = int((nearness > -1 + _TOLERANCE).sum())
         if not inside:
@@ -143,7 +161,10 @@ class SvmTrainer:
             negatives = (names != target.speaker)[codes]
             if not negatives.any():
                 raise InputError(f"the SVM background has no speaker other than {target.speaker}")
-            yield _solve(kernel, np.sort(target.rows) + first_row, negatives, self._c)
+            solution = _solve(kernel, np.sort(target.rows) + first_row, negatives, self._c)
+            if not solution.converged:
+                log.warning("The SVM of %s did not converge, so it is approximate; lower C", target.speaker)
+            yield solution
 
     def _collapse(self, solutions: Sequence[_Solution], enrolment: Iterable[FloatArray]) -> FloatArray:
         """Each SVM as its weights and bias (eq. 4), in one pass over the background and the runs of the enrolment."""

@@ -8,8 +8,6 @@ import numpy as np
 from sv.arrays import BoolArray, FloatArray
 from sv.errors import InputError
 
-_MAX_ITERATIONS = 100
-
 
 @dataclass(frozen=True)
 class Calibration:
@@ -29,20 +27,20 @@ class Calibration:
 
 
 def _regression(inputs: FloatArray, is_target: BoolArray, balance: FloatArray) -> FloatArray:
-    """The weights and then the offset of L2-penalised logistic regression, by Newton's method.
+    """The weights, none negative, and then the offset of L2-penalised logistic regression."""
+    from scipy.optimize import minimize
+    from scipy.special import expit
 
-    This is scikit-learn's `LogisticRegression`, whose import alone would take several times as long as the fit.
-    """
-    inputs = np.column_stack([inputs, np.ones(len(inputs))])
-    parameters, penalty = np.zeros(inputs.shape[1]), np.append(np.ones(inputs.shape[1] - 1), 0)
-    for _ in range(_MAX_ITERATIONS):
-        posteriors = (1 + np.tanh(inputs @ parameters / 2)) / 2
-        gradient = (balance * (posteriors - is_target)) @ inputs + penalty * parameters
-        hessian = (balance * posteriors * (1 - posteriors) * inputs.T) @ inputs + np.diag(penalty)
-        parameters -= (step := np.linalg.solve(hessian, gradient))
-        if np.abs(step).max() < 1e-10:
-            break
-    return parameters
+    signed = np.column_stack([inputs, np.ones(len(inputs))]) * np.where(is_target, 1, -1)[:, None]
+
+    def loss_and_gradient(parameters: FloatArray) -> tuple[float, FloatArray]:
+        margins, weights = signed @ parameters, np.append(parameters[:-1], 0)
+        loss = balance @ np.logaddexp(0, -margins) + weights @ weights / 2
+        return loss, weights - (balance * expit(-margins)) @ signed
+
+    bounds = [(0, None)] * inputs.shape[1] + [(None, None)]
+    fit = minimize(loss_and_gradient, np.zeros(len(bounds)), jac=True, bounds=bounds, method="L-BFGS-B", tol=1e-14)
+    return np.asarray(fit.x)
 
 
 def train_calibration(scores: Sequence[FloatArray], is_target: BoolArray) -> Calibration:
@@ -59,11 +57,9 @@ def train_calibration(scores: Sequence[FloatArray], is_target: BoolArray) -> Cal
         raise InputError("calibration needs both target and non-target trials")
     helps = (inputs[is_target].mean(axis=0) > inputs[~is_target].mean(axis=0)) & (np.ptp(inputs, axis=0) > 0)
     balance, weights = (counts.min() / counts)[is_target.astype(int)], np.zeros(len(scores))
-    while helps.any():
-        mean, deviation = inputs[:, helps].mean(axis=0), inputs[:, helps].std(axis=0)
-        fit = _regression((inputs[:, helps] - mean) / deviation, is_target, balance)
-        if fit[:-1].min() > 0:
-            weights[helps] = fit[:-1] / deviation
-            return Calibration(tuple(weights.tolist()), float(fit[-1] - weights[helps] @ mean))
-        helps[np.flatnonzero(helps)[fit[:-1].argmin()]] = False
-    return Calibration(tuple(weights.tolist()), 0.0)
+    if not helps.any():
+        return Calibration(tuple(weights.tolist()), 0.0)
+    mean, deviation = inputs[:, helps].mean(axis=0), inputs[:, helps].std(axis=0)
+    fit = _regression((inputs[:, helps] - mean) / deviation, is_target, balance)
+    weights[helps] = fit[:-1] / deviation
+    return Calibration(tuple(weights.tolist()), float(fit[-1] - weights[helps] @ mean))

@@ -12,7 +12,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from sv.arrays import FloatArray
-from sv.scoring.student import upper_quantile
 
 FALSE_ACCEPTS = 0.01
 CALIBRATED = math.log((1 - FALSE_ACCEPTS) / FALSE_ACCEPTS)
@@ -46,18 +45,20 @@ def _predict(quartile: float, variance: float, prior: tuple[float, float], obser
     Args:
         prior: Its centre and its variance.
     """
+    from scipy.special import stdtrit  # The quantiles of Student's t distribution.
+
     prior_centre, prior_variance = prior
     # The prior may raise the centre, but it never argues against scores that are worse than it expects.
     centre = quartile + max(prior_centre - quartile, 0) * _CENTRE_WEIGHT / (_CENTRE_WEIGHT + observations)
     freedom = _SPREAD_WEIGHT + max(observations - 1, 0)
     variance += (prior_variance - variance) * _SPREAD_WEIGHT / freedom
     spread = math.sqrt(variance * (1 + 1 / (_CENTRE_WEIGHT + observations)))
-    single = centre + spread * upper_quantile(freedom, FALSE_ACCEPTS)
+    single = centre + spread * float(stdtrit(freedom, 1 - FALSE_ACCEPTS))
     if attempts == 1:
         return single
     # The attempts share the 1 %. They meet the store's own mix of genders, so they are measured from the middle of
     # its scores and not from their upper quartile.
-    shared = centre + spread * (upper_quantile(freedom, FALSE_ACCEPTS / attempts) - _QUARTILE)
+    shared = centre + spread * (float(stdtrit(freedom, 1 - FALSE_ACCEPTS / attempts)) - _QUARTILE)
     # A compound LLR exceeds its simple one by up to log 2. A few speakers say little about the tail, so the odds
     # are also divided among the first three.
     return max(shared, single + math.log(2 * min(attempts, 3)))

@@ -55,3 +55,19 @@ def test_speakers_with_one_recording_each_give_a_nap_that_removes_nothing():
 def test_repeated_recordings_give_no_made_up_directions():
     with pytest.raises(InputError, match="fewer than 2 directions"):
         train_nap(np.repeat(recordings(4, 50)[0], 2, axis=0), list("aabbccdd"), NapSettings(rank=2))
+
+
+def test_the_subspace_is_the_true_one_where_the_spectrum_has_no_gap():
+    random = np.random.default_rng(0)
+    left, right = (np.linalg.qr(random.normal(size=(size, 400)))[0] for size in (1300, 500))
+    half = (left * np.arange(1, 401) ** -0.4 @ right.T).astype(np.float32)
+    nap = train_nap(np.vstack([half, -half]), [f"s{row}" for row in range(1300)] * 2, NapSettings(rank=40))
+    np.testing.assert_allclose(nap @ nap.T, np.eye(40), atol=1e-5)
+    # The sine of the widest angle is at most the residual, under 2e-5 of the last value, over the gap, 0.02 of it.
+    assert np.linalg.norm(nap @ right[:, 40:], 2) < 1e-3
+
+
+def test_recordings_that_differ_in_one_direction_give_no_second_one():
+    vectors = np.outer(np.arange(40), np.eye(50)[0]).astype(np.float32)
+    with pytest.raises(InputError, match="fewer than 5 directions"):
+        train_nap(vectors, list("ab" * 20), NapSettings(rank=5))

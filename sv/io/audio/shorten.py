@@ -10,9 +10,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sv.arrays import FloatArray, IntArray
-from sv.compiled import LoopError, compiled, helper
 from sv.errors import UnusableError
 from sv.io.audio.lengths import BLOCK_FRAMES, Blocks
+from sv.jit import inlined, jit
 
 _Bytes = NDArray[np.uint8]
 
@@ -22,6 +22,10 @@ _QUIT, _BLOCK_SIZE, _SHIFT, _LINEAR_PREDICTION, _ZEROS, _VERBATIM = range(4, 10)
 _POLYNOMIALS = np.array([[0, 0, 0], [1, 0, 0], [2, -1, 0], [3, -3, 1]])
 _FRACTION_BITS = 5  # Of the coefficients of linear prediction.
 _MAX_BLOCK, _MAX_CHANNELS, _MAX_HISTORY, _MAX_SHIFT = 65535, 256, 32768, 12
+
+
+class _CorruptError(Exception):
+    """The stream cannot be decoded."""
 
 
 @cache
@@ -42,33 +46,33 @@ def _levels() -> FloatArray:
     return levels
 
 
-@helper
+@inlined
 def _unsigned(data: _Bytes, at: int, width: int) -> tuple[int, int]:
     """The number at bit `at`, and where it ends. A run of zeros counts its high part, and `width` bits follow a one."""
     value, end = 0, 8 * len(data)
     while at < end and not data[at >> 3] & 128 >> (at & 7):
         value, at = value + 1, at + 1
     if width > 32 or at + width >= end:
-        raise LoopError  # The shorten stream ends before its last command.
+        raise _CorruptError  # The shorten stream ends before its last command.
     for bit in range(at + 1, at + 1 + width):
         value = 2 * value + int(data[bit >> 3] >> (~bit & 7) & 1)
     return value, at + 1 + width
 
 
-@helper
+@inlined
 def _signed(data: _Bytes, at: int, width: int) -> tuple[int, int]:
     value, at = _unsigned(data, at, width + 1)
     return (value >> 1) ^ -(value & 1), at
 
 
-@helper
+@inlined
 def _sized(data: _Bytes, at: int) -> tuple[int, int]:
     """A number that comes after its own width."""
     width, at = _unsigned(data, at, 2)
     return _unsigned(data, at, width)
 
 
-@helper
+@inlined
 def _mean(values: IntArray) -> int:
     """As the encoder rounds it: half is added, and the quotient is cut towards zero."""
     total = len(values) // 2
@@ -77,7 +81,7 @@ def _mean(values: IntArray) -> int:
     return int(total / max(1, len(values)))
 
 
-@helper
+@inlined
 def _read_ranks(data: _Bytes, at: int, command: int, offset: int, ranks: IntArray, weights: IntArray) -> int:
     """Fill `ranks` after the earlier ones that it starts with, one for each weight. Returns where the block ends."""
     width, at = _unsigned(data, at, 3)
@@ -85,7 +89,7 @@ def _read_ranks(data: _Bytes, at: int, command: int, offset: int, ranks: IntArra
     if command == _LINEAR_PREDICTION:
         order, at = _unsigned(data, at, 2)
         if order > history:
-            raise LoopError  # A predictor in the shorten stream is longer than its header allows.
+            raise _CorruptError  # A predictor in the shorten stream is longer than its header allows.
         constant = offset + 1 << _FRACTION_BITS
         for lag in range(order):
             weights[lag], at = _signed(data, at, _FRACTION_BITS)
@@ -103,11 +107,11 @@ def _read_ranks(data: _Bytes, at: int, command: int, offset: int, ranks: IntArra
     return at
 
 
-@compiled
+@jit
 def _read_frames(
     data: _Bytes, state: IntArray, past: IntArray, means: IntArray, levels: FloatArray, room: IntArray, out: FloatArray
 ) -> None:
-    """Decode until there are `BLOCK_FRAMES` or the stream quits.
+    """Decode until `out` has no room for another block, or the stream quits.
 
     Args:
         state: The position in bits, the size of a block, the shift, and the frames that the last call decoded. It is
@@ -115,12 +119,12 @@ def _read_frames(
         past: Each channel's last ranks.
         means: The means of each channel's last blocks.
         room: For the weights of a predictor, as many ranks before a block, and the block.
-        out: (channels, frames), with room for one more block than is asked for.
+        out: (channels, frames).
     """
     at, size, shift, history = state[0], state[1], state[2], past.shape[1]
     weights, buffer = room[:history], room[history:]
     frames = channel = 0
-    while frames < BLOCK_FRAMES:
+    while frames + _MAX_BLOCK < out.shape[1]:
         command, at = _unsigned(data, at, 2)
         if command == _QUIT and channel == 0:
             break
@@ -133,7 +137,7 @@ def _read_frames(
             for _ in range(count):
                 at = _unsigned(data, at, 8)[1]
         elif command in (_QUIT, _BLOCK_SIZE) or command > _VERBATIM or shift > _MAX_SHIFT or not 0 < size <= _MAX_BLOCK:
-            raise LoopError  # The shorten stream has an impossible command.
+            raise _CorruptError  # The shorten stream has an impossible command.
         else:
             ranks = buffer[: history + size]
             for index in range(len(ranks)):
@@ -142,7 +146,7 @@ def _read_frames(
                 at = _read_ranks(data, at, command, _mean(means[channel]) >> shift, ranks, weights)
             for index, rank in enumerate(ranks[history:]):
                 if not -128 <= rank < 128 or np.isnan(levels[shift, rank + 128]):
-                    raise LoopError  # The shorten stream has a sample that mu-law does not have.
+                    raise _CorruptError  # The shorten stream has a sample that mu-law does not have.
                 out[channel, frames + index] = levels[shift, rank + 128]
             for index in range(history):
                 past[channel, index] = ranks[size + index]
@@ -180,5 +184,5 @@ def mu_law_blocks(content: bytes, rate: int) -> Blocks:
     """Decode a whole shorten stream."""
     try:
         yield from _blocks(content, rate)
-    except LoopError:
+    except _CorruptError:
         raise UnusableError("truncated or corrupt: the shorten stream cannot be decoded to its end") from None
