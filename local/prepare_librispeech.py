@@ -12,6 +12,7 @@ from pathlib import Path
 
 from corpus import librispeech
 from sv import cli
+from sv.datatools.pairing import same_gender_trials
 from sv.errors import InputError
 from sv.frontend.band import TELEPHONE_RATE
 from sv.io.text import write_lines
@@ -45,7 +46,7 @@ def main(corpus: str, data_dir: str, *, options: Options) -> None:
         enrolment, tests = librispeech.split_evaluation(speech)
         enrolment.write(data / f"{name}_enroll")
         tests.write(data / name)
-        write_lines(data / name / "trials", librispeech.same_gender_trials(enrolment, tests))
+        write_lines(data / name / "trials", same_gender_trials(enrolment, tests))
         pairs.append(f"{name} {name}_enroll")
         cli.log.info("%s: %d models, %d tests", name, len(enrolment.spk2utt), len(tests.utt2spk))
     write_lines(data / "test2enroll", pairs)

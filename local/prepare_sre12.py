@@ -21,6 +21,7 @@ from corpus.sre_protocol import SPLIT_CORPORA, Partition, utt_id, without_reissu
 from corpus.sre_speakers import corrected, merge_labels, unlinked_corpora
 from corpus.sre_tables import CORE_KEY, SRE08_MODEL_KEY, TARGET_TABLES, Tables
 from sv import cli
+from sv.datatools.pairing import same_gender_trials
 from sv.errors import InputError, examples
 from sv.io.lists.datadir import DataDir
 from sv.io.text import write_lines
@@ -68,7 +69,7 @@ def data_dir(labels: Mapping[str, Label], wavs: Wavs) -> DataDir:
 
 
 def by_utt(labels: Collection[Label]) -> dict[str, Label]:
-    return {utt_id(label): label for label in labels}
+    return {utt_id(label): label for label in sorted(labels, key=utt_id)}
 
 
 def locate(corpora: Mapping[str, Corpus], sides: Collection[Side]) -> dict[Side, str]:
@@ -83,9 +84,10 @@ def locate(corpora: Mapping[str, Corpus], sides: Collection[Side]) -> dict[Side,
 
 
 def write_partition(partition: Partition, wavs: Wavs, folder: Path) -> None:
-    data_dir(by_utt(partition.enrolment), wavs).write(f"{folder}_enroll")
-    data_dir(by_utt(partition.tests), wavs).write(folder)
-    write_lines(folder / "trials", partition.trials())
+    enrolment, tests = (data_dir(by_utt(part), wavs) for part in (partition.enrolment, partition.tests))
+    enrolment.write(f"{folder}_enroll")
+    tests.write(folder)
+    write_lines(folder / "trials", same_gender_trials(enrolment, tests))
 
 
 def write_core(trials: list[Trial], enrolment: list[Label], wavs: Wavs, corpus: Corpus, folder: Path) -> None:

@@ -8,7 +8,6 @@ Usage: report_sre12.py [options] <data-dir> <exp-dir>
 See also: prepare_sre12.py, write_submission.py
 """
 
-import io
 import math
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
@@ -19,7 +18,7 @@ import numpy as np
 from corpus.paper import FORMATS, Paper
 from corpus.sre12_core import CONDITIONS
 from sv import cli
-from sv.evaluation.det_plot import plot_det
+from sv.evaluation.det_plot import figure_files, plot_det
 from sv.evaluation.metrics import Detection
 from sv.evaluation.tables import number
 from sv.recipe.results import read_scored_sets
@@ -115,10 +114,7 @@ def plot_panels(
         axes.set_xticks(range(len(groups)), groups)
         axes.set(xlim=(-0.5, len(groups) - 0.5), ylabel=quantity)
     figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False)
-    streams = {kind: io.BytesIO() for kind in FORMATS}
-    for kind, stream in streams.items():
-        figure.savefig(stream, format=kind, dpi=160)
-    return {kind: stream.getvalue() for kind, stream in streams.items()}
+    return figure_files(figure, FORMATS)
 
 
 def add_core_figures(paper: Paper, core: Mapping[str, Systems]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from corpus.disc import list_files
-from corpus.sre_lists import CORPORA, Label, Side, bad_line, parse_gender, parse_side
+from corpus.sre_lists import CORPORA, Label, Side, bad_line, parse_gender, parse_side, read_fields
 from corpus.sre_protocol import Partition
 from sv.errors import InputError
 from sv.io.text import read_lines
@@ -30,10 +30,8 @@ def _speaker(word: str) -> str:
 
 def read_speakers(path: str) -> Iterator[Label]:
     """The speaker of each side of SRE04 to SRE12. Other corpora and noisy copies are passed over."""
-    for where, line in read_lines(Path(path)):
-        if len(fields := line.split()) != 3:
-            raise bad_line(where, line, "<corpus>/<name><side> <speaker> male|female")
-        name, speaker, gender = fields[0], fields[1], parse_gender(fields[2], where)
+    for where, (name, speaker, gender) in read_fields(path, 3, "<corpus>/<name><side> <speaker> male|female"):
+        gender = parse_gender(gender, where)
         if name.lower().startswith("mix") and speaker.upper() not in _UNIDENTIFIED:
             yield Label(_side(name, where), _speaker(speaker), gender)
 

@@ -104,14 +104,3 @@ def split_evaluation(data: DataDir) -> tuple[DataDir, DataDir]:
         chapters = sorted({chapter(utt) for utt in utts}, key=lambda name: int(name.partition("-")[2]))
         enrolled |= {utt for utt in utts if len(chapters) > 1 and chapter(utt) == chapters[0]}
     return data.subset(enrolled), data.subset(data.utt2spk.keys() - enrolled)
-
-
-def same_gender_trials(enrolment: DataDir, tests: DataDir) -> Iterator[str]:
-    """Non-targets are flagged as `known` if the test's speaker is enrolled."""
-    enrolled, test_genders = enrolment.genders, tests.genders
-    for model, gender in enrolled.items():
-        for utt, speaker in tests.utt2spk.items():
-            if speaker == model:
-                yield f"{model} {utt} target"
-            elif test_genders[speaker] == gender:
-                yield f"{model} {utt} nontarget {'known' if speaker in enrolled else 'unknown'}"

@@ -45,9 +45,8 @@ def mismatched_data(path: str, anchor_genders: Iterable[str], seed: int) -> Data
                     roles[utt] = "ubm mismatched"
                     seconds += _seconds(data, utt)
 
-    return DataDir(
-        {
-            name: {_PREFIX + key: _PREFIX * (name in ("utt2spk", "segments")) + value for key, value in table.items()}
-            for name, table in (data.tables | {"utt2roles": roles}).items()
-        }
-    )
+    tables = {}
+    for name, table in (data.tables | {"utt2roles": roles}).items():
+        prefix = _PREFIX if name in ("utt2spk", "segments") else ""  # Their values start with an id.
+        tables[name] = {_PREFIX + key: prefix + value for key, value in table.items()}
+    return DataDir(tables)

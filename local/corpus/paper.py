@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from sv.errors import InputError
+from sv.evaluation.labels import titled
 from sv.evaluation.metrics import Detection
 from sv.evaluation.scored_set import ScoredSet
 from sv.evaluation.summary import count_trials
@@ -26,7 +27,7 @@ class Paper:
         self._lines: list[str] = []
 
     def title(self, words: str) -> str:
-        return f"[{self._label}] {words}" if self._label else words
+        return titled(self._label, words)
 
     def cell(self, value: float, published: float | None, digits: int) -> str:
         return number(value, digits) + ("" if self._label or published is None else f" ({published:.{digits}f})")

@@ -65,6 +65,14 @@ def parse_gender(word: str, where: str) -> str:
     return GENDERS[word.lower()]
 
 
+def read_fields(path: str, count: int, expected: str) -> Iterator[tuple[str, list[str]]]:
+    """Yield `file:line` and the fields of lines that each have so many, between blanks."""
+    for where, line in read_lines(Path(path)):
+        if len(fields := line.split()) != count:
+            raise bad_line(where, line, expected)
+        yield where, fields
+
+
 def read_csv(path: str, columns: int, expected: str) -> Iterator[tuple[str, list[str]]]:
     """Yield `file:line` and the fields of rows that begin with a numeric id. A title and a header may come first.
 
@@ -87,10 +95,7 @@ def read_csv(path: str, columns: int, expected: str) -> Iterator[tuple[str, list
 def read_speaker_list(path: str) -> Iterator[Label]:
     """Lines of `speaker gender corpus name side`, as in the speaker_list of OpenSLR resource 15."""
     others = set()
-    for where, line in read_lines(Path(path)):
-        if len(fields := line.split()) != 5:
-            raise bad_line(where, line, "<speaker> m|f <corpus> <name> A|B")
-        speaker, gender, corpus, name, channel = fields
+    for where, (speaker, gender, corpus, name, channel) in read_fields(path, 5, "<speaker> m|f <corpus> <name> A|B"):
         gender = parse_gender(gender, where)
         if corpus.lower() in _SPELLINGS:
             yield Label(parse_side(_SPELLINGS[corpus.lower()], name, channel, where), speaker, gender)
@@ -123,10 +128,7 @@ def read_sre08(model_key: str, trial_key: str | None) -> Iterator[Label]:
 def read_sre10(training_list: str, model_key: str, trial_key: str | None) -> Iterator[Label]:
     speakers = {fields[0]: fields[1] for _, fields in read_csv(model_key, 2, "<model>,<speaker>")}
     models = {}
-    for where, line in read_lines(Path(training_list)):
-        if len(fields := line.split()) != 3:
-            raise bad_line(where, line, "<model> m|f <path>:<side>")
-        model, gender, item = fields
+    for where, (model, gender, item) in read_fields(training_list, 3, "<model> m|f <path>:<side>"):
         name, _, channel = item.partition(":")
         if speakers.get(model, "").isdigit():  # Others are NOT_SCORED.
             side = parse_side("sre10", name, channel, where)

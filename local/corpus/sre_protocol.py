@@ -1,7 +1,7 @@
 """Which sides train, enrol and test in Sun et al., section 4.2."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 
 from corpus.disc import drawn
@@ -19,16 +19,6 @@ class Partition:
 
     def within(self, sides: Collection[Side]) -> "Partition":
         return Partition(*([label for label in part if label.side in sides] for part in (self.enrolment, self.tests)))
-
-    def trials(self) -> Iterator[str]:
-        """Every model against every test of its gender."""
-        models = {label.speaker: label.gender for label in self.enrolment}
-        tests = sorted((utt_id(label), label.speaker, label.gender) for label in self.tests)
-        for model, model_gender in sorted(models.items()):
-            for utt, speaker, gender in tests:
-                if gender == model_gender:
-                    kind = "known" if speaker in models else "unknown"
-                    yield f"{model} {utt} target" if speaker == model else f"{model} {utt} nontarget {kind}"
 
 
 def utt_id(label: Label) -> str:

@@ -100,7 +100,7 @@ def training_roles(phrases: Iterable[Phrase], evaluation: set[str]) -> Table:
         roles[phrase.utt] = "ubm"
         if phrase.speaker not in evaluation:
             is_anchor = first.setdefault(phrase.speaker, phrase.session) == phrase.session
-            roles[phrase.utt] += " background nap tnorm znorm" + " anchors" * is_anchor
+            roles[phrase.utt] += " background nap tnorm znorm" + (" anchors" if is_anchor else "")
     return roles
 
 

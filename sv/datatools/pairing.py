@@ -1,6 +1,7 @@
 """Trials that pair every model with every test."""
 
 import logging
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -64,3 +65,14 @@ def all_trials(enroll: DataDir, test: DataDir, settings: PairingSettings) -> Tri
     log.info("Made %d trials, %d of them targets", len(labels), labels.sum())
     model_index, test_index = np.nonzero(kept)
     return Trials(list(models), tests, model_index, test_index, labels)
+
+
+def same_gender_trials(enrolment: DataDir, tests: DataDir) -> Iterator[str]:
+    """Lines for every model against every test of its gender. A non-target is `known` if its speaker is enrolled."""
+    enrolled, test_genders = enrolment.genders, tests.genders
+    for model, gender in enrolled.items():
+        for utt, speaker in tests.utt2spk.items():
+            if speaker == model:
+                yield f"{model} {utt} target"
+            elif test_genders[speaker] == gender:
+                yield f"{model} {utt} nontarget {'known' if speaker in enrolled else 'unknown'}"

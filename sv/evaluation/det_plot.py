@@ -44,8 +44,8 @@ def _operating_points(system: Detection, calibrated: bool) -> list[tuple[float, 
     p_miss, p_fa = system.hull
     best = [dcf(p_miss, p_fa, prior).argmin() for prior in PRIMARY_PRIORS]
     miss, false_alarm = system.actual_errors(PRIMARY_PRIORS[0])
-    actual = [(float(false_alarm), float(miss))]
-    return [(system.eer(), system.eer()), *((p_fa[i], p_miss[i]) for i in best), *actual * calibrated]
+    actual = [(float(false_alarm), float(miss))] if calibrated else []
+    return [(system.eer(), system.eer()), *((p_fa[i], p_miss[i]) for i in best), *actual]
 
 
 def _ticks(low: float, high: float) -> FloatArray:
@@ -99,17 +99,18 @@ def det_figure(systems: Mapping[str, Detection], title: str, calibrated: Collect
     return figure
 
 
+def figure_files(figure: "Figure", formats: Sequence[str]) -> dict[str, bytes]:
+    """The contents of a file in each format: `pdf`, `png` or `svg`."""
+    streams = {kind: io.BytesIO() for kind in formats}
+    for kind, stream in streams.items():
+        figure.savefig(stream, format=kind, dpi=160, metadata={"CreationDate": None} if kind == "pdf" else None)
+    return {kind: stream.getvalue() for kind, stream in streams.items()}
+
+
 def plot_det(
     systems: Mapping[str, Detection], title: str, formats: Sequence[str], calibrated: Collection[str] = ()
 ) -> dict[str, bytes]:
-    """The contents of a file in each format: `pdf`, `png` or `svg`."""
     from matplotlib import style
 
-    files = {}
     with style.context(["default", _STYLE]):
-        figure = det_figure(systems, title, calibrated)
-        for kind in formats:
-            stream = io.BytesIO()
-            figure.savefig(stream, format=kind, dpi=160, metadata={"CreationDate": None} if kind == "pdf" else None)
-            files[kind] = stream.getvalue()
-    return files
+        return figure_files(det_figure(systems, title, calibrated), formats)

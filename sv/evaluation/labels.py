@@ -1,4 +1,4 @@
-"""Names for the score lists on a command line."""
+"""Names for score lists, and for what is drawn from them."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,3 +15,8 @@ def score_labels(paths: Sequence[str], given: str) -> list[str]:
         if len(labels) != len(paths) or len(set(labels) - {""}) != len(paths):
             raise InputError(f"--labels needs a different name for each of the {len(paths)} score lists, not '{given}'")
     return labels
+
+
+def titled(label: str, words: str) -> str:
+    """A title with the run's label, if it has one."""
+    return f"[{label}] {words}" if label else words

@@ -3,7 +3,7 @@
 import base64
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from importlib.resources import files
 from itertools import groupby
 from typing import TypeVar
@@ -13,6 +13,7 @@ import numpy as np
 
 from sv.evaluation.bootstrap import MIN_SPEAKERS, REPLICATES
 from sv.evaluation.intervals import Estimate
+from sv.evaluation.labels import titled
 from sv.evaluation.summary import HISTOGRAM_BINS, Claim, Histogram, Metrics, Summary
 from sv.evaluation.systems import Catalogue
 from sv.evaluation.tables import number
@@ -83,16 +84,16 @@ def _table(
     head = _tag("thead", *over, _tag("tr", *(_tag("th", column) for column in columns)))
     body = (line(*row) for row in rows)
     caption = [_tag("caption", _tag("mark", label))] if label else []
-    table = _tag("table", *caption, head, _tag("tbody", *body), kind=kind + " paired" * bool(groups))
+    table = _tag("table", *caption, head, _tag("tbody", *body), kind=f"{kind} paired" if groups else kind)
     return _tag("div", table, kind="scroll", tabindex="0")
 
 
 def _estimate(estimate: Estimate, digits: int, sign: str = "", kind: str = "") -> Element:
-    value, low, high = (number(x, digits, sign) for x in (estimate.value, estimate.low, estimate.high))
-    interval: list[Content] = (
-        [] if math.isnan(estimate.low) else [" ", _tag("small", (" to " if sign else "\u2013").join([low, high]))]
-    )
-    return _tag("span", _tag("span", value, kind=kind), *interval)
+    value, low, high = (number(x, digits, sign) for x in astuple(estimate))
+    shown = _tag("span", value, kind=kind)
+    if math.isnan(estimate.low):
+        return _tag("span", shown)
+    return _tag("span", shown, " ", _tag("small", f"{low} to {high}" if sign else f"{low}\u2013{high}"))
 
 
 def _few_at_a_time(items: Sequence[T]) -> list[Sequence[T]]:
@@ -113,7 +114,7 @@ def _overview(measured: Sequence[Summary], catalogue: Catalogue, label: str) -> 
             for estimates, digits in ([m.eer for m in metrics], 2), ([m.min_cprimary for m in metrics], 3):
                 values = [estimate.value for estimate in estimates if not math.isnan(estimate.value)]
                 best = min(values) if knows is not None and len(set(values)) > 1 else None
-                columns.append([_estimate(e, digits, kind="best" * int(e.value == best)) for e in estimates])
+                columns.append([_estimate(e, digits, kind="best" if e.value == best else "") for e in estimates])
         names = (_tag("span", system, title=catalogue[system].about) for system in systems)
         rows += [[_KNOWLEDGE[knows]], *zip(names, *columns, strict=True)]
     heads = ["System", *["EER %", "DCF"] * len(measured)]
@@ -124,7 +125,7 @@ def _systems(summaries: Sequence[Summary], catalogue: Catalogue) -> Element:
     rows = []
     for knows, systems in _by_knowledge(summaries, catalogue).items():
         rows += [[_KNOWLEDGE[knows]]]
-        rows += [[s, catalogue[s].about + " This is the main score." * (s == catalogue.main)] for s in systems]
+        rows += [[s, catalogue[s].about + (" This is the main score." if s == catalogue.main else "")] for s in systems]
     return _table("", ["System", "What it is"], rows, "systems")
 
 
@@ -179,7 +180,7 @@ def _test_set(summary: Summary, label: str) -> list[Element]:
     heads = ["System", "EER %", "Min. C_primary", "Actual C_primary", "Min. DCF at 0.01", "Actual DCF"]
     heads += ["Misses %", "False alarms %", "Cllr", "Min. Cllr"]
     key = _tag("span", "Non-targets", kind="nontargets"), " and ", _tag("span", "targets", kind="targets")
-    histograms = (_histogram(f"[{label}] " * bool(label) + name, h) for name, h in summary.histograms.items())
+    histograms = (_histogram(titled(label, name), h) for name, h in summary.histograms.items())
     return [
         *parts,
         _tag("p", _ABOUT_PLOTS),
@@ -197,7 +198,7 @@ def _skipped(summaries: Sequence[Summary], run: Run) -> list[Element]:
     parts = []
     for name, reasons in run.skipped.items():
         shown = list(reasons.items())[:_MAX_SKIPPED_ROWS]
-        rest = f" (the first {len(shown)}; all are in its file 'skipped')" * (len(shown) < len(reasons))
+        rest = f" (the first {len(shown)}; all are in its file 'skipped')" if len(shown) < len(reasons) else ""
         table = _table(run.label, ["Utterance", "Reason"], shown, "words")
         parts.append(_tag("details", _tag("summary", f"{name}: {len(reasons):,} skipped{rest}"), table))
     if not parts:
@@ -238,7 +239,7 @@ def render_page(summaries: Sequence[Summary], catalogue: Catalogue, run: Run) ->
         "head",
         _tag("meta", charset="utf-8"),
         Element("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        _tag("title", f"[{run.label}] " * bool(run.label) + title),
+        _tag("title", titled(run.label, title)),
         _tag("style", (files("sv.evaluation") / "page.css").read_text()),
     )
     header = _tag(

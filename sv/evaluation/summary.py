@@ -9,6 +9,7 @@ from sv.arrays import FloatArray
 from sv.evaluation.bootstrap import Bootstrap
 from sv.evaluation.det_plot import plot_det
 from sv.evaluation.intervals import Estimate, Resampled
+from sv.evaluation.labels import titled
 from sv.evaluation.metrics import Detection, known_weight
 from sv.evaluation.scored_set import ScoredSet
 from sv.evaluation.systems import Catalogue, Pair
@@ -32,12 +33,9 @@ class Metrics:
 
 
 @dataclass(frozen=True)
-class Claim:
+class Claim(Pair):
     """The differences are the system's error less the baseline's."""
 
-    words: str
-    system: str
-    baseline: str
     eer: Estimate
     min_cprimary: Estimate
 
@@ -88,7 +86,8 @@ class Summary:
         elif self.known is None:
             said.append("known and unknown non-targets cannot be told apart, so DCF pools them")
         elif self.p_known in (0, 1):
-            said.append(f"no {'un' * int(self.p_known)}known non-targets, so DCF uses P_known = {self.p_known:g}")
+            absent = "unknown" if self.p_known else "known"
+            said.append(f"no {absent} non-targets, so DCF uses P_known = {self.p_known:g}")
         if self.skipped:
             fate = "have no score" if self.obstacle else f"count as rejected ({self.skipped_targets:,} of them targets)"
             said.append(f"{self.skipped:,} of {self.trials:,} trials were skipped and {fate}")
@@ -141,6 +140,6 @@ def summarise(scored: ScoredSet, catalogue: Catalogue, label: str) -> Summary:
     summary.claims, summary.comparisons = _judge(catalogue.claims, resampled), _judge(catalogue.comparisons, resampled)
     calibrated = [system for system in detections if catalogue[system].calibrated]
     for group, systems in catalogue.plot_groups(detections).items():
-        title = f"[{label}] " * bool(label) + f"{scored.name}: {group}"
+        title = titled(label, f"{scored.name}: {group}")
         summary.plots[group] = plot_det({s: detections[s] for s in systems}, title, ["pdf", "png"], calibrated)
     return summary

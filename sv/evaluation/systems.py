@@ -72,5 +72,5 @@ class Catalogue:
             count = math.ceil(len(members) / _CURVES_PER_PLOT)
             for i in range(count):
                 start, end = (len(members) * edge // count for edge in (i, i + 1))
-                plots[plot + f" {i + 1}" * (i > 0)] = members[start:end]
+                plots[f"{plot} {i + 1}" if i else plot] = members[start:end]
         return plots

@@ -5,6 +5,7 @@ import io
 import math
 import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import astuple
 
 from sv.evaluation.intervals import Estimate
 from sv.evaluation.summary import Claim, Metrics, Summary
@@ -54,7 +55,7 @@ def _grid(
 ) -> list[list[str]]:
     """Systems down and test sets across, or the other way round."""
     cells = [[cell(summary.metrics.get(system, Metrics())) for system in systems] for summary in measured]
-    sets, corner = [summary.name for summary in measured], f"[{label}]" * bool(label)
+    sets, corner = [summary.name for summary in measured], f"[{label}]" if label else ""
     if sets_down:
         columns = ([system, heading, *(row[i] for row in cells)] for i, system in enumerate(systems))
         return _blocks([corner, "test set", *sets], columns)
@@ -66,7 +67,7 @@ def _joined(blocks: Iterable[Sequence[str]]) -> list[str]:
 
 
 def _footnotes(summaries: Sequence[Summary], shown: Sequence[str], catalogue: Catalogue) -> list[str]:
-    lines = ["EER is on the ROC convex hull; DCF is SRE12's minimum C_primary."] * bool(shown)
+    lines = ["EER is on the ROC convex hull; DCF is SRE12's minimum C_primary."] if shown else []
     if knowing := [system for system in shown if catalogue[system].knows_others]:
         words = f"Helped by knowing the other enrolled speakers: {', '.join(knowing)}."
         lines += textwrap.wrap(words, _TERMINAL_WIDTH, subsequent_indent="  ", break_on_hyphens=False)
@@ -84,8 +85,8 @@ def _measured(summaries: Sequence[Summary], catalogue: Catalogue) -> tuple[list[
 
 
 def _difference(estimate: Estimate, digits: int) -> str:
-    value, low, high = (number(x, digits, "+") for x in _spread(estimate))
-    return value + f" ({low} to {high})" * (not math.isnan(estimate.low))
+    value, low, high = (number(x, digits, "+") for x in astuple(estimate))
+    return value if math.isnan(estimate.low) else f"{value} ({low} to {high})"
 
 
 def _comparisons(summary: Summary) -> list[list[str]]:
@@ -125,7 +126,7 @@ def _field(value: object) -> str:
     if isinstance(value, float):
         return "NA" if math.isnan(value) else number(value, 4)
     text = " ".join(str(value).split()) or "NA"
-    return "'" * text.startswith(("=", "+", "-", "@")) + text  # A spreadsheet would run it as a formula.
+    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text  # A spreadsheet would run it as a formula.
 
 
 def _tsv(header: str, rows: Iterable[Iterable[object]]) -> str:
@@ -134,16 +135,12 @@ def _tsv(header: str, rows: Iterable[Iterable[object]]) -> str:
     return text.getvalue()
 
 
-def _spread(estimate: Estimate) -> tuple[float, float, float]:
-    return estimate.value, estimate.low, estimate.high
-
-
 def results_tsv(summaries: Sequence[Summary], catalogue: Catalogue, label: str) -> str:
     rows = []
     for summary in summaries:
         counts = summary.p_known, summary.trials, summary.targets, summary.skipped
         for system, m in summary.metrics.items():
-            values = *_spread(m.eer), *_spread(m.min_cprimary), m.min_dcf, m.act_cprimary, m.cllr, m.min_cllr
+            values = *astuple(m.eer), *astuple(m.min_cprimary), m.min_dcf, m.act_cprimary, m.cllr, m.min_cllr
             info, decisions = catalogue[system], (m.act_dcf, m.misses, m.false_alarms)
             knows = "" if info.knows_others is None else str(info.knows_others).lower()
             rows.append((summary.name, system, *values, *counts, label, *decisions, knows, info.about))
@@ -154,6 +151,6 @@ def claims_tsv(claims_by_set: Mapping[str, Sequence[Claim]], label: str) -> str:
     rows = []
     for name, claims in claims_by_set.items():
         for claim in claims:
-            findings = [value for by in (claim.eer, claim.min_cprimary) for value in (*_spread(by), by.verdict)]
+            findings = [value for by in (claim.eer, claim.min_cprimary) for value in (*astuple(by), by.verdict)]
             rows.append((name, claim.words, claim.system, claim.baseline, *findings, label))
     return _tsv(_CLAIMS, rows)

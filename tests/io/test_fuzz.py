@@ -12,7 +12,7 @@ import pytest
 from sv.cli import StandardOptions
 from sv.errors import InputError
 from sv.io.kaldi.gmm_file import read_gmm, write_gmm
-from sv.io.kaldi.objects import encode
+from sv.io.kaldi.objects import encode, read_matrix
 from sv.io.kaldi.specifiers import parse_rspecifier, parse_wspecifier
 from sv.io.kaldi.tables import read_arrays
 from sv.io.origin import origin_of
@@ -66,6 +66,16 @@ def scp():
     return b"a ark:2\nb ark:2[1:3]\nc ark:2[0:8,0:1]\n"
 
 
+def npy():
+    np.save("x.npy", MATRIX[:2])
+    return Path("x.npy").read_bytes()
+
+
+def read_npy():
+    warnings.filterwarnings("ignore", ".*created on Python 2")  # NumPy reads such a header, and says so.
+    read_matrix("x")
+
+
 def read_finite(rspecifier):
     assert all(np.isfinite(array).all() for _, array in read_arrays(rspecifier))
 
@@ -79,6 +89,8 @@ CASES = {
     "text": (lambda: archive(binary=False), lambda: read_finite("ark:x")),
     "compressed": (lambda: archive(compress=True), lambda: read_finite("ark:x")),
     "scp": (scp, lambda: read_finite("scp:x")),
+    "npy": (npy, read_npy),
+    "bare numbers": (lambda: b"1.5\n-2e-3\n4\n", lambda: read_matrix("x", ndim=1)),
     "binary gmm": (lambda: model(binary=True), lambda: read_gmm("x")),
     "text gmm": (lambda: model(binary=False), lambda: read_gmm("x")),
     "sidecar": (sidecar, lambda: origin_of("model")),

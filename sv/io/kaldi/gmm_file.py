@@ -7,9 +7,9 @@ import numpy as np
 from sv.arrays import FloatArray
 from sv.errors import InputError
 from sv.io.kaldi.model_reader import ModelReader
-from sv.io.kaldi.objects import BINARY, encode, located
-from sv.io.origin import Origin, digest, record_origin
-from sv.io.streams import Name, open_input, open_output
+from sv.io.kaldi.objects import BINARY, encode, located, open_object_output
+from sv.io.origin import Origin, digest
+from sv.io.streams import Name, open_input
 from sv.models.gmm import DiagGmm
 
 
@@ -57,13 +57,12 @@ def write_gmm(name: Name, gmm: DiagGmm, *, binary: bool = True, origin: Origin |
             "<MEANS_INVVARS>": gmm.means / gmm.variances,
             "<INV_VARS>": 1 / gmm.variances,
         }
-    with open_output(name) as stream:
+    with open_object_output(name, origin) as stream:
         stream.write(BINARY + b"<DiagGMM> " if binary else b"<DiagGMM> \n")
         for label, part in parts.items():
-            with located(f"{name}: {label}"):
+            with located(label):
                 stream.write(f"{label} ".encode() + encode(part.astype(np.float32), binary=binary).removeprefix(BINARY))
         stream.write(b"</DiagGMM> " if binary else b"</DiagGMM> \n")
-        record_origin(name, stream, origin)
 
 
 def ubm_digest(ubm: DiagGmm) -> str:

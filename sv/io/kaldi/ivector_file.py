@@ -6,9 +6,9 @@ import numpy as np
 
 from sv.errors import InputError
 from sv.io.kaldi.model_reader import ModelReader, doubles
-from sv.io.kaldi.objects import BINARY, checked, located
-from sv.io.origin import Origin, digest, record_origin
-from sv.io.streams import Name, open_input, open_output
+from sv.io.kaldi.objects import BINARY, checked, located, open_object_output
+from sv.io.origin import Origin, digest
+from sv.io.streams import Name, open_input
 from sv.models.ivectors import IvectorExtractor, IvectorSums
 
 
@@ -16,14 +16,12 @@ def read_extractor(name: Name) -> IvectorExtractor:
     with open_input(name) as stream, located(name):
         reader = ModelReader(stream, "an i-vector extractor")
         reader.check(reader.first, b"<IvectorExtractor>")
-        reader.expect(b"<w>")
-        if reader.array(2).size:
+        if reader.array(2, b"<w>").size:
             raise InputError(
                 "its Gaussians' weights depend on the i-vector (ivector-extractor-init --use-weights=true), which is "
                 "not supported; extract with Kaldi's ivector-extract, and give the vectors to our back ends"
             )
-        reader.expect(b"<w_vec>")
-        weights = reader.array(1)
+        weights = reader.array(1, b"<w_vec>")
         reader.expect(b"<M>")
         loadings = [reader.array(2) for _ in range(reader.count())]
         if len(weights) != len(loadings) or len({loading.shape for loading in loadings}) > 1 or not loadings[0].size:
@@ -40,7 +38,7 @@ def read_extractor(name: Name) -> IvectorExtractor:
 
 def write_extractor(name: Name, model: IvectorExtractor, origin: Origin | None = None) -> None:
     size, dim, _ = model.loadings.shape
-    with open_output(name) as stream, located(name):
+    with open_object_output(name, origin) as stream:
         stream.write(BINARY + b"<IvectorExtractor> <w> " + doubles(np.zeros((0, 0))))
         stream.write(b"<w_vec> " + doubles(model.weights) + b"<M> " + struct.pack("<bi", 4, size))
         for loading in model.loadings:
@@ -49,7 +47,6 @@ def write_extractor(name: Name, model: IvectorExtractor, origin: Origin | None =
         for triangle in model.precisions[:, np.tri(dim, dtype=bool)]:
             stream.write(b"DP " + struct.pack("<bi", 4, dim) + triangle.astype("<f8").tobytes())
         stream.write(b"<IvectorOffset> " + struct.pack("<bd", 8, model.offset) + b"</IvectorExtractor> ")
-        record_origin(name, stream, origin)
 
 
 def extractor_origin(model: IvectorExtractor) -> Origin:
@@ -58,13 +55,12 @@ def extractor_origin(model: IvectorExtractor) -> Origin:
 
 
 def write_sums(name: Name, sums: IvectorSums, origin: Origin) -> None:
-    with open_output(name) as stream:
+    with open_object_output(name, origin) as stream:
         stream.write(BINARY + b"<IvectorSums> ")
         for part in sums.parts:
             stream.write(b"FM " + struct.pack("<bibi", 4, part.shape[0], 4, part.shape[1]))
             stream.write(np.ascontiguousarray(part, "<f4").data)  # Without a copy, as they may be large.
         stream.write(b"</IvectorSums> ")
-        record_origin(name, stream, origin)
 
 
 def read_sums(name: Name, model: IvectorExtractor) -> IvectorSums:

@@ -16,14 +16,7 @@ _PACKED_TYPES = {b"FP": 4, b"DP": 8}  # The bytes of a value.
 
 
 class ModelReader:
-    """Reads the parts of one model in order.
-
-    Args:
-        kind: What the file should be, for messages.
-
-    Attributes:
-        first: Its first token.
-    """
+    """Reads the parts of one model in order. `kind` says in messages what the file should be."""
 
     def __init__(self, stream: IO[bytes], kind: str) -> None:
         self._stream, self._kind = stream, kind
@@ -51,11 +44,8 @@ class ModelReader:
         """In binary, a number follows its size. `formats` are those that it may have, as `struct` names them."""
         if self._is_binary:
             found = bytes(read_exactly(self._stream, 1))
-            values = [
-                struct.unpack(f"<{code}", read_exactly(self._stream, found[0]))[0]
-                for code in formats
-                if struct.calcsize(code) == found[0]
-            ]
+            code = {struct.calcsize(code): code for code in formats}.get(found[0])
+            values = list(struct.unpack(f"<{code}", read_exactly(self._stream, found[0]))) if code else []
         else:
             found = self.token()
             values = read_numbers(found)
@@ -71,7 +61,10 @@ class ModelReader:
     def unchecked_array(self) -> FloatArray:
         return (read_binary if self._is_binary else read_text)(self._stream)
 
-    def array(self, ndim: int) -> FloatArray:
+    def array(self, ndim: int, label: bytes = b"") -> FloatArray:
+        """A vector (1) or a matrix (2), which may follow a label."""
+        if label:
+            self.expect(label)
         return checked(self.unchecked_array(), ndim).astype(np.float64)
 
     def symmetric(self, dim: int) -> FloatArray:

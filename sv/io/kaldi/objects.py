@@ -1,12 +1,14 @@
 """Kaldi's matrices and vectors. The only module that imports kaldiio.
 
 kaldiio would unpickle an entry that asks for it, and trusts every length. So it is handed nothing but a compressed
-matrix whose header has been checked, from a source that refuses to come up short.
+matrix whose header has been checked, and whose data has been read in full.
 """
 
 import io
 import math
 import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from tokenize import TokenError
 from typing import IO, Any
@@ -23,6 +25,7 @@ from sv.io.streams import Name, open_input, open_output, split_offset
 
 BINARY = b"\0B"
 NPY = b"\x93NUMPY"
+_ZIP = b"PK\3\4"
 MAX_VALUES = 1 << 30
 _PIECE_BYTES = 1 << 20
 _LARGEST = float(np.finfo(np.float32).max)
@@ -59,16 +62,6 @@ def read_exactly(stream: IO[bytes], size: int) -> bytearray:
     return data
 
 
-class _CheckedSource:
-    """Replays a header to kaldiio, then serves the data in writable buffers, which it wraps without a copy."""
-
-    def __init__(self, header: bytes, stream: IO[bytes]) -> None:
-        self._header, self._stream = io.BytesIO(header), stream
-
-    def read(self, size: int) -> bytes | bytearray:
-        return self._header.read(size) or read_exactly(self._stream, size)
-
-
 @lru_cache(1)  # All the vectors of a table have one header.
 def _layout(kind: bytes, header: bytes) -> tuple[tuple[int, ...], np.dtype[Any], int]:
     """An object's shape and, unless it is compressed, the type of its values and their size in bytes."""
@@ -97,14 +90,18 @@ def read_binary(stream: IO[bytes]) -> FloatArray:
         return np.zeros((0,) * len(shape), np.float32)
     if not compressed:
         return np.ndarray(shape, dtype, read_exactly(stream, size))
+    rows, columns = shape
+    data = read_exactly(stream, columns * {b"CM ": 8 + rows, b"CM2 ": 2 * rows, b"CM3 ": rows}[kind])
     with np.errstate(all="ignore"):  # A damaged range gives values that are not finite, which callers refuse.
-        return np.ascontiguousarray(matio.read_matrix_or_vector(_CheckedSource(BINARY + kind + header, stream)))
+        return np.ascontiguousarray(matio.read_matrix_or_vector(io.BytesIO(BINARY + kind + header + data)))
 
 
-def _read_npy(stream: IO[bytes]) -> FloatArray:
+def _read_numpy(stream: io.BytesIO) -> FloatArray:
     """Read what `numpy.save` wrote, without any leading axis of a batch of one."""
+    if stream.getvalue().startswith(_ZIP):
+        raise InputError(NPZ_ADVICE)
     try:
-        array = np.load(stream, allow_pickle=False)
+        array = np.lib.format.read_array(stream, allow_pickle=False)
     except (ValueError, EOFError, TypeError, SyntaxError, TokenError, MemoryError) as error:
         raise InputError(f"damaged, or not a .npy file of plain numbers ({error})") from None
     while array.ndim > 2 and len(array) == 1:
@@ -114,9 +111,9 @@ def _read_npy(stream: IO[bytes]) -> FloatArray:
     return np.ascontiguousarray(array, np.float64 if array.itemsize > 4 else np.float32)
 
 
-def read_object(stream: IO[bytes], *, in_archive: bool = True) -> FloatArray:
-    """Read a matrix or vector in binary, compressed or text form."""
-    first = stream.read(1)
+def read_object(stream: IO[bytes], start: bytes = b"", *, in_archive: bool = True) -> FloatArray:
+    """Read a matrix or vector in binary, compressed or text form. `start` is its first byte, if that was taken."""
+    first = start or stream.read(1)
     if first != BINARY[:1]:
         return read_text(stream, first, in_archive=in_archive)
     if read_exactly(stream, 1) != BINARY[1:]:
@@ -126,16 +123,16 @@ def read_object(stream: IO[bytes], *, in_archive: bool = True) -> FloatArray:
 
 def read_array(name: Name) -> FloatArray:
     """Read what a file or command gives, which is one matrix or vector in Kaldi's form or NumPy's, and no more."""
-    with open_input(name, capture_stderr=True) as source:
+    with open_input(name, capture_stderr=True) as stream:
         if split_offset(name)[1] is not None:
-            return read_object(source)
-        content = source.read()
-    if content.startswith(b"PK\3\4"):
-        raise InputError(NPZ_ADVICE)
-    stream = io.BytesIO(content)
-    array = _read_npy(stream) if content.startswith(NPY) else read_object(stream, in_archive=False)
-    if rest := stream.read().strip():
-        raise InputError(f"{len(rest)} more bytes follow the first matrix or vector; keep one in each file")
+            return read_object(stream)
+        if (first := stream.read(1)) in (NPY[:1], _ZIP[:1]):
+            stream = io.BytesIO(first + stream.read())  # A pipe cannot give its first byte back.
+            array = _read_numpy(stream)
+        else:
+            array = read_object(stream, first, in_archive=False)
+        if rest := stream.read().strip():
+            raise InputError(f"{len(rest)} more bytes follow the first matrix or vector; keep one in each file")
     return array
 
 
@@ -203,7 +200,15 @@ def read_matrix(name: Name, ndim: int = 2) -> FloatArray:
         return checked(read_array(name), ndim)
 
 
-def write_matrix(name: Name, matrix: FloatArray, *, binary: bool = True, origin: Origin | None = None) -> None:
-    with open_output(name) as stream, located(name):
-        stream.write(encode(matrix, binary=binary))
+@contextmanager
+def open_object_output(name: Name, origin: Origin | None) -> Iterator[IO[bytes]]:
+    """Open the file of one matrix or model. It appears when it is complete, and its origin with it."""
+    with open_output(name) as stream:
+        with located(name):
+            yield stream
         record_origin(name, stream, origin)
+
+
+def write_matrix(name: Name, matrix: FloatArray, *, binary: bool = True, origin: Origin | None = None) -> None:
+    with open_object_output(name, origin) as stream:
+        stream.write(encode(matrix, binary=binary))

@@ -8,10 +8,10 @@ import numpy as np
 from sv.arrays import FloatArray
 from sv.errors import InputError
 from sv.io.kaldi.model_reader import ModelReader, doubles
-from sv.io.kaldi.objects import BINARY, located, read_matrix
+from sv.io.kaldi.objects import BINARY, located, open_object_output, read_matrix
 from sv.io.kaldi.tables import read_vectors
-from sv.io.origin import Origin, digest, record_origin, vector_origin
-from sv.io.streams import Name, open_input, open_output
+from sv.io.origin import Origin, digest, vector_origin
+from sv.io.streams import Name, open_input
 from sv.models.lda import apply_affine, normalise_length
 from sv.models.plda import Plda
 from sv.settings import Settings, setting
@@ -31,10 +31,9 @@ def read_plda(name: Name) -> Plda:
 
 
 def write_plda(name: Name, plda: Plda, origin: Origin | None = None) -> None:
-    with open_output(name) as stream, located(name):
+    with open_object_output(name, origin) as stream:
         parts = map(doubles, (plda.mean, plda.transform, plda.psi))
         stream.write(BINARY + b"<Plda> " + b"".join(parts) + b"</Plda> ")
-        record_origin(name, stream, origin)
 
 
 @dataclass(frozen=True)

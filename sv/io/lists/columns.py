@@ -215,18 +215,14 @@ def _split_at(separator: str, text: str, name: Name, first_number: int) -> list[
     return [pc.utf8_trim_whitespace(cells) for cells in columns] if has_blanks else columns
 
 
-def _empty_cells(rows: int) -> Cells:
-    import pyarrow as pa
-
-    return pa.DictionaryArray.from_arrays(np.zeros(rows, np.int32), [""])
-
-
 def read_sheet(name: Name, content: str) -> Sheet:
     """Read a list whose fields are separated by blanks, tabs, commas or semicolons.
 
     Args:
         content: What the list should hold, for the message if it is empty.
     """
+    import pyarrow as pa
+
     list_format = None
     blocks: list[list[Cells]] = []
     skipped: list[IntArray] = []
@@ -257,9 +253,9 @@ def read_sheet(name: Name, content: str) -> Sheet:
     if not blocks or list_format is None:
         raise InputError(f"{name}: no {content}")
     width = max(len(list_format.names), *map(len, blocks))
-    columns = [
-        Column([block[i] if i < len(block) else _empty_cells(len(block[0])) for block in blocks]) for i in range(width)
-    ]
+    for block in blocks:
+        block += [pa.DictionaryArray.from_arrays(np.zeros(len(block[0]), np.int32), [""])] * (width - len(block))
+    columns = [Column(list(chunks)) for chunks in zip(*blocks, strict=True)]
     empty = {i for i, column in enumerate(columns) if column.is_all([""])}
     if list_format.names:  # A column of labels or sides that was never filled in is as good as none.
         roles = {role: i for role, i in list_format.roles.items() if i not in empty or role not in ("label", "side")}

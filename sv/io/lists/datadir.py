@@ -12,6 +12,7 @@ from sv.io.text import read_lines, refuse_mixed_accents, write_table
 
 Table = dict[str, str]
 
+_KINDS = "utterance", "recording", "speaker"
 _WORD, _REST = r"\S+", r".+"
 _COUNT = r"[0-9]+"
 _SECONDS = r"([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?"
@@ -170,31 +171,21 @@ class DataDir:
         wanted = set(utts)
         if unknown := wanted - self.utt2spk.keys():
             raise InputError(f"{len(unknown)} utterances are not in utt2spk: {examples(sorted(unknown))}")
-        keys = self.keys(wanted)
-        return DataDir(
-            {
-                name: {key: table[key] for key in keys[TABLES[name][0]] if key in table}
-                for name, table in self.tables.items()
-            }
-        )
+        keys = {kind: sorted({self._key(utt, kind) for utt in wanted}) for kind in _KINDS}
+        tables = {}
+        for name, table in self.tables.items():
+            tables[name] = {key: table[key] for key in keys[TABLES[name][0]] if key in table}
+        return DataDir(tables)
 
-    def keys(self, utts: Iterable[str]) -> dict[str, list[str]]:
-        """The sorted keys that these utterances need in each kind of table."""
-        utts = sorted(utts)
-        return {
-            "utterance": utts,
-            "recording": sorted({self.recording(utt) for utt in utts}),
-            "speaker": sorted({self.utt2spk[utt] for utt in utts}),
-        }
+    def _key(self, utt: str, kind: str) -> str:
+        """The key that an utterance needs in this kind of table."""
+        if kind == "speaker":
+            return self.utt2spk[utt]
+        return self.recording(utt) if kind == "recording" else utt
 
     def uncovered(self, name: str) -> list[str]:
         """The utterances for which a table has no line."""
-        kind, table = TABLES[name][0], self.tables[name]
-        return [
-            utt
-            for utt, speaker in self.utt2spk.items()
-            if {"utterance": utt, "recording": self.recording(utt), "speaker": speaker}[kind] not in table
-        ]
+        return [utt for utt in self.utt2spk if self._key(utt, TABLES[name][0]) not in self.tables[name]]
 
     def recording(self, utt: str) -> str:
         """The utterance's key in `wav.scp`."""
