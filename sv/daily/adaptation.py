@@ -17,7 +17,7 @@ from sv.io.streams import Name
 from sv.progress import SkipSettings
 from sv.recording import AudioSettings
 from sv.scoring.calibration import Calibration, train_calibration
-from sv.scoring.voices import group_voices
+from sv.scoring.voices import count_voices, group_voices
 from sv.settings import setting
 from sv.system.backends.base import Labelled
 from sv.system.fold_scores import FoldLists
@@ -34,6 +34,8 @@ log = logging.getLogger(__name__)
 
 MIN_RECORDINGS, MIN_SPEAKERS = 60, 20
 _FOLDS = 4
+_LEAST_COUNTED = 0.6  # Voices that sound alike count as one, so this share of MIN_SPEAKERS will do.
+_MAX_COUNTED = 150  # So many recordings are enough to count the voices.
 
 
 @dataclass(frozen=True)
@@ -93,12 +95,22 @@ def _calibrations(part: Part, streams: list[_LocalStream], local: LocalSpeech, s
     return calibrations
 
 
+def _count_voices(part: Part, local: LocalSpeech) -> float:
+    utts = np.random.default_rng(0).permutation(sorted(local.halves))[:_MAX_COUNTED].tolist()
+    labels, models, tests = [f"{row:04}" for row in range(len(utts))], [], []
+    for index, stream in enumerate(part.fitted):
+        first, second = np.stack([local.halves[utt][index] for utt in utts], axis=1)
+        models.append(stream.scorer.prepare(stream.backend.enroll(Labelled(first, labels))[0], [""] * len(utts)))
+        tests.append(second)
+    return count_voices(part.main_scores(models, tests))
+
+
 def _check_amount(part: Part, local: LocalSpeech, is_labelled: bool) -> None:
     whose = "" if part.gender == "all" else f" of gender {part.gender}"
     if (count := len(local.data.utt2spk)) < MIN_RECORDINGS:
         raise InputError(
             f"adapting needs at least {MIN_RECORDINGS} usable recordings{whose}, by {MIN_SPEAKERS} or more different "
-            f"people, but there are {count}"
+            f"people, and copies count once, but there are {count}"
         )
     sessions = local.data.sessions
     speakers = sum(len({sessions[utt] for utt in utts}) > 1 for utts in local.data.spk2utt.values())
@@ -106,6 +118,11 @@ def _check_amount(part: Part, local: LocalSpeech, is_labelled: bool) -> None:
         raise InputError(
             f"calibrating needs at least {MIN_SPEAKERS} speakers{whose} with two or more sessions, but there are "
             f"{speakers}; add more, or give the folder of audio to renew only the cohorts"
+        )
+    if (voices := _count_voices(part, local)) < _LEAST_COUNTED * MIN_SPEAKERS:
+        raise InputError(
+            f"adapting needs {MIN_SPEAKERS} or more different people{whose}, but these recordings sound like about "
+            f"{voices:.0f}; add other people, or leave out some recordings of those who are heard most"
         )
 
 

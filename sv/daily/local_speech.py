@@ -1,9 +1,11 @@
 """The user's own recordings, as the vectors that adaptation takes."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+
+import numpy as np
 
 from sv.daily.sources import Source, SourceReader, find_sources, listed_sources
 from sv.datatools.sampling import sample_by_speaker
@@ -11,24 +13,32 @@ from sv.datatools.user_dirs import AUDIO, completed, read_user_dir
 from sv.errors import InputError, UnusableError
 from sv.frontend.augment import NOISE_KINDS, copy_name
 from sv.io.lists.datadir import DataDir
-from sv.io.origin import digest
 from sv.progress import Skips, SkipSettings, progress
 from sv.recording import AudioSettings, Recording
-from sv.system.part import Vectors
+from sv.system.part import Part, Vectors
 from sv.system.system import System
 
 log = logging.getLogger(__name__)
 
 # More add time to every decision, and no accuracy. Without labels each recording is a cohort model.
 _MAX_LABELLED, _MAX_UNLABELLED = 1500, 300
+# As a share of the distance between a recording's two halves. Another gain or codec moves its vector by far less than
+# this, and the same speaker's next sentence by twice as much.
+_SAME_AUDIO = 0.3
 
 
 @dataclass(frozen=True)
 class LocalSpeech:
-    """Recordings with their speakers. Each of them, and each of their noisy copies, has a vector in each stream."""
+    """Recordings with their speakers.
+
+    Attributes:
+        vectors: Of each recording and each of its noisy copies, the vector in each stream.
+        halves: Of each recording, the vectors of the two halves of its speech.
+    """
 
     data: DataDir
     vectors: dict[str, Vectors]
+    halves: dict[str, Vectors]
 
     def with_copies(self, utt2label: Mapping[str, str]) -> dict[str, str]:
         """The labels of some recordings, and of those of their copies that are usable."""
@@ -57,6 +67,18 @@ def _listed(audio: Path, settings: AudioSettings) -> tuple[DataDir, dict[str, So
     }
 
 
+def _halves(part: Part, recording: Recording) -> Vectors:
+    features = recording.features(part.fitted[0].extractor.front_end)
+    middle = float(np.median(features.times[features.voiced]))
+    return part.vectors([recording], [(0, middle), (middle, np.inf)])
+
+
+def _is_repeat(halves: Vectors, others: Iterable[Vectors]) -> bool:
+    """Whether a recording is one of the others again, perhaps at another level or in another format."""
+    limit = _SAME_AUDIO * np.linalg.norm(halves[0][0] - halves[0][1])
+    return any(np.linalg.norm(halves[0].mean(axis=0) - other[0].mean(axis=0)) < limit for other in others)
+
+
 def read_local_speech(
     system: System, audio: Path, settings: AudioSettings, skip: SkipSettings
 ) -> tuple[dict[str, LocalSpeech], bool]:
@@ -69,22 +91,25 @@ def read_local_speech(
         log.info("Using a sample of %d of the %d recordings", len(utts), len(data.utt2spk))
     genders = {} if "all" in system.parts else dict(data.genders)
     vectors: dict[str, dict[str, Vectors]] = {gender: {} for gender in system.parts}
-    reader, skips, heard = SourceReader(), Skips(skip), set()
+    halves: dict[str, dict[str, Vectors]] = {gender: {} for gender in system.parts}
+    reader, skips = SourceReader(), Skips(skip)
     for utt in progress(utts, "recordings", len(utts)):
         try:
-            speech = system.hear(reader.read(sources[utt]), settings.min_speech)
+            recording = system.hear(reader.read(sources[utt]), settings.min_speech)
+            if (speaker := data.utt2spk[utt]) not in genders:
+                genders[speaker] = system.likeliest_part([recording]).gender
+            if not (part := system.parts.get(genders[speaker])):
+                continue
+            both = _halves(part, recording)
         except UnusableError as error:
             skips.add(sources[utt].key, error)
             continue
-        if (speaker := data.utt2spk[utt]) not in genders:
-            genders[speaker] = system.likeliest_part([speech]).gender
-        if genders[speaker] in vectors and (content := digest(speech.samples)) not in heard:  # Copies count once.
-            heard.add(content)
-            copies = {copy_name(utt, kind): copy for kind, copy in system.noisy_copies(speech)}
-            for name, recording in {utt: speech, **copies}.items():
-                if isinstance(recording, Recording):
-                    rows = system.parts[genders[speaker]].vectors([recording])
-                    vectors[genders[speaker]][name] = [row for (row,) in rows]
+        if _is_repeat(both, halves[part.gender].values()):
+            continue
+        halves[part.gender][utt] = both
+        copies = {copy_name(utt, kind): copy for kind, copy in system.noisy_copies(recording)}
+        for name, each in {utt: recording, **copies}.items():
+            if isinstance(each, Recording):
+                vectors[part.gender][name] = [row for (row,) in part.vectors([each])]
     skips.close(len(utts) - len(skips.reasons))
-    local = {g: LocalSpeech(data.subset(found.keys() & sources.keys()), found) for g, found in vectors.items()}
-    return local, is_labelled
+    return {g: LocalSpeech(data.subset(halves[g]), vectors[g], halves[g]) for g in system.parts}, is_labelled

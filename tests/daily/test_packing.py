@@ -60,6 +60,7 @@ def test_a_packed_system_enrols_from_a_table():
 
 def test_adapting_twice_replaces_the_packed_cohorts_and_gives_the_scores_of_plain_ones(monkeypatch):
     monkeypatch.setattr(adaptation, "MIN_RECORDINGS", 4)
+    monkeypatch.setattr(adaptation, "MIN_SPEAKERS", 1)
     for number in range(12):
         record(f"{'early' if number < 4 else 'calls'}/{number}.wav", f"f-local{number}", 2)
     settings = daily.AdaptSettings(min_speech=0)

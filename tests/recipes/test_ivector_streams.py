@@ -36,6 +36,7 @@ def test_the_stream_beats_chance_and_score_plda_gives_its_raw_scores(done, tmp_p
 
 def test_a_store_gives_the_recipes_score_and_serves_an_adapted_plda_as_a_new_store_would(done, here, monkeypatch):
     monkeypatch.setattr(adaptation, "MIN_RECORDINGS", 10)
+    monkeypatch.setattr(adaptation, "MIN_SPEAKERS", 1)
     system, test = daily.System(done.exp / "system"), done.task / "test/s20-b0.wav"
     (here / "pool").mkdir()
     for wav in done.task.glob("test/s2[1-7]*.wav"):
