@@ -12,14 +12,12 @@ responses=$1 data=$2 out=$3 dir=$3/audio
 [[ -d $responses ]] || die "no such folder: $responses"
 begin_test_copy "$data" "$out"
 band=$(band_of "$data" 8000)
-ln -sfn "$(cd "$responses" && pwd)" "$dir/responses"  # Keeps its path off the launcher's command line.
 
-launch "$dir/log/responses.log" \
-  steps/internal/read_responses.py "$dir/responses" "$band" "ark:$dir/responses.ark"
+internal make_noises.py --responses="$responses" --band="$band" "$data" "ark:$dir/responses.ark"
 launch JOB=1:"$nj" "$dir/log/convolve.JOB.log" \
   convolve_wav.py --job="JOB/$nj" --segments="$segments" --max-skipped=100 --sample-frequency="$band" \
   "ark:$dir/responses.ark" "scp:$data/wav.scp" "ark,scp:$dir/wav.JOB.ark,$dir/wav.JOB.scp"
-finish_test_copy "$data" "$out"
-rm -f "$dir/responses" "$dir/responses.ark"
+finish_test_copies "$data" "$out"
+rm "$dir/responses.ark"
 
 log "wrote $out"

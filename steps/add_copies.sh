@@ -16,13 +16,11 @@ mkdir -p "$dir"
 name=${kind//,/_} outputs=()
 for each in ${kind//,/ }; do outputs+=("ark,scp:$dir/$each.JOB.ark,$dir/$each.JOB.scp"); done
 
-launch "$dir/log/$name.list.log" \
-  steps/internal/add_copies.py --kind="$kind" list "$data"
+internal add_copies.py --kind="$kind" list "$data"
 launch JOB=1:"$nj" "$dir/log/$name.JOB.log" \
   make_copies.py --kind="$kind" --noise="$noise" --band="$(band_of "$data" 8000)" --utt-list="$dir/${kind%,*}.list" \
   --job="JOB/$nj" --segments="$segments" --max-skipped=100 "scp:$data/wav.scp" "${outputs[@]}"
 for each in ${kind//,/ }; do merge_jobs "$dir/$each.JOB.scp" "$dir/$each.scp"; done
-launch "$dir/log/$name.log" \
-  steps/internal/add_copies.py --kind="$kind" add "$data"
+internal add_copies.py --kind="$kind" add "$data"
 
 log "added $kind copies to $data"

@@ -19,18 +19,12 @@ for out in "$@"; do
 done
 pass_on --snr="$snr"
 band=$(band_of "$data" 8000)
-noise_option=
-if [[ -n $noise ]]; then
-  ln -sfn "$(cd "$noise" && pwd)" "$dir/recordings"  # Keeps its path off the launcher's command line.
-  noise_option=$dir/recordings
-fi
 
-keeping_audio launch "$dir/log/noises.log" \
-  steps/internal/make_noises.py --noise="$noise_option" --band="$band" "$babble_from" "ark:$dir/noises.ark"
+internal make_noises.py --noise="$noise" --band="$band" "$babble_from" "ark:$dir/noises.ark"
 launch JOB=1:"$nj" "$dir/log/add_noise.JOB.log" \
   add_noise.py --job="JOB/$nj" --segments="$segments" --max-skipped=100 "${passed[@]}" --sample-frequency="$band" \
   --noise="ark:$dir/noises.ark" "scp:$data/wav.scp" "${outputs[@]}"
-for out in "$@"; do finish_test_copy "$data" "$out"; done
-rm -f "$dir/recordings" "$dir/noises.ark"
+finish_test_copies "$data" "$@"
+rm "$dir/noises.ark"
 
 log "wrote $*"

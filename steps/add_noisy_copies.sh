@@ -17,8 +17,7 @@ fi
 
 for name in "$@"; do
   if [[ $name == train ]]; then
-    keeping_audio launch "$data/train/audio/log/noises.log" \
-      steps/internal/make_noises.py --training --band="$(band_of "$data/train" 8000)" "$data/train" "ark:$data/noises.ark"
+    internal make_noises.py --training --band="$(band_of "$data/train" 8000)" "$data/train" "ark:$data/noises.ark"
   fi
   steps/add_copies.sh --nj "$nj" --cmd "$cmd" --noise "ark:$data/noises.ark" hvac,babble "$data/$name"
 done

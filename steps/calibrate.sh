@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Score the folds of steps/make_folds.sh with every stream, and fit the calibration and fusion weights on them.
+# Score the folds in <calibration-dir>/fold<n> with every stream, and fit the calibration and fusion weights on them.
 #
 # Usage: steps/calibrate.sh [options] <exp> <calibration-dir>
 #  e.g.: steps/calibrate.sh exp exp/calibration
@@ -14,10 +14,9 @@ folds=("$dir"/fold*/trials)
 [[ -f ${folds[0]} ]] || exit 0
 mkdir -p "$dir/scores"
 
-size=$(count_training "$exp" "$gender")
-plan "$size" fit --gender="$gender" "$exp"
-((size < 1000)) || nj=$((requested_nj < ${#folds[@]} ? requested_nj : ${#folds[@]}))  # Small folds take no time.
-launch_planned "$dir/log/score.JOB.log" score_folds.py --job="JOB/$nj" --gender="$gender" "$exp" "$dir" "$dir/scores"
+nj=$((nj < ${#folds[@]} ? nj : ${#folds[@]}))
+(($(wc -l < "$exp/${gender#all}/sets/train/utt2spk") >= 1000)) || nj=1  # Small folds take no time.
+launch_threaded "$dir/log/score.JOB.log" score_folds.py --job="JOB/$nj" --gender="$gender" "$exp" "$dir" "$dir/scores"
 
 nj=${#folds[@]}
 firsts=("$dir"/scores/*.1)

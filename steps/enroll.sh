@@ -17,19 +17,14 @@ for name in $(enrolment_sets "$sets"); do
   model2spk=
   [[ ! -f $sets/$name/model2spk ]] || model2spk=$sets/$name/model2spk
   inputs=(--gender="$gender" --model2spk="$model2spk" "$exp" "$stream" "scp:$vectors/$name.scp" "$sets/$name/utt2spk")
-  size=$(count_lines "$sets"/{background,"$name"}/utt2spk)
 
-  plan "$size" enrol --gender="$gender" "$exp" "$stream" "$sets/$name"
-  model_jobs=$nj model_gigabytes=$gigabytes is_large=$((useful > 1))
-  plan "$size" kernel --gender="$gender" "$exp" "$stream" "$sets/$name"
+  share_jobs "$job_seconds" "$sets/$name/utt2spk"
   kernel=
-  if ((is_large || useful > 1)); then
+  if ((useful > 1)); then
     kernel=$dir/kernel
-    launch_planned "$dir/log/$name.kernel.JOB.log" compute_kernel.py --job="JOB/$nj" "${inputs[@]}" "$kernel"
+    launch_threaded "$dir/log/$name.kernel.JOB.log" compute_kernel.py --job="JOB/$nj" "${inputs[@]}" "$kernel"
   fi
-
-  nj=$model_jobs gigabytes=$model_gigabytes
-  launch_planned "$dir/log/$name.JOB.log" enroll_models.py --job="JOB/$nj" --kernel="$kernel" "${inputs[@]}" \
+  launch_threaded "$dir/log/$name.JOB.log" enroll_models.py --job="JOB/$nj" --kernel="$kernel" "${inputs[@]}" \
     "ark,scp:$dir/$name.JOB.ark,$dir/$name.JOB.scp" "ark,scp:$dir/$name.anti.JOB.ark,$dir/$name.anti.JOB.scp"
   show_warnings "$dir/log/$name.1.log"
   [[ ! -f $dir/$name.anti.1.scp ]] || merge_jobs "$dir/$name.anti.JOB.scp" "$dir/$name.anti.scp"

@@ -14,14 +14,13 @@ data=$1 dir=$2
 
 require_files "$data/utt2spk"
 pass_on --max-skipped="$max_skipped"
-summarise=(steps/internal/summarise_features.py "${passed[@]}")
 band=$(band_of "$data" 0)
 # Directories that share a base name may share <feat-dir> too.
 path=$(cd "$data" && pwd -P)
 name=$(printf %s "${path##*/}" | tr -c 'A-Za-z0-9_-' _).$(cksum <<< "$path${subfolder:+/$subfolder}" | cut -d ' ' -f 1)
 if [[ -n $subfolder ]]; then
   [[ -f $data/wav.scp ]] || die "streams with different front ends need audio, and $data has no wav.scp"
-  summarise+=(--parent="$data")
+  passed+=(--parent="$data")
   mkdir -p "$data/$subfolder"
   for file in utt2spk utt2uniq wav.scp segments; do
     rm -f "$data/$subfolder/$file"
@@ -29,7 +28,6 @@ if [[ -n $subfolder ]]; then
   done
   data=$data/$subfolder
 fi
-summarise+=("$data")
 
 if [[ -f $data/wav.scp ]]; then
   require_files "$mfcc_config"
@@ -48,12 +46,12 @@ if [[ -f $data/wav.scp ]]; then
   merge_jobs "$dir/$name.mfcc.JOB.scp" "$dir/$name.mfcc.scp"
   merge_jobs "$dir/$name.vad.JOB.scp" "$dir/$name.vad.scp"
   merge_jobs "$dir/$name.JOB.counts" "$dir/$name.counts"
-  summarise+=("$dir/$name")
+  internal summarise_features.py "${passed[@]}" "$data" "$dir/$name"
 else
   [[ -f $data/feats.scp ]] || die "$data has neither wav.scp nor feats.scp"
   rm -f "$data/utt2num_voiced" "$data/skipped"
+  launch "$dir/log/$name.summary.log" steps/internal/summarise_features.py "${passed[@]}" "$data"
+  show_warnings "$dir/log/$name.summary.log"
 fi
 
-launch "$dir/log/$name.summary.log" "${summarise[@]}"
-show_warnings "$dir/log/$name.summary.log"
 log "$data has features for $(grep -c . "$data/utt2num_frames") utterances"

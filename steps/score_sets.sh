@@ -15,9 +15,9 @@ data=$1 exp=$2
 require_files "$data/test2enroll"
 lists=()
 for name in $(scored_sets "$data"); do lists+=("$data/$name/utt2spk"); done
-if [[ -z $system$tables ]]; then plan "$(count_lines "${lists[@]}")" score "$exp" "$data"; else nj=1; fi
+if [[ -z $system$tables ]]; then share_jobs "$job_seconds" "${lists[@]}"; else nj=1; fi
 
-launch_planned "$exp/log/score.JOB.log" \
+launch_threaded "$exp/log/score.JOB.log" \
   score_sets.py --job="JOB/$nj" --scores="$scores" --tables="${tables:-$exp}" "${system:-$exp}" "$data" "$exp/scores"
 show_warnings "$exp/log/score.1.log"
 if ((nj > 1)); then

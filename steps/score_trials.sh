@@ -14,18 +14,16 @@ max_skipped=  # As for score_trials.py
 dir=$5
 
 pass_on --scores="$scores" --channel="$channel" --vectors="$vectors"
-"$SV_ROOT/steps/internal/prepare_trials.py" "${passed[@]}" -- "$@"
+internal prepare_trials.py "${passed[@]}" -- "$@"
 [[ ${cmd%% *} != [^/]*/* || ! -e ${cmd%% *} ]] || cmd=$PWD/$cmd
 CDPATH='' cd -- "$dir"
 cap_jobs data/test/utt2spk
-[[ $scores == all ]] || scores=${scores:-$(steps/internal/main_score.py exp/system)},
+[[ $scores == all ]] || scores+=,
 
 launch JOB=1:"$nj" exp/log/extract_vectors.JOB.log \
   extract_vectors.py --job="JOB/$nj" --scores="$scores" exp/system data exp/tables
 pass_on --max-skipped="$max_skipped"
-launch exp/log/gather_vectors.log \
-  steps/internal/gather_vectors.py "${passed[@]}" exp/system data exp/tables "$nj"
-show_warnings exp/log/gather_vectors.log
+internal gather_vectors.py "${passed[@]}" exp/system data exp/tables "$nj"
 steps/score_sets.sh --nj "$nj" --cmd "$cmd" --scores "$scores" --system exp/system --tables exp/tables data exp
 rm -rf exp/tables
 steps/report.sh --cmd "$cmd" data exp

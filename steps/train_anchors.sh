@@ -14,11 +14,10 @@ data=$1 background=$2 ubm=$3 dir=$4
 
 require_files "$ubm/final.dubm"
 rm -rf "$dir"
+mkdir -p "$dir"
 
 pass_on --num-anchors="$num_anchors"
-launch "$dir/log/select.log" \
-  steps/internal/select_anchors.py "${passed[@]}" "$data" "$dir/spk2utt"
-show_warnings "$dir/log/select.log"
+internal select_anchors.py "${passed[@]}" "$data" "$dir/spk2utt"
 pass_on --relevance="$relevance"
 write_table "$data" "$ubm" "$dir/anchors" \
   adapt_gmms.py "${passed[@]}" --spk2utt="$dir/spk2utt" "$ubm/final.dubm"

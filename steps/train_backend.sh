@@ -10,9 +10,7 @@ gender=all  # Whose models to use, if they are gender-dependent
 exp=$1 stream=$2 dir=$3
 
 require_files "$exp/streams.json"
-plan "$(count_training "$exp" "$gender")" fit --gender="$gender" "$exp" "$stream"
-launch_threaded "$dir/log/train.log" \
-  train_backend.py --gender="$gender" "$exp" "$stream" "$dir"
+launch_threaded "$dir/log/train.log" train_backend.py --gender="$gender" "$exp" "$stream" "$dir"
 show_warnings "$dir/log/train.log"
 
 log "trained $dir"

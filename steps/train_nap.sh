@@ -13,7 +13,6 @@ require_files "$data/utt2spk" "$vectors"
 rm -f "$dir/final.mat"
 pass_on --rank="$rank"
 
-plan "$(count_lines "$data/utt2spk")" projection "$data/utt2spk" "$vectors"
 launch_threaded "$dir/log/train.log" \
   train_nap.py "${passed[@]}" --shrink "scp:$vectors" "$data/utt2spk" "$dir/final.mat"
 show_warnings "$dir/log/train.log"

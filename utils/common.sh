@@ -8,9 +8,6 @@ die() {
   exit 1
 }
 
-# keeping_audio <command>...: in stage 0, keep the audio that this command decodes for the steps after it.
-keeping_audio() { SV_KEEP_AUDIO=true "$@"; }
-
 # The names of the sets that a folder's test2enroll lists.
 test_sets() { cut -d ' ' -f 1 "$1/test2enroll"; }
 enrolment_sets() { cut -d ' ' -f 2 "$1/test2enroll" | sort -u; }

@@ -18,40 +18,43 @@ launch() {
   $cmd "$@"
 }
 
-# launch_threaded <log> <tool> <argument>...: one job with --nj threads, but no more than the 4 that any node has.
+# internal <program> <argument>...: run a program of steps/internal here, as arranging lists is not worth a job.
+internal() { "$SV_ROOT/steps/internal/$1" "${@:2}"; }
+
+# launch_threaded <log> <tool> <argument>...: run $nj jobs if the log's name ends in .JOB.log, and otherwise one. A
+# single job gets --nj threads, but no more than the 4 that any node has.
 launch_threaded() {
-  nj=1 launch_planned "$@"
-}
-
-# launch_planned <log> <tool> <argument>...: run $nj jobs, with the memory that `plan` has found. A single job gets
-# threads. JOB is the job's number.
-launch_planned() {
-  local threads=$((nj > 1 ? 1 : requested_nj < 4 ? requested_nj : 4)) options=() given=0
-  if [[ $cmd =~ .*--mem[=\ ]+([0-9]+)([GgTt]?) ]]; then  # Slurm takes a bare number as megabytes.
-    given=$((10#${BASH_REMATCH[1]}))
-    case ${BASH_REMATCH[2]} in [Tt]) given=$((given * 1024)) ;; '') given=$((given / 1024)) ;; esac
+  local threads=$((requested_nj < 4 ? requested_nj : 4)) range=()
+  if [[ $1 == *.JOB.log ]]; then
+    range=(JOB=1:"$nj")
+    ((nj == 1)) || threads=1
   fi
-  options+=(--num-threads "$threads")
-  ((gigabytes <= given)) || options+=(--mem "${gigabytes}G")
-  [[ $1 != *.JOB.log ]] || options+=(JOB=1:"$nj")
-  launch "${options[@]}" "$1" "$2" --num-threads="$threads" "${@:3}"
+  launch --num-threads "$threads" ${range[@]+"${range[@]}"} "$1" "$2" --num-threads="$threads" "${@:3}"
 }
 
-# plan <utterances> <task> <argument>...: for a task of plan_jobs.py, set `gigabytes` to the memory of a job, `useful`
-# to the number of jobs that would have --job-seconds of work each, and nj to that or to --nj, whichever is less.
-# A task on few utterances is one job, and is not worth measuring.
-plan() {
-  local answer='0 0' least=${job_seconds:-1}
-  (($1 <= 5000)) || answer=$("$SV_ROOT/steps/internal/plan_jobs.py" "${@:2}")
-  gigabytes=${answer#* }
-  if ((least == 0)); then useful=99999; else useful=$((${answer% *} / least)); fi
-  nj=$((useful < 1 ? 1 : useful < requested_nj ? useful : requested_nj))
+# share_jobs <seconds> <utt2spk>...: set `useful` to the number of jobs that would have so many seconds of work each,
+# at a rough 250 utterances a second, and nj to that or to --nj, whichever is less.
+share_jobs() {
+  useful=$(($1 ? 1 + ($(cat -- "${@:2}" | wc -l) - 1) / (250 * $1) : 99999))
+  nj=$((useful < requested_nj ? useful : requested_nj))
 }
 
-count_lines() { cat -- "$@" | wc -l; }
+# has_little_speech <data-dir>: whether it is known to have under 8 hours. One job then runs all the iterations of EM,
+# since starting jobs for each would take longer than their work.
+has_little_speech() {
+  [[ -f $1/utt2num_voiced ]] && awk '{ frames += $2 } END { exit (frames / 100 >= 8 * 3600) }' "$1/utt2num_voiced"
+}
 
-# count_training <exp> <gender>: the number of utterances that train the back ends of `f`, `m` or `all`.
-count_training() { count_lines "$1/${2#all}/sets/train/utt2spk"; }
+# em_files <dir> <suffix> <iterations>: set `models` to the files that EM goes through, and `sums` to those of its jobs.
+em_files() {
+  local number
+  [[ $3 =~ ^(0|[1-9][0-9]*)$ ]] || die "--num-iters must be a whole number, not '$3'"
+  models=() sums=()
+  for ((number = 0; number < $3; number++)); do models+=("$1/em/$number.$2"); done
+  models+=("$1/final.$2")
+  for ((number = 1; number <= nj; number++)); do sums+=("$1/em/$number.acc"); done
+  mkdir -p "$1/em"
+}
 
 # show_warnings <log>: repeat what a job chose or left out.
 show_warnings() { sed -n 's/^WARNING ([^ ]*) /WARNING: /p' "$1" >&2; }
@@ -73,10 +76,10 @@ require_files() {
   done
 }
 
-# cap_jobs <table>: set nj to --nj, or to the table's number of lines if that is less.
+# cap_jobs <table>...: set nj to --nj, or to the tables' number of lines if that is less.
 cap_jobs() {
   local lines
-  lines=$(grep -c . "$1") || die "$1 is empty"
+  lines=$(cat -- "$@" | grep -c .) || die "$1 is empty"
   nj=$requested_nj
   if ((lines < nj)); then
     log "using $lines jobs, not $nj, as $1 has no more lines"
@@ -108,10 +111,11 @@ begin_test_copy() {
   mkdir -p "$2/audio"
 }
 
-# finish_test_copy <data-dir> <data-dir-out>: make a test set of those jobs' wav.JOB.scp.
-finish_test_copy() {
-  merge_jobs "$2/audio/wav.JOB.scp" "$2/audio/wav.scp"
-  launch "$2/audio/log/derive.log" steps/internal/derive_test_set.py "$1" "$2/audio/wav.scp" "$2"
+# finish_test_copies <data-dir> <data-dir-out>...: make test sets of those jobs' wav.JOB.scp.
+finish_test_copies() {
+  local out
+  for out in "${@:2}"; do merge_jobs "$out/audio/wav.JOB.scp" "$out/audio/wav.scp"; done
+  internal derive_test_set.py "$@"
 }
 
 # model_input <data-dir> <ubm-dir>: the options that turn a directory's features into what that UBM takes.
@@ -145,10 +149,7 @@ pass_on() {
   done
 }
 
-gigabytes=0
-declare_options "$0" "$SV_ROOT/utils/step.sh"
-read_options "$@"
-assign_options
+parse_options "$@"
 requested_nj=$nj
 synopsis=$(grep -m 1 '^# Usage:' "$0")
 expected=${synopsis//[^<]/}

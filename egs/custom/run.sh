@@ -25,7 +25,7 @@ check_options() {
 if in_stage 0 "Copy and check the data directories and trials"; then
   sets=()
   for i in "${!test[@]}"; do sets+=("${enroll[i]-${enroll[0]}}" "${test[i]}" "${trials[i]}"); done
-  (cd "$started_in" && before_copies "$work/local/prepare_custom.py" --use-feats="$use_feats" \
+  (cd "$started_in" && "$work/local/prepare_custom.py" --use-feats="$use_feats" \
     --channel="${channel:--1}" --takes="$streams_take" --vectors="$vector_tables" "$train" "${sets[@]}" "$work/data")
 fi
 

@@ -29,8 +29,7 @@ if in_stage 0 "Data directories, trials and noisy copies"; then
   find_band
   pairs=$(cat data/test2enroll)
   while read -r -u 3 name enrolment; do
-    ${channels:+keeping_audio} steps/add_noise.sh "${jobs[@]}" --snr 15,6 --noise "$noise" "data/$name" \
-      "data/${name}_"{15,6}db
+    steps/add_noise.sh "${jobs[@]}" --snr 15,6 --noise "$noise" "data/$name" "data/${name}_"{15,6}db
     printf '%s\n' "${name}_"{15,6}"db $enrolment" >> data/test2enroll
     for folder in ${channels:+"$channels"/*/}; do
       channel=$(basename "$folder")
@@ -39,7 +38,7 @@ if in_stage 0 "Data directories, trials and noisy copies"; then
     done
   done 3<<< "$pairs"
   [[ -n $noise ]] || echo "test noise: synthetic ventilation noise, and babble of background speakers" >> data/notes
-  if $mismatched_anchors; then before_copies steps/simulate_channel.sh "${jobs[@]}" data/train; fi
+  if $mismatched_anchors; then steps/simulate_channel.sh "${jobs[@]}" data/train; fi
 fi
 
 # shellcheck source=steps/run_stages.sh

@@ -32,7 +32,7 @@ if in_stage 0 "Data directories and trials"; then
   fi
   local/prepare_yoho.py --mismatch-corpus="$mismatch_corpus" --spk2gender="$spk2gender" --seed="$seed" \
     "${corpus:-demo}" data
-  [[ -n $mismatch_corpus || $streams != *anchor* ]] || before_copies steps/simulate_channel.sh "${jobs[@]}" data/train
+  [[ -n $mismatch_corpus || $streams != *anchor* ]] || steps/simulate_channel.sh "${jobs[@]}" data/train
 fi
 
 # shellcheck source=steps/run_stages.sh

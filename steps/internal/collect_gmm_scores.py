@@ -12,7 +12,8 @@ from sv import cli
 from sv.io.lists.score_matrix import write_scored
 from sv.io.lists.scores import match_scores
 from sv.io.lists.trials import read_trials
-from sv.recipe.sets import read_pairs, read_parts
+from sv.recipe.results import read_pairs
+from sv.recipe.sets import read_parts
 from sv.system.baseline import BASELINE
 
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Add the utterances that extract_embeddings.py skipped to a data directory's `skipped`, within its loss budget.
+"""Add the utterances that compute_vectors.py gave no vector to their directory's `skipped`, within its loss budget.
 
-Usage: count_losses.py [options] <data-dir> <counts>
+Usage: count_losses.py [options] <vector-dir> <data-dir>...
 """
 
 from pathlib import Path
@@ -12,10 +12,11 @@ from sv.progress import SkipSettings
 from sv.recipe.skipped import add_losses
 
 
-def main(data_dir: str, counts_in: str, *, skip: SkipSettings) -> None:
-    data, counts = Path(data_dir), read_table(counts_in)
-    lines = {utt: counts.get(utt, "0 0 it has no audio").split(None, 2) for utt in read_table(data / "utt2spk", 2)}
-    add_losses(data, {utt: fields[2] for utt, fields in lines.items() if len(fields) > 2}, skip)
+def main(vector_dir: str, *data_dirs: str, skip: SkipSettings) -> None:
+    for data in map(Path, data_dirs):
+        vectors, reasons = (read_table(Path(vector_dir, f"{data.name}.{kind}")) for kind in ("scp", "skipped"))
+        lost = [utt for utt in read_table(data / "utt2spk", 2) if utt not in vectors]
+        add_losses(data, {utt: reasons.get(utt, "it has no audio") for utt in lost}, skip)
 
 
 if __name__ == "__main__":

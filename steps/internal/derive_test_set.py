@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Write a test set again with other audio, under the same ids and trials.
+"""Write a test set again with other audio, that of <data-dir-out>/audio/wav.scp, under the same ids and trials.
 
-Usage: derive_test_set.py <source-data-dir> <wav-scp> <data-dir-out>
+Usage: derive_test_set.py <source-data-dir> <data-dir-out>...
 """
 
 import shutil
@@ -13,10 +13,11 @@ from sv.io.text import read_table
 from sv.recipe.copies import with_audio
 
 
-def main(source: str, wav_scp: str, data_out: str) -> None:
-    with_audio(DataDir.read(source), read_table(wav_scp)).write(data_out)
-    if Path(source, "trials").exists():
-        shutil.copyfile(Path(source, "trials"), Path(data_out, "trials"))
+def main(source: str, *data_dirs_out: str) -> None:
+    for out in map(Path, data_dirs_out):
+        with_audio(DataDir.read(source), read_table(out / "audio/wav.scp")).write(out)
+        if Path(source, "trials").exists():
+            shutil.copyfile(Path(source, "trials"), out / "trials")
 
 
 if __name__ == "__main__":

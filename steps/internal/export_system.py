@@ -27,8 +27,7 @@ def main(data_dir: str, exp_dir: str) -> None:
     data, exp = Path(data_dir), Path(exp_dir)
     files, new = Files(exp), exp / "system.new"
     run = load_system(files)
-    for unfinished in new, *exp.glob(".system.*.incomplete"):
-        shutil.rmtree(unfinished, ignore_errors=True)
+    shutil.rmtree(new, ignore_errors=True)
     if reason := obstacle(run, data):
         cli.log.warning("No system to enrol and verify with: %s", reason)
     else:

@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Check and copy a data directory's table of vectors. Utterances that have none are added to its `skipped`.
+"""Check each data directory's table of vectors, and copy it to <vector-dir>/<name of data-dir>.scp.
 
-Usage: import_vectors.py [options] <data-dir> <scp-out>
+It must match the train.scp that is there. Utterances that have no vector are added to their directory's `skipped`.
+
+Usage: import_vectors.py [options] <vector-dir> <data-dir>...
 """
 
-from dataclasses import dataclass
 from pathlib import Path
 
 from sv import cli
@@ -15,28 +16,22 @@ from sv.io.origin import Origin, origin_of
 from sv.io.text import read_table
 from sv.progress import SkipSettings
 from sv.recipe.skipped import add_losses
-from sv.settings import setting
 from sv.system.extractors.imported import ImportedOptions
 from sv.system.tables import wspecifier
 
 
-@dataclass(frozen=True)
-class Options(ImportedOptions, SkipSettings):
-    match: str = setting("", "Rspecifier of the training vectors, which these must match")
-
-
-def main(data_dir: str, scp_out: str, *, options: Options) -> None:
-    data, reasons = Path(data_dir), dict[str, str]()
-    table = data / options.vectors
-    if not table.is_file():
-        raise InputError(f"{data} has no {table.name}; put the vectors there, or name their table in --vectors")
-    utts, dim, origin = read_table(data / "utt2spk", 2), 0, Origin()
-    if options.match:
-        dim, origin = len(next(read_arrays(options.match, ndim=1))[1]), origin_of(options.match)
-    with open_writer(wspecifier(Path(scp_out)), origin=origin_of(f"scp:{table}")) as write:
-        for utt, vector in usable_vectors(table, read_table(table), utts, reasons, dim, origin):
-            write(utt, vector)
-        add_losses(data, reasons, options)
+def main(vector_dir: str, *data_dirs: str, options: ImportedOptions, skip: SkipSettings) -> None:
+    for data in map(Path, data_dirs):
+        if not (table := data / options.vectors).is_file():
+            raise InputError(f"{data} has no {table.name}; put the vectors there, or name their table in --vectors")
+        utts, reasons, dim, origin = read_table(data / "utt2spk", 2), dict[str, str](), 0, Origin()
+        if data.name != "train":
+            training = f"scp:{vector_dir}/train.scp"
+            dim, origin = len(next(read_arrays(training, ndim=1))[1]), origin_of(training)
+        with open_writer(wspecifier(Path(vector_dir, f"{data.name}.scp")), origin=origin_of(f"scp:{table}")) as write:
+            for utt, vector in usable_vectors(table, read_table(table), utts, reasons, dim, origin):
+                write(utt, vector)
+            add_losses(data, reasons, skip)
 
 
 if __name__ == "__main__":

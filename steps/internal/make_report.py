@@ -31,9 +31,9 @@ from sv.recipe.comparison import open_rivals, with_rivals
 from sv.recipe.results import (
     optional_lines,
     read_label,
+    read_pairs,
     read_scored_set,
     read_skipped,
-    read_test_sets,
     report_files,
     with_conditions,
 )
@@ -90,7 +90,7 @@ def plot_files(summaries: list[Summary]) -> dict[str, bytes]:
 def main(data_dir: str, exp_dir: str, results_dir: str, *others: str, options: Options) -> None:
     gc.set_threshold(100_000)  # Matplotlib makes so many objects that the usual collections slow it down.
     data, exp, results = Path(data_dir), Path(exp_dir), Path(results_dir)
-    test_sets = read_test_sets(data)
+    test_sets = read_pairs(data)
     if options.test_set:
         if options.test_set not in test_sets:
             raise InputError(f"--test-set must be one of {', '.join(test_sets)}, not '{options.test_set}'")

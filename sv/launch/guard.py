@@ -4,7 +4,7 @@ import os
 import select
 import signal
 import subprocess
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 
@@ -41,15 +41,9 @@ def process_group(seconds_to_clean_up: float) -> Iterator[Callable[..., "subproc
     all_gone, held_by_members = os.pipe()
     with guard("kill -KILL 0") as leader:
 
-        def start(
-            command: list[str],
-            pass_fds: Sequence[int] = (),
-            env: Mapping[str, str] | None = None,
-            stderr: int | None = None,
-        ) -> "subprocess.Popen[bytes]":
-            fds = [held_by_members, *pass_fds]
+        def start(command: list[str], stderr: int | None = None) -> "subprocess.Popen[bytes]":
             return subprocess.Popen(
-                command, pass_fds=fds, env=env, stderr=stderr, preexec_fn=lambda: os.setpgid(0, leader.pid)
+                command, pass_fds=[held_by_members], stderr=stderr, preexec_fn=lambda: os.setpgid(0, leader.pid)
             )
 
         _pass_on_suspension(leader.pid)
@@ -60,3 +54,5 @@ def process_group(seconds_to_clean_up: float) -> Iterator[Callable[..., "subproc
             os.close(held_by_members)
             select.select([all_gone], [], [], seconds_to_clean_up)
             raise
+        finally:
+            signal.signal(signal.SIGTSTP, signal.SIG_DFL)

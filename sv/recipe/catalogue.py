@@ -1,8 +1,6 @@
 """What each score file of a run is, from the description of its system."""
 
-import inspect
-import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,15 +19,6 @@ _MAX_DIFFERENCES = 4
 _SVMS = "SVMs"
 
 
-def _kind(name: str, kinds: Mapping[str, type]) -> str:
-    """The first sentence of the kind's module, without its references. Kinds that share a class go by their names."""
-    kind = kinds[name]
-    if list(kinds.values()).count(kind) > 1:
-        return name
-    first_line = (inspect.getdoc(inspect.getmodule(kind)) or name).splitlines()[0]
-    return re.split(r"[.:](?: |$)", re.sub(r" \(.*?\)", "", first_line))[0]
-
-
 def _settings(stream: StreamDescription) -> dict[str, str]:
     return {k: v for k, v in (stream.options | stream.postprocess | stream.front_end).items() if k != "extra-scores"}
 
@@ -45,17 +34,19 @@ def _about_stream(stream: StreamDescription, streams: Sequence[StreamDescription
         changed = [
             f"{name}={value}" for name, value in _settings(stream).items() if _settings(first).get(name) != value
         ]
-        more = f" and {len(changed) - _MAX_DIFFERENCES} more settings" * (len(changed) > _MAX_DIFFERENCES)
-        return f"As {first.name}" + f", with {', '.join(changed[:_MAX_DIFFERENCES])}{more}" * bool(changed) + "."
-    norm = ScoreOptions.from_options(stream.options).norm if BACKENDS[stream.backend].is_fitted else "none"
-    backend = _kind(stream.backend, BACKENDS) + f"; {norm.upper()}-norm" * (norm != "none")
-    whitened = ", whitened" * _is_whitened(stream)
-    return f"{_kind(stream.extractor, EXTRACTORS)}{whitened}. Back end: {backend}."
+        if len(changed) > _MAX_DIFFERENCES:
+            shown, more = changed[:_MAX_DIFFERENCES], len(changed) - _MAX_DIFFERENCES
+            return f"As {first.name}, with {', '.join(shown)} and {more} more settings."
+        return f"As {first.name}, with {', '.join(changed)}." if changed else f"As {first.name}."
+    backend, norm = BACKENDS[stream.backend], ScoreOptions.from_options(stream.options).norm
+    whitened = ", whitened" if _is_whitened(stream) else ""
+    normalised = f"; {norm.upper()}-norm" if backend.is_fitted and norm != "none" else ""
+    return f"{EXTRACTORS[stream.extractor].description}{whitened}. Back end: {backend.description}{normalised}."
 
 
 def _stream_score(output: Output, stream: StreamDescription, streams: Sequence[StreamDescription]) -> SystemInfo:
     (kind,), backend = output.inputs, BACKENDS[stream.backend]
-    is_anti, svms = kind != stream.name, (_SVMS,) * backend.has_anti_model
+    is_anti, svms = kind != stream.name, (_SVMS,) if backend.has_anti_model else ()
     if output.raw:
         return SystemInfo(f"{kind}, before score normalisation and calibration.", is_anti, plots=(), detail=2)
     if output.compound:
@@ -64,7 +55,7 @@ def _stream_score(output: Output, stream: StreamDescription, streams: Sequence[S
     if is_anti:
         about = f"As {stream.name}, with the other enrolled speakers among each model's impostors."
         return SystemInfo(about, True, plots=svms, detail=0)
-    if stream.extractor == "anchors" and not backend.is_fitted:
+    if "anchor-role" in stream.options:
         plot = "mismatched anchors" if stream.options.get("anchor-role") == "mismatched" else "anchors"
         return SystemInfo(_about_stream(stream, streams), False, plots=(plot,))
     return SystemInfo(_about_stream(stream, streams), False, plots=(OVERVIEW, *svms), detail=0)
@@ -78,11 +69,8 @@ def _systems(streams: Sequence[StreamDescription]) -> dict[str, SystemInfo]:
     systems = {BASELINE: _BASELINE}
     for name, output in sorted(outputs.items(), key=lambda item: item[1].compound):
         if len(output.inputs) > 1:
-            about = (
-                f"The fusion of {', '.join(output.inputs[:-1])} and {output.inputs[-1]}"
-                + ", as a compound LLR" * output.compound
-                + "."
-            )
+            form = ", as a compound LLR" if output.compound else ""
+            about = f"The fusion of {', '.join(output.inputs[:-1])} and {output.inputs[-1]}{form}."
             knows_others = output.compound or any(kind != stream_of[kind].name for kind in output.inputs)
             systems[name] = SystemInfo(about, knows_others, plots=(OVERVIEW,), detail=0)
         else:
@@ -104,10 +92,12 @@ def _claims(streams: Sequence[StreamDescription]) -> Iterator[Pair]:
                 yield pair
     for stream in streams:
         classical, *antis = model_kinds(stream)
-        where = f", {stream.name}" * (stream.name != "svm")
+        where = "" if stream.name == "svm" else f", {stream.name}"
+        models = {classical: ", classical SVM" if antis else ""}
         for anti in antis:
+            models[anti] = ", anti-model"
             yield Pair(f"Anti-model beats classical SVM{where}", anti, classical)
-        for kind, model in zip([classical, *antis], [", classical SVM" * len(antis), ", anti-model"], strict=False):
+        for kind, model in models.items():
             yield Pair(f"Compound beats simple LLR{model}{where}", f"{kind}_compound", kind)
 
 

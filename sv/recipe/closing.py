@@ -24,7 +24,7 @@ def closing_screen(started_in: str, warnings: int) -> str:
         "Every system": results / "results.txt",
         "Paper's tables": results / "paper_tables.txt",
         "Submission": results / "submission.csv",
-        "Log" + f", {warnings} warning{'s' * (warnings > 1)}" * bool(warnings): LOG,
+        {0: "Log", 1: "Log, 1 warning"}.get(warnings, f"Log, {warnings} warnings"): LOG,
     }
     places = {name: shown_path(path, started_in) for name, path in files.items() if path.exists()}
     lines = [f"{name + ':':<{max(map(len, places)) + 2}}{path}" for name, path in places.items()]

@@ -129,8 +129,9 @@ class Options:
         opening = re.match(r"#!.*\n((?:#.*\n)*)", self._text)
         shown: dict[str, Any] = {}
         for name, field in self.fields.items():
-            stage = field.metadata["stage"]
-            metadata = {**field.metadata, "help": field.metadata["help"] + f" [stage {stage}]" * (stage is not None)}
+            metadata = dict(field.metadata)
+            if metadata["stage"] is not None:
+                metadata["help"] += f" [stage {metadata['stage']}]"
             shown[name] = dataclasses.field(default=self[name], metadata=metadata)
         return re.sub(r"(?m)^# ?", "", opening[1] if opening else "") + f"\nOptions:\n{describe_options(shown)}"
 
@@ -143,7 +144,7 @@ class Options:
         values = self._defaults | self.given
         name = values["preset"][-1]
         has_demo = values.get("demo") == ["true"] and (self.root / "conf" / f"{name}-demo.preset").is_file()
-        for preset in [name, *[f"{name}-demo"] * has_demo]:
+        for preset in [name, f"{name}-demo"] if has_demo else [name]:
             if not (path := self.root / "conf" / f"{preset}.preset").is_file():
                 known = " ".join(sorted(path.stem for path in self.root.glob("conf/*.preset")))
                 raise InputError(f"no preset '{preset}' in conf/; there are: {known}")

@@ -14,7 +14,7 @@ from sv.evaluation.scored_set import ScoredSet
 from sv.evaluation.systems import Catalogue, Pair, SystemInfo
 from sv.io.lists.scores import match_pairs, match_scores, refuse_missing
 from sv.recipe.catalogue import read_catalogue
-from sv.recipe.results import optional_lines, read_label, read_scored_set, read_test_sets
+from sv.recipe.results import optional_lines, read_label, read_pairs, read_scored_set
 
 PLOT = "comparison"
 
@@ -43,7 +43,7 @@ def _beats(system: str, baseline: str) -> Pair:
 class OtherRun(Rival):
     def __init__(self, name: str, work: Path) -> None:
         self._data, self._exp = work / "data", work / "exp"
-        self._enrolment = read_test_sets(self._data)
+        self._enrolment = read_pairs(self._data)
         super().__init__(name, list(self._enrolment))
         self.label = f"{name}: {label}" if (label := read_label(self._data)) else ""
         self.notes = [f"{name} is the run in {work}", *(f"{name}: {n}" for n in optional_lines(self._data / "notes"))]
@@ -64,7 +64,7 @@ class OtherRun(Rival):
         theirs = read_catalogue(self._data, self._exp)
         main = theirs.main or catalogue.main
         added = {
-            system: {f"{self.name}:{system}": replace(info, plots=(PLOT,) * (system == main))}
+            system: {f"{self.name}:{system}": replace(info, plots=(PLOT,) if system == main else ())}
             for system, info in theirs.systems.items()
         }
         pairs = [(catalogue.main, main), *((system, system) for system in catalogue.systems)]

@@ -8,16 +8,16 @@ import os
 import re
 import select
 import shlex
+import subprocess
 import sys
 import termios
 import time
 import tty
-from collections.abc import Iterator
 from contextlib import suppress
-from io import BufferedIOBase
 from pathlib import Path
 
 LOG = Path("exp/log/run.log")
+_ERASE_LINE = b"\033[K"
 _CHATTER = re.compile(
     r"(LOG|VLOG\[\d\]) \("  # A tool's log line.
     r"|[^\s:]+\.(py|sh|pl)( |$)"  # An echoed command line.
@@ -39,7 +39,7 @@ def _open_channel() -> tuple[int, int]:
 
 
 class Console:
-    """Reads the script's stderr.
+    """Reads the script's stderr, and takes the supervisor's own log lines as a stream.
 
     Attributes:
         writer: The descriptor to give the script as its stderr.
@@ -66,7 +66,7 @@ class Console:
                 log.write(os.fsencode(line) + b"\n")
 
     def _show(self, text: bytes) -> None:
-        sys.stderr.buffer.write(b"\033[K" * self._has_bar + text)
+        sys.stderr.buffer.write(_ERASE_LINE + text if self._has_bar else text)
         sys.stderr.buffer.flush()
         self._has_bar = text.endswith(b"\r") and sys.stderr.isatty()
 
@@ -97,15 +97,15 @@ class Console:
             else:
                 self._show(piece)
 
-    def questions(self, channel: BufferedIOBase, connection: int) -> Iterator[bytes]:
-        """The script's questions, each after all that it wrote before asking."""
-        while True:
-            while self._reader in select.select([self._reader, connection], [], [])[0]:
+    def write(self, text: str) -> None:
+        self._pass_on(text.removesuffix("\n"))
+
+    def follow(self, process: "subprocess.Popen[bytes]") -> None:
+        """Pass on what a process writes, until it ends."""
+        while process.poll() is None:
+            if select.select([self._reader], [], [], 0.02)[0]:
                 self._read()
-            self.flush()
-            if not (line := channel.readline()):
-                return
-            yield line
+        self.flush()
 
     def flush(self) -> None:
         while select.select([self._reader], [], [], 0)[0]:

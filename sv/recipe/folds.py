@@ -1,15 +1,19 @@
 """A run's calibration folds: its background speakers, enrolled as the real models are, but nobody who is in a trial."""
 
+import logging
+import shutil
 import statistics
 from pathlib import Path
 
 import numpy as np
 
 from sv.io.lists.datadir import DataDir
-from sv.io.lists.trials import read_trials
-from sv.io.text import read_table
-from sv.recipe.sets import read_pairs
-from sv.system.folds import Fold, make_folds, sessions_by_speaker
+from sv.io.lists.trials import read_trials, write_trials
+from sv.io.text import read_table, write_lines, write_table
+from sv.recipe.results import read_pairs
+from sv.system.folds import MIN_SPEAKERS, Fold, make_folds, sessions_by_speaker
+
+log = logging.getLogger(__name__)
 
 
 def _crosses_genders(sets: Path) -> bool:
@@ -37,3 +41,21 @@ def folds_of_run(sets: Path, count: int) -> list[Fold]:
     background = DataDir.read(sets / "background")
     cross_genders = len(set(background.genders.values())) > 1 and _crosses_genders(sets)
     return make_folds(background, count, usual, barred=scored, one_utterance=bool(lists), cross_genders=cross_genders)
+
+
+def write_folds(part: Path, count: int) -> None:
+    """Write each fold's lists under `calibration/`: who is held out, which utterances enrol, and the trials."""
+    for earlier in list(part.glob("calibration/fold*")):
+        shutil.rmtree(earlier)
+    folds = folds_of_run(part / "sets", count)
+    if count and not folds:
+        log.warning(
+            "Cannot calibrate %s, so there are no LLR, compound or fusion systems: fewer than %d background speakers "
+            "have two sessions and are not enrolled or tested",
+            *(part, MIN_SPEAKERS),
+        )
+    for number, fold in enumerate(folds, 1):
+        (folder := part / f"calibration/fold{number}").mkdir(parents=True)
+        write_lines(folder / "held_out", sorted(fold.speakers))
+        write_table(folder / "utt2spk", fold.enrolment)
+        write_trials(folder / "trials", fold.trials())

@@ -3,7 +3,7 @@
 import json
 import posixpath
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from sv.frontend.postprocess import PostprocessSettings
 from sv.frontend.vad import VadSettings
 from sv.io.audio.wav_table import WavSettings
 from sv.io.kaldi.objects import located
+from sv.io.text import write_lines
 from sv.options import fields_of, read_config, read_settings
 from sv.progress import SkipSettings
 from sv.recipe.command_line import (
@@ -26,7 +27,7 @@ from sv.recipe.command_line import (
     read_assignments,
     stream_words,
 )
-from sv.recipe.settings import STREAM_GROUPS, StreamSettings
+from sv.recipe.settings import STREAM_GROUPS
 from sv.settings import Settings, option_name
 from sv.system.backends import BACKENDS
 from sv.system.baseline import BASELINE
@@ -36,6 +37,7 @@ from sv.system.extractors.base import BaselineOptions, UbmExtractor, UbmOptions
 from sv.system.outputs import ScoreOptions, all_outputs, is_fused, model_kinds
 
 MISMATCHED = "_mismatched"
+_HEADER = "# What this run makes. Each loop of steps/run_stages.sh goes through the sections of one kind."
 _FRONT_END: list[type[Settings]] = [MfccSettings, VadSettings, DenoiseSettings]
 
 
@@ -44,10 +46,10 @@ class Component:
     """Something that a stage makes for one or more streams.
 
     Attributes:
-        kind: What `each` calls it in the shell: `front_end`, `ubm`, a kind of extractor or its `<kind>_input`, a
-            projection or `backend`.
+        kind: The name of its sections in `exp/plan`.
         settings: All that it depends on besides the data, as text.
         owner: The first stream that needs it.
+        variables: The settings that its step is given.
     """
 
     kind: str
@@ -55,6 +57,7 @@ class Component:
     folder: str
     settings: str
     owner: str
+    variables: Mapping[str, str]
 
 
 def _front_end(path: Path) -> dict[str, str]:
@@ -73,9 +76,9 @@ def _read_stream(word: str, options: Options) -> tuple[str, dict[str, str]]:
         raise InputError(f"--streams: there is no {path}; conf/streams/ has: {known}")
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]*", path.stem):
         raise InputError(f"--streams: {path.name} names its scores, so use only letters, digits, - and _")
-    known_fields, assignments = fields_of(STREAM_GROUPS), read_assignments(path)
+    known_fields, assigned = fields_of(STREAM_GROUPS), read_assignments(path)
     with located(path):
-        own = {name: normal_value(name, text, known_fields) for name, text in assignments.items()}
+        own = {name: normal_value(name, text, known_fields) for name, text in assigned.items()}
         values = {
             k: v for group in STREAM_GROUPS for k, v in group.from_options(options.flat() | own).as_options().items()
         }
@@ -84,10 +87,10 @@ def _read_stream(word: str, options: Options) -> tuple[str, dict[str, str]]:
                 continue
             beside = path.parent / values[name]
             values[name] = str(beside if name in own and beside.is_file() else options.find(values[name]))
-        kinds = StreamSettings.from_options(values)
-        if (kinds.extractor == "anchors") == BACKENDS[kinds.backend].is_fitted:
-            raise InputError("anchor vectors go with the four anchor metrics, and those with no other extractor")
-        if EXTRACTORS[kinds.extractor].table(values) and options["noisy-copies"] == "true":
+        extractor = EXTRACTORS[values["extractor"]]
+        if not BACKENDS[values["backend"]].accepts(extractor):
+            raise InputError(f"the back end {values['backend']} does not take the vectors of {values['extractor']}")
+        if extractor.table(values) and options["noisy-copies"] == "true":
             raise InputError("noisy copies would have no imported vectors; give --noisy-copies false")
     return path.stem, values
 
@@ -101,6 +104,11 @@ def _files_named(values: Mapping[str, str]) -> dict[str, str]:
     """A stream's options that name its extractor's files. The run keeps copies, so no path enters a system."""
     named = fields_of([EXTRACTORS[values["extractor"]].Options])
     return {name: values[name] for name, field in named.items() if path_kind(field)}
+
+
+def assignments(variables: Mapping[str, str]) -> list[str]:
+    """Options as utils/recipe.sh takes them."""
+    return [f"{name.replace('-', '_')}={value}" for name, value in variables.items()]
 
 
 class Plan:
@@ -130,8 +138,8 @@ class Plan:
 
     def with_mismatched_anchors(self) -> "Plan":
         """Each anchor stream gains a twin, on the training utterances that have the role `mismatched`."""
-        anchors = {name: values for name, values in self.settings.items() if values["extractor"] == "anchors"}
-        twins = {name + MISMATCHED: values | {"anchor-role": "mismatched"} for name, values in anchors.items()}
+        anchors = [stream.name for stream in self.streams if "anchor-role" in stream.options]
+        twins = {name + MISMATCHED: self.settings[name] | {"anchor-role": "mismatched"} for name in anchors}
         return Plan({**self.settings, **twins})
 
     def within(self, models: int) -> "Plan":
@@ -139,41 +147,46 @@ class Plan:
         kept = [stream for stream in self.streams if models <= (BACKENDS[stream.backend].max_models or models)]
         return Plan({stream.name: self.settings[stream.name] for stream in kept}) if any(map(is_fused, kept)) else self
 
-    def _need(self, kind: str, stage: int, base: str, stream: str, *settings: object) -> Component:
-        text = json.dumps(settings, sort_keys=True)
-        for component in self.components:
-            if (component.kind, component.settings) == (kind, text):
-                return component
-        is_taken = any(component.folder == base for component in self.components)
-        self.components.append(Component(kind, stage, f"streams/{stream}/{base}" if is_taken else base, text, stream))
-        return self.components[-1]
-
     def _describe(self, name: str, values: Mapping[str, str]) -> StreamDescription:
+        """Add the components that a stream needs. Each builds on the one before, and equal ones are shared."""
+        folders: dict[str, str] = {}
+
+        def need(role: str, kind: str, stage: int, base: str, settings: object, variables: Mapping[str, str]) -> None:
+            text = json.dumps([list(folders.values()), settings], sort_keys=True)
+            component = next((c for c in self.components if (c.kind, c.settings) == (kind, text)), None)
+            if component is None:
+                is_taken = any(other.folder == base for other in self.components)
+                folder = f"streams/{name}/{base}" if is_taken else base
+                self.components.append(component := Component(kind, stage, folder, text, name, variables))
+            folders[role] = component.folder
+
         extractor, backend = EXTRACTORS[values["extractor"]], BACKENDS[values["backend"]]
         front_end, postprocess, options = dict[str, str](), dict[str, str](), _options(extractor.Options, values)
         if issubclass(extractor, UbmExtractor):
             front_end = _front_end(Path(values["mfcc-config"]))
-            needs = {"features": (last := self._need("front_end", 1, "sets", name, front_end))}
             postprocess = read_settings(values["postprocess-config"], PostprocessSettings).as_options()
-            needs["ubm"] = last = self._need(
-                "ubm", 2, "ubm", name, last.folder, postprocess, _options(UbmOptions, values)
-            )
+            need("features", "front_end", 1, "sets", front_end, self._config(name, "mfcc-config"))
+            ubm = _options(UbmOptions, values)
+            need("ubm", "ubm", 2, "ubm", [postprocess, ubm], ubm | self._config(name, "postprocess-config"))
+            kind = "anchors" if extractor.stage == 3 else "vectors"
         else:
-            kind = f"{values['extractor']}_input"
-            needs = {"input": (last := self._need(kind, 1, extractor.input_folder_name, name, options))}
+            table, base = extractor.table(values), extractor.input_folder_name or f"{extractor.folder_name}_input"
+            source = "table" if table else "audio"
+            need("input", source, 1, base, [values["extractor"], options], {"table": table} if table else {})
+            kind = "selection"
         options = {option: value for option, value in options.items() if option not in _files_named(values)}
-        base = extractor.folder_name + MISMATCHED * (options.get("anchor-role") == "mismatched")
-        needs["extractor"] = last = self._need(values["extractor"], extractor.stage, base, name, last.folder, options)
+        suffix = MISMATCHED if options.get("anchor-role") == "mismatched" else ""
+        need(
+            "extractor", kind, extractor.stage, extractor.folder_name + suffix, [values["extractor"], options], options
+        )
         if base := backend.projection_folder_name:
-            needs["projection"] = last = self._need(
-                base, 5, base, name, last.folder, _options(backend.Options, values, 5)
-            )
+            own = _options(backend.Options, values, 5)
+            need("projection", "projection", 5, base, [values["backend"], own], own)
+        own = _options(backend.Options, values)
         if backend.is_fitted:
-            last = self._need(
-                "backend", 6, backend.folder_name, name, name, last.folder, _options(backend.Options, values)
-            )
-        folders = {role: component.folder for role, component in (needs | {"backend": last}).items()}
-        options |= _options(backend.Options, values) | _options(ScoreOptions, values)
+            need("backend", "backend", 6, backend.folder_name, [name, values["backend"], own], own)
+        folders.setdefault("backend", folders["extractor"])
+        options = options | own | _options(ScoreOptions, values)
         return StreamDescription(name, values["extractor"], values["backend"], folders, options, front_end, postprocess)
 
     @property
@@ -191,6 +204,10 @@ class Plan:
     def owners(self, stage: int) -> list[dict[str, str]]:
         """The settings of the streams that own a component of this stage."""
         return [self.settings[component.owner] for component in self.components if component.stage == stage]
+
+    def owners_of(self, kind: str) -> list[StreamDescription]:
+        names = {component.owner for component in self.components if component.kind == kind}
+        return [stream for stream in self.streams if stream.name in names]
 
     def files(self, stage: int) -> list[Path]:
         """The files that this stage reads for the streams. Stage 1 copies the extractors' own."""
@@ -222,16 +239,43 @@ class Plan:
             return {f"the scores of {s.name}": json.dumps([s.backend, s.folders, s.options]) for s in self.streams}
         return settings
 
-    def variables(self, kind: str, part: str) -> Iterator[dict[str, str]]:
-        """For each component of a kind, the shell variables of its first stream in one part, such as `exp/f`."""
-        wanted = [self.baseline()] if kind == "baseline" else [c for c in self.components if c.kind == kind]
-        for component in filter(None, wanted):
-            stream = next(stream for stream in self.streams if stream.name == component.owner)
-            folders = {f"{role}-dir": f"{part}/{folder}" for role, folder in stream.folders.items()}
-            folders["input-dir"] = f"exp/{stream.folders.get('input')}"  # The genders share it.
-            configs = {name: str(self.config_copy(stream.name, name)) for name in ("mfcc-config", "postprocess-config")}
-            subfolder = posixpath.dirname(stream.folders.get("features", ""))
-            yield self.settings[stream.name] | folders | configs | {"stream": stream.name, "subfolder": subfolder}
+    def _section(self, component: Component, gender: str) -> dict[str, str]:
+        """A component's settings, its folder in one part, and those of the components that it builds on."""
+        stream = next(stream for stream in self.streams if stream.name == component.owner)
+        part = "exp" if gender == "all" else f"exp/{gender}"
+        variables = {"stream": stream.name, "gender": gender, "part": part}
+        for role, folder in stream.folders.items():
+            variables[f"{role}-dir"] = f"exp/{folder}" if role == "input" else f"{part}/{folder}"
+            if folder == component.folder:
+                break
+        if component.kind == "front_end":
+            variables["subfolder"] = posixpath.dirname(component.folder)
+        return variables | dict(component.variables)
+
+    def sections(self, genders: Sequence[str]) -> Iterator[tuple[str, dict[str, str]]]:
+        """The kind and the variables of each section of `exp/plan`. The genders share what stage 1 makes."""
+        for component in sorted(self.components, key=lambda component: component.stage):
+            step = EXTRACTORS[self.settings[component.owner]["extractor"]].training_step
+            for gender in genders if component.stage > 1 else ["all"]:
+                section = self._section(component, gender)
+                if component.kind == "vectors" and step:
+                    yield "extractor_training", section | {"training-step": step.format_map(component.variables)}
+                yield component.kind, section
+                if component is self.baseline():
+                    yield "baseline", section | self.baseline_options()
+        if unfitted := [stream.name for stream in self.streams if not BACKENDS[stream.backend].is_fitted]:
+            yield "metrics", {"gender": "all", "scores": ",".join(unfitted) + ","}
+        for gender in genders:
+            yield "calibration", {"gender": gender, "part": "exp" if gender == "all" else f"exp/{gender}"}
+
+    def write(self, path: Path, genders: Sequence[str]) -> None:
+        lines = [_HEADER]
+        for kind, variables in self.sections(genders):
+            lines += ["", f"[{kind}]", *assignments(variables)]
+        write_lines(path, lines)
+
+    def _config(self, stream: str, option: str) -> dict[str, str]:
+        return {option: str(self.config_copy(stream, option))}
 
     def config_copy(self, stream: str, option: str) -> Path:
         """Where the run keeps a stream's config file: in `exp/conf`, under the first stream that has it."""

@@ -48,7 +48,7 @@ def read_skipped(data_set: Path) -> dict[str, str]:
     return read_table(data_set / "skipped") if (data_set / "skipped").exists() else {}
 
 
-def read_test_sets(data: Path) -> dict[str, str]:
+def read_pairs(data: Path) -> dict[str, str]:
     """The enrolment set of each test set, in display order."""
     return {name: enroll for _, name, enroll in read_entries(data / "test2enroll", 2)}
 
@@ -59,7 +59,7 @@ def _score_files(folder: Path) -> list[str]:
 
 def score_names(data: Path, exp: Path) -> set[str]:
     """The systems that have scores for some test set."""
-    return {system for name in read_test_sets(data) for system in _score_files(exp / "scores" / name)}
+    return {system for name in read_pairs(data) for system in _score_files(exp / "scores" / name)}
 
 
 def read_scored_set(data: Path, exp: Path, name: str, enroll: str) -> ScoredSet:
@@ -109,5 +109,5 @@ def with_conditions(whole: ScoredSet) -> Iterator[ScoredSet]:
 
 def read_scored_sets(data: Path, exp: Path) -> Iterator[ScoredSet]:
     """Every test set in display order, each followed by its sub-conditions."""
-    for name, enroll in read_test_sets(data).items():
+    for name, enroll in read_pairs(data).items():
         yield from with_conditions(read_scored_set(data, exp, name, enroll))

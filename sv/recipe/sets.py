@@ -17,8 +17,10 @@ from sv.errors import InputError, examples
 from sv.frontend.augment import NOISE_KINDS, copy_name, without_copies
 from sv.io.lists.datadir import DataDir
 from sv.io.lists.trials import read_trials, write_trials
-from sv.io.text import read_entries, read_lines, write_lines, write_table
-from sv.recipe.roles import BACKEND_ROLES, ROLES, check_roles, of_gender, roles_of
+from sv.io.text import read_lines, read_table, write_lines, write_table
+from sv.recipe.results import read_pairs
+from sv.recipe.roles import BACKEND_ROLES, RESERVED_NAMES, ROLES, check_roles, of_gender, roles_of, sampled_roles
+from sv.recipe.settings import RunSettings
 from sv.system.backends import BACKENDS
 from sv.system.extractors import EXTRACTORS
 from sv.system.files import Files
@@ -32,11 +34,6 @@ _COMPONENTS = {
 }
 
 
-def read_pairs(folder: Path) -> dict[str, str]:
-    """The enrolment set of each test set, in the order listed."""
-    return {test: enroll for _, test, enroll in read_entries(folder / "test2enroll", 2)}
-
-
 def count_models(data: Path) -> int:
     """In all the enrolment sets, if stage 0 has made them."""
     paths = {data / name for name in read_pairs(data).values()} if (data / "test2enroll").exists() else ()
@@ -48,13 +45,30 @@ def read_parts(exp: Path) -> list[Path]:
     return [exp / name for _, name in read_lines(exp / "parts")]
 
 
+def check_data(data: Path, settings: RunSettings) -> None:
+    """Refuse data that a later stage would, and sample a training set that is too large for the back ends."""
+    train, pairs = DataDir.read(data / "train"), read_pairs(data)
+    if reserved := {*pairs, *pairs.values()} & RESERVED_NAMES:
+        raise InputError(f"{data / 'test2enroll'}: the name {min(reserved)} is reserved; rename that set")
+    copies = len(NOISE_KINDS) if settings.noisy_copies and "wav.scp" in train.tables else 0
+    roles: dict[str, str] = {}
+    for gender in ("f", "m") if settings.gender_dependent else (".",):
+        utterances = of_gender(train, gender, data / "train")
+        if any(of_gender(DataDir.read(data / name), gender, data / name).utt2spk for name in set(pairs.values())):
+            check_roles(utterances, Path("exp", gender, "sets"))
+        roles |= sampled_roles(utterances, settings.max_background, 1 + copies)
+    if roles != roles_of(train):
+        write_table(data / "train/utt2roles", roles)
+
+
 def _usable(path: Path, has_features: bool) -> DataDir:
     data = DataDir.read(path)
     for utt, speaker in data.utt2spk.items():
         for copy in (copy_name(utt, kind) for kind in NOISE_KINDS):
             if data.tables.get("utt2uniq", {}).get(copy) == utt and data.utt2spk.get(copy, speaker) != speaker:
                 raise InputError(f"{path / 'utt2spk'}: {utt} and its copy {copy} have different speakers; relabel both")
-    tables = {name: data.tables[name] for name in _KEPT + _FEATURES * has_features if name in data.tables}
+    names = _KEPT + _FEATURES if has_features else _KEPT
+    tables = {name: data.tables[name] for name in names if name in data.tables}
     usable = data.utt2spk.keys() - data.tables.get("skipped", {}).keys()
     if has_features:
         usable &= data.tables.get("feats.scp", {}).keys()
@@ -148,3 +162,15 @@ def select_sets(data: Path, exp: Path, gender_dependent: bool) -> None:
     if lost := read_pairs(data).keys() - scored:
         raise InputError(f"no trial of {examples(sorted(lost))} has both a model and a test with usable speech")
     write_lines(exp / "parts", parts)
+
+
+def select_vectors(source: Path, sets: Path, folder: Path, with_training: bool) -> None:
+    """Of the vectors that stage 1 has left in `source`, list those of a part's usable utterances in `folder`."""
+    pairs = read_pairs(sets)
+    names = {*pairs, *pairs.values()} | ({"train"} if with_training else set())
+    folder.mkdir(parents=True, exist_ok=True)
+    for name in sorted(names):
+        table, utts = read_table(scp := source / f"{name}.scp"), read_table(sets / name / "utt2spk", 2)
+        if missing := [utt for utt in utts if utt not in table]:
+            raise InputError(f"{scp} lacks {len(missing)} usable utterances: {examples(missing)}; rerun stage 1")
+        write_table(folder / f"{name}.scp", {utt: table[utt] for utt in utts})

@@ -34,7 +34,7 @@ class Invocation(Settings):
 
 
 @dataclass(frozen=True)
-class DataSettings(Settings):
+class RunSettings(Settings):
     noisy_copies: bool = setting(False, "Add copies of the background and enrolment with generated noise", stage=0)
     max_background: int = setting(
         24_000,
@@ -44,26 +44,18 @@ class DataSettings(Settings):
         stage=0,
     )
     gender_dependent: bool = setting(False, "Give each gender its own UBM, NAP and cohorts", stage=2)
-
-
-@dataclass(frozen=True)
-class FoldSettings(Settings):
     num_folds: int = setting(
         4, "Folds of the background speakers, for calibration; 0 fits none", minimum=0, maximum=100, stage=7
     )
+    streams: str = setting(f"svm {_ANCHORS}", "The streams: names in conf/streams/, or files like those")
+    max_skipped: float = recipe_setting(SkipSettings, "max_skipped", 1, "Stop if a set loses over this percentage")
+    calibrate: bool = setting(True, "If false, the compound LLR takes uncalibrated scores, as in the paper", stage=7)
+    p_known: float = recipe_setting(CompoundSettings, "p_known", 7)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.num_folds == 1:
             raise InputError("--num-folds must be at least 2, or 0 for no calibration")
-
-
-@dataclass(frozen=True)
-class RunSettings(DataSettings, FoldSettings):
-    streams: str = setting(f"svm {_ANCHORS}", "The streams: names in conf/streams/, or files like those")
-    max_skipped: float = recipe_setting(SkipSettings, "max_skipped", 1, "Stop if a set loses over this percentage")
-    calibrate: bool = setting(True, "If false, the compound LLR takes uncalibrated scores, as in the paper", stage=7)
-    p_known: float = recipe_setting(CompoundSettings, "p_known", 7)
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,19 @@
-"""Runs a recipe's shell script, and answers its questions: the settings, and which stages and training to do.
+"""Runs a recipe: settles its options, writes its plan, and starts its shell script once for each stage.
 
-The script and all that it starts form one process group, which ends when this process does, however it is ended.
+Nothing comes back from the script but its exit status. It and all that it starts form one process group, which ends
+when this process does, however it is ended.
 """
 
 import importlib.util
+import logging
 import os
-import shlex
+import re
 import shutil
-import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from sv.io.text import write_lines
@@ -21,10 +22,11 @@ from sv.recipe import digests, work
 from sv.recipe.closing import closing_screen, shown_path
 from sv.recipe.command_line import Options, path_kind
 from sv.recipe.console import LOG, Console
-from sv.recipe.plan import Plan
+from sv.recipe.folds import write_folds
+from sv.recipe.plan import Plan, assignments
 from sv.recipe.results import optional_lines, read_label
-from sv.recipe.sets import count_models
-from sv.recipe.settings import LAST_STAGE
+from sv.recipe.sets import check_data, count_models, select_sets, select_vectors
+from sv.recipe.settings import LAST_STAGE, RunSettings
 from sv.recipe.stamps import JOBS, Job, Stamps, State
 from sv.system.backends import BACKENDS
 from sv.system.baseline import BASELINE
@@ -34,28 +36,24 @@ from sv.system.files import describe_run
 
 _SECONDS_TO_CLEAN_UP = 8  # Longer than a launcher gives its jobs.
 _STAGE_OF_FOLDERS = {"features": 1, "ubm": 2, "anchors": 3, "vectors": 4, "projection": 5, "backend": 6}
-
-
-def _assignments(variables: Mapping[str, str]) -> str:
-    return "".join(f"{name.replace('-', '_')}={shlex.quote(value)}\n" for name, value in variables.items())
+_EXP = Path("exp")
 
 
 class Run:
-    """Each public method answers one question of utils/recipe.sh, with shell code that the script evaluates."""
+    """One call of a recipe's run.sh."""
 
-    def __init__(self, options: Options, stack: ExitStack) -> None:
-        self._options, self._stack, self._started_in = options, stack, os.getcwd()
+    def __init__(self, options: Options, console: Console) -> None:
+        self._options, self._console, self._started_in = options, console, os.getcwd()
+        self._settings = RunSettings.from_options(options.flat())
         self._first, self._last = int(options["stage"]), min(int(options["stop-stage"]), LAST_STAGE)
         self._plan = self._listed_plan = Plan.of(options)
         named = {name: paths for name in options.own if (paths := options.paths(name))}
         self._stamps = Stamps(self._settings_of, named, self._folders)
-        self._loops: dict[str, Iterator[dict[str, str]]] = {}
-        self._running: int | None = None
-        self._start_time = 0.0
-        self.console = Console()
+        scripts = options.script.read_text() + (options.root / "steps/run_stages.sh").read_text()
+        self._titles = dict(re.findall(r'in_stage (\d) "(.*?)"', scripts))
 
     def _log(self, message: str) -> None:
-        self.console.say(f"{self._options.script.name}: {message}")
+        self._console.say(f"{self._options.script.name}: {message}")
 
     def _parts(self) -> list[str]:
         return [os.path.normpath(f"exp/{part}") for part in optional_lines(Path("exp/parts"))]
@@ -91,11 +89,14 @@ class Run:
             for name in whole.settings.keys() - self._plan.settings.keys():
                 self._log(f"leaving out the stream {name}, which would take too long to enrol {models} models")
 
+    def _write_plan(self) -> None:
+        self._plan.write(_EXP / "plan", ["f", "m"] if self._settings.gender_dependent else ["all"])
+
     def _describe(self) -> None:
         options = {name: self._options[name] for name in ("p-known", "calibrate")} | self._plan.baseline_options()
         parts = ["all" if part == "." else part for part in optional_lines(Path("exp/parts"))]
         band = int(Path("data/band").read_text())
-        describe_run(Path("exp"), Description(self._plan.streams, parts, band, options, read_label(work.DATA)))
+        describe_run(_EXP, Description(self._plan.streams, parts, band, options, read_label(work.DATA)))
 
     def _record_settings(self) -> None:
         options, plan = self._options, self._plan
@@ -109,12 +110,18 @@ class Run:
                 (copy := plan.config_copy(stream, name)).parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(values[name], copy)
 
-    def settings(self) -> str:
+    def _run_script(self, running: str, training: Sequence[str] = ()) -> None:
+        """Run one stage of the script, or the part of it that `running` names."""
         options = self._options
-        variables = options.flat() | {"sample-rate": str(self._plan.sample_rate), "started-in": self._started_in}
-        arrays = (f"{name.replace('-', '_')}=({shlex.join(options.values[name])})\n" for name in options.arrays)
-        variables |= self._plan.data_needs()
-        return _assignments({k: v for k, v in variables.items() if k not in options.arrays}) + "".join(arrays)
+        variables = {name: value for name, value in options.flat().items() if name not in options.arrays}
+        variables |= {f"{name}[{i}]": value for name in options.arrays for i, value in enumerate(options.values[name])}
+        variables |= {"sample-rate": str(self._plan.sample_rate), **self._plan.data_needs()}
+        variables |= {"started-in": self._started_in, "running": running, "training": " ".join(training)}
+        with process_group(_SECONDS_TO_CLEAN_UP) as start:
+            shell = start(["bash", str(options.script), *assignments(variables)], self._console.writer)
+            self._console.follow(shell)
+            if shell.returncode:
+                raise subprocess.CalledProcessError(shell.returncode, options.script)
 
     def _check_extractors(self) -> None:
         """Install what they need, and refuse a model that stage 1 would, before any work."""
@@ -125,22 +132,18 @@ class Run:
                 importlib.invalidate_caches()
             extractor.check(values)
 
-    def enter(self) -> str:
-        self._check_extractors()
+    def _begin(self) -> None:
+        """In the locked work directory: refuse what is stale, and record what this run is given."""
         options = self._options
-        inputs = {name: options.paths(name) for name in options.fields}
-        inputs["streams"] = [
-            Path(values[name]) for values in self._plan.settings.values() for name in values if name.endswith("-config")
-        ]
-        self._stack.enter_context(work.enter(options.work, options.root, inputs, self._first == 0))
         work.link_toolkit(options.work, options.root, options.recipe / "path.sh")
         self._read_plan(is_final=self._first > 0)
         self._stamps.check(self._first, self._last)
         self._record_settings()
-        self.console.open_log(sys.argv)
+        if self._first > 0:
+            self._write_plan()
+        self._console.open_log(sys.argv)
         for copy in self._stamps.keep_replacements():
             self._log(f"a model under exp/ is not the one that was trained here; a copy of it is kept as {copy}")
-        return f"cd {shlex.quote(str(options.work))}"
 
     def _clear_for(self, stage: int) -> None:
         """Remove what this stage makes stale."""
@@ -152,108 +155,115 @@ class Run:
         if stage in (2, 7):
             work.remove_scores(self._plan.score_names(), [BASELINE] if stage == 7 else [])
 
-    def stage(self, number: str, *title: str) -> str:
-        """Finish the stage before, and say whether this one is to run."""
-        self.finish()
-        stage = int(number)
-        if not self._first <= stage <= self._last:
-            return "running= && false"
-        self._running, self._start_time = stage, time.monotonic()
-        if stage == 0:
-            work.begin_data()
-        else:
+    def _training(self, stage: int) -> list[str]:
+        """The stage's job of training, unless it is reused. The stage that --stage names is always done afresh."""
+        data, training = work.OLD_DATA if stage == 0 else work.DATA, []
+        for name, job in JOBS.items():
+            if job.stage == stage and job.title:
+                if self._stamps.start(name, afresh=0 < stage == self._first or not data.exists(), data=str(data)):
+                    training.append(name)
+                else:
+                    self._log(f"reusing {job.title} from an earlier run")
+        return training
+
+    def _make_data(self) -> None:
+        """Stage 0: the recipe's own part, and then the noisy copies."""
+        work.begin_data()
+        self._run_script("0")
+        check_data(work.DATA, self._settings)
+        if not (training := self._training(0)):
+            work.reuse_training_data()
+        if self._settings.noisy_copies:
+            self._run_script("copies", training)
+        self._stamps.forget(*map(str, range(1, LAST_STAGE + 1)))
+        work.finish_data()
+        work.remove_scores(self._plan.score_names())
+        work.set_report_aside()
+        self._read_plan()
+        self._write_plan()
+
+    def _arrange(self, stage: int) -> list[str]:
+        """Write the lists that a stage's steps take, and return the training that they must do."""
+        self._describe()
+        if stage == 2:
+            select_sets(work.DATA, _EXP, self._settings.gender_dependent)
+            self._describe()  # The parts are known now.
+        for part in self._parts() if stage == 7 else ():
+            write_folds(Path(part), self._settings.num_folds)
+        training = self._training(stage)
+        for stream in self._plan.owners_of("audio") if stage == 1 and training else ():
+            shutil.rmtree(folder := _EXP / stream.folders["input"], ignore_errors=True)
+            EXTRACTORS[stream.extractor].fetch(self._plan.settings[stream.name], folder)
+        for stream in self._plan.owners_of("selection") if stage == 4 else ():
+            for part in self._parts():
+                source, folder = _EXP / stream.folders["input"], Path(part, stream.folders["extractor"])
+                select_vectors(source, Path(part, "sets"), folder, with_training=bool(training))
+        return training
+
+    def _run_stage(self, stage: int) -> None:
+        started = time.monotonic()
+        if stage > 0:
             self._clear_for(stage)
-            self._describe()
-        if 3 <= stage <= 6 and not any(component.stage == stage for component in self._plan.components):
+        has_new_ubm = stage == 3 and self._stamps.start("baseline", afresh=False)
+        if 3 <= stage <= 6 and not (self._plan.owners(stage) or has_new_ubm):
             self._log(f"stage {stage} has nothing to do for these streams")
             self._stamps.forget(*(name for name, job in JOBS.items() if job.stage == stage))
             self._stamps.finish(stage)
-            self._running = None
-            return "running= && false"
-        self._log(f"stage {stage}: {' '.join(title)}")
-        return f"running={stage}"
+            return
+        self._log(f"stage {stage}: {self._titles.get(str(stage), '')}")
+        if stage == 0:
+            self._make_data()
+        else:
+            self._run_script(str(stage), self._arrange(stage) + (["baseline"] if has_new_ubm else []))
+        if stage == 2:
+            self._stamps.start("baseline", afresh=True)  # Records the UBM that it was scored with.
+        self._stamps.finish(stage)
+        self._log(f"stage {stage} took {time.monotonic() - started:.0f} s")
 
-    def finish(self) -> str:
-        if (stage := self._running) is not None:
-            if stage == 0:
-                self._stamps.forget(*map(str, range(1, LAST_STAGE + 1)))
-                work.finish_data()
-                work.remove_scores(self._plan.score_names())
-                work.set_report_aside()
-                self._read_plan()
-            self._stamps.finish(stage)
-            self._running = None
-            self._log(f"stage {stage} took {time.monotonic() - self._start_time:.0f} s")
-        return "running="
-
-    def train(self, name: str) -> str:
-        """Whether a piece of training must be done. The stage that --stage names is always done afresh."""
-        job = JOBS[name]
-        data = work.OLD_DATA if job.stage == 0 else work.DATA
-        if self._stamps.start(name, afresh=0 < job.stage == self._first or not data.exists(), data=str(data)):
-            return "true"
-        if job.stage == 0:
-            work.reuse_training_data()
-        if job.title:
-            self._log(f"reusing {job.title} from an earlier run")
-        return "false"
-
-    def _variables(self, kind: str) -> Iterator[dict[str, str]]:
-        self._describe()
-        for part in ["exp"] if kind == "front_end" or kind.endswith("_input") else self._parts():
-            names = {"part": part, "gender": "all" if part == "exp" else Path(part).name}
-            yield from (names | more for more in ([{}] if kind == "part" else self._plan.variables(kind, part)))
-
-    def each(self, kind: str) -> str:
-        """Step a loop over the parts, and in each over the components of one kind."""
-        if (variables := next(self._loops.setdefault(kind, self._variables(kind)), None)) is None:
-            del self._loops[kind]
-            return "false"
-        return _assignments(variables)
-
-    def anchor_scores(self) -> str:
-        names = (stream.name for stream in self._plan.streams if stream.extractor == "anchors")
-        return _assignments({"anchor-scores": "".join(f"{name}," for name in names)})
-
-    def conclude(self) -> str:
-        self.finish()
-        if self._first <= self._last == LAST_STAGE:
-            print(closing_screen(self._started_in, len(self.console.warnings)), flush=True)
-        return ""
-
-    def abandon(self) -> None:
+    def _abandon(self, stage: int) -> None:
         with suppress(OSError):  # The terminal may be gone.
-            self.console.flush()
-        if self._running == 0:
+            self._console.flush()
+        if stage == 0:
             work.restore_data()
-        if self._running is not None:
-            self._log(f"the commands that led here are in {shown_path(LOG, self._started_in)}")
-            self._log(f"stage {self._running} did not finish; continue with --stage {self._running}")
+        self._log(f"the commands that led here are in {shown_path(LOG, self._started_in)}")
+        self._log(f"stage {stage} did not finish; continue with --stage {stage}")
+
+    def run(self) -> None:
+        options = self._options
+        if self._first == 0:
+            self._run_script("check")
+        self._check_extractors()
+        inputs = {name: options.paths(name) for name in options.fields}
+        inputs["streams"] = [
+            Path(values[name]) for values in self._plan.settings.values() for name in values if name.endswith("-config")
+        ]
+        with work.enter(options.work, options.root, inputs, self._first == 0):
+            self._begin()
+            for stage in range(self._first, self._last + 1):
+                try:
+                    self._run_stage(stage)
+                except BaseException:
+                    self._abandon(stage)
+                    raise
+            if self._last == LAST_STAGE:
+                print(closing_screen(self._started_in, len(self._console.warnings)), flush=True)
 
 
 def supervise(script: Path, words: Sequence[str]) -> int:
     """Run a recipe's run.sh with these arguments, and return its exit status."""
-    options = Options(script, Path(os.environ["SV_ROOT"]), os.environ.get("train_cmd") or "run.py")  # noqa: SIM112
+    default_cmd = os.environ.get("train_cmd") or "run.py"  # noqa: SIM112
+    options = Options(script.absolute(), Path(os.environ["SV_ROOT"]), default_cmd)
     if {"--help", "-h"} & set(words):
         print(options.usage(), file=sys.stderr)
         return 0
     options.settle(words)
-    ours, theirs = socket.socketpair()
-    with ExitStack() as stack:
-        run = Run(options, stack)
-        try:
-            with process_group(_SECONDS_TO_CLEAN_UP) as start, ours.makefile("rwb") as channel:
-                environment = os.environ | {"SV_SUPERVISOR": f"{os.getpid()} {theirs.fileno()}"}
-                shell = start(
-                    ["bash", str(script)], pass_fds=[theirs.fileno()], env=environment, stderr=run.console.writer
-                )
-                theirs.close()
-                for line in run.console.questions(channel, ours.fileno()):
-                    question, *arguments = line.decode().split()
-                    if question == "exit":
-                        break
-                    channel.write(os.fsencode(getattr(run, question)(*arguments)) + b"\0")
-                    channel.flush()
-                return status if (status := shell.wait()) >= 0 else 128 - status
-        finally:
-            run.abandon()
+    os.environ["SV_SUPERVISOR"] = str(os.getpid())
+    console = Console()
+    for handler in logging.root.handlers:
+        if isinstance(handler, logging.StreamHandler):
+            handler.setStream(console)
+    try:
+        Run(options, console).run()
+    except subprocess.CalledProcessError as failure:
+        return failure.returncode if failure.returncode > 0 else 128 - failure.returncode
+    return 0

@@ -1,5 +1,6 @@
 """From a command line to the streams, and the folders that they share."""
 
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -44,7 +45,7 @@ def test_streams_share_exactly_what_they_have_in_common(here):
     [
         ("a", "nap_rnak=3", "a.conf: unknown option --nap-rnak; did you mean --nap-rank"),
         ("a", "svm_c=0", "a.conf: --svm-c must be at least"),
-        ("a", "backend=rank", "anchor vectors go with"),
+        ("a", "backend=rank", "the back end rank does not take the vectors of supervector"),
         ("a", "--backend=svm", "not a file of name=value lines"),
         ("fusion", "", "name of another score"),
         ("anti", "", "name of another score"),
@@ -63,3 +64,13 @@ def test_a_value_comes_from_the_command_line_then_earlier_runs_then_the_preset(h
     Path("config").write_text("nap_rank=8\nsvm_c=$((2 * 3))\n")
     settings = plan("--nap-rank=9", "--config", "config").settings["svm"]
     assert [settings[name] for name in ("nap-rank", "svm-c", "relevance", "num-gauss")] == ["9", "6", "3", "64"]
+
+
+def test_the_plan_lists_what_each_gender_makes_once_and_an_extractors_own_training(here):
+    plan("--streams", "svm wccn ivector_plda", "--ivector-dim", "30").write(Path("plan"), ["f", "m"])
+    sections = [text.splitlines() for text in Path("plan").read_text().split("\n\n")[1:]]
+    counts = Counter(lines[0].strip("[]") for lines in sections)
+    assert [counts[kind] for kind in ("front_end", "ubm", "vectors", "projection", "backend")] == [1, 2, 4, 4, 6]
+    _, male = (set(lines) for lines in sections if lines[0] == "[extractor_training]")
+    assert male >= {"stream=ivector_plda", "ubm_dir=exp/m/ubm", "extractor_dir=exp/m/ivectors"}
+    assert "training_step=steps/train_ivector_extractor.sh --ivector-dim=30 --num-iters=5" in male

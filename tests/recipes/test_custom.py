@@ -16,15 +16,18 @@ import numpy as np
 import pytest
 
 from sv import daily
+from sv.errors import InputError
 from sv.io.audio import wav_bytes
 from sv.io.kaldi.gmm_file import read_gmm, write_gmm
+from sv.io.kaldi.objects import read_matrix
 from sv.models.gmm import DiagGmm
 from sv.recipe.folds import folds_of_run
+from sv.recipe.sets import select_sets
 from sv.system.backends.base import Labelled
 from sv.system.files import Files
 from sv.system.fold_scores import fit_without
 from sv.system.loading import load_system
-from tests.helpers import ROOT, attempt, refusal, run
+from tests.helpers import attempt, refusal, run
 from tests.processes import started, wait_until
 from tests.recipes.demos import eers
 from tests.recipes.small import RUN, SMALL, all_scores, assert_same_scores, scores_of, write_task
@@ -76,12 +79,21 @@ def test_the_run_ends_with_one_screen_and_a_step_can_be_repeated_from_its_log(do
     assert len(done.result.stdout.splitlines()) <= 24 and "exp/results/index.html" in done.result.stdout
     assert "steps/" not in done.result.stderr and "LOG (" not in done.result.stderr
     log = (done.work / "exp/log/run.log").read_text().splitlines()
-    enter, step = log[1].partition("after: ")[2], next(line for line in log if line.startswith("steps/train_nap.sh"))
+    enter, step = (
+        log[1].partition("after: ")[2],
+        next(line for line in log if line.startswith("steps/train_projection.sh")),
+    )
     before = (done.work / "exp/nap/final.mat").read_bytes()
     with edited(done.work / "exp/nap/final.mat", bytes):
         (done.work / "exp/nap/final.mat").unlink()
         run(f"{enter} && {step}")
         assert (done.work / "exp/nap/final.mat").read_bytes() == before
+
+
+def test_the_step_for_nap_alone_gives_the_recipes_matrix(done, tmp_path):
+    run("steps/train_nap.sh", "exp/sets/nap", "exp/supervectors/train.scp", tmp_path, cwd=done.work)
+    ours, recipes = (read_matrix(folder / "final.mat") for folder in (tmp_path, done.work / "exp/nap"))
+    np.testing.assert_allclose(ours.T @ ours, recipes.T @ recipes, atol=1e-4)
 
 
 def test_models_are_sized_to_the_data_and_the_log_says_how(done):
@@ -143,7 +155,7 @@ def test_a_folds_trials_cross_sessions_and_nothing_is_trained_on_its_tests(done)
 def test_stage_7_gets_every_number_from_a_public_tool(done):
     logs = [*done.work.glob("exp/calibration/log/*.log"), *done.work.glob("exp/log/score.*.log")]
     programs = {word for log in logs for word in log.read_text().splitlines()[0].split() if word.endswith(".py")}
-    assert programs == {"steps/internal/make_folds.py", "score_folds.py", "train_calibrations.py", "score_sets.py"}
+    assert programs == {"score_folds.py", "train_calibrations.py", "score_sets.py"}
 
 
 def test_a_runs_tables_give_no_empty_baseline_with_the_exported_system(done, here):
@@ -246,8 +258,11 @@ def test_a_corpus_that_is_gone_makes_nothing_stale(done):
 
 def test_an_utterance_cannot_be_relabelled_without_its_copies(done, tmp_path):
     shutil.copy(done.work / "exp/streams.json", tmp_path)
-    with edited(done.work / "data/enroll/utt2spk", lambda content: content.replace(b"s20-a0 s20", b"s20-a0 s22")):
-        assert "relabel both" in refusal(ROOT / "steps/internal/select_sets.py", done.work / "data", tmp_path)
+    with (
+        edited(done.work / "data/enroll/utt2spk", lambda content: content.replace(b"s20-a0 s20", b"s20-a0 s22")),
+        pytest.raises(InputError, match="relabel both"),
+    ):
+        select_sets(done.work / "data", tmp_path, gender_dependent=False)
 
 
 def test_a_failed_export_leaves_the_old_system(done):
@@ -296,7 +311,7 @@ def job_started(work, pattern, since):
 
 @pytest.mark.slow
 def test_each_stage_can_be_interrupted_and_rerun_to_the_same_scores(done):
-    logs = "mfcc/log/*", "ubm/log/acc.1.*", "anchors/log/enroll*", "supervectors/log/*", "nap/log/*", "svm/log/*"
+    logs = "mfcc/log/*", "ubm/log/*", "anchors/log/enroll*", "supervectors/log/*", "nap/log/*", "svm/log/*"
     for stage, log in enumerate([*logs, "calibration/log/*"], 1):
         only = [*done.again, "--stage", str(stage), "--stop-stage", str(stage)]
         (marker := done.work / "now").touch()

@@ -1,9 +1,11 @@
 """egs/custom on the other kinds of directory that Kaldi users have."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 
-from sv.io.audio import wav_bytes
+from sv.io.audio import read_audio, wav_bytes
 from sv.io.text import read_table, write_table
 from tests.helpers import ROOT, attempt, refusal, run
 from tests.recipes.demos import eers
@@ -114,3 +116,19 @@ def test_streams_at_two_rates_train_on_wideband_audio_and_their_system_refuses_n
     assert scores_of(here / "again") == pytest.approx(scores["test/fusion"], abs=1e-3)
     narrow = ROOT / "tests/fixtures/daily_v1/audio/fay-0.wav"
     assert "needs 16000 Hz or more" in refusal("compare_speakers.py", "work/exp/system", narrow, "test/s20-b0.wav")
+
+
+def test_audio_that_a_command_hides_is_trained_on_again_and_a_later_stage_still_runs(here):
+    options = [*write_task(here), *SMALL, "--work", "work", "--preset", "anchor-paper", "--nj", "1"]
+    wavs = read_table("train/wav.scp")
+    write_table("train/wav.scp", {utt: f"bash -c 'cat <train/{utt}.wav'|" for utt in wavs})
+    run(RUN, *options, "--stop-stage", "1")
+    result = attempt(RUN, *options, "--stage", "2", "--stop-stage", "2")
+    assert result.returncode == 0 and "Cannot tell whether what data/train reads has changed" in result.stderr
+    before = (here / "work/exp/ubm/final.dubm").read_bytes()
+    for path in wavs.values():
+        samples, rate = read_audio(path)
+        Path(path).write_bytes(wav_bytes(np.diff(samples), rate))
+    result = attempt(RUN, *options, "--stop-stage", "2")
+    assert result.returncode == 0 and "reusing" not in result.stderr
+    assert (here / "work/exp/ubm/final.dubm").read_bytes() != before

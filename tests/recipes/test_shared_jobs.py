@@ -75,12 +75,10 @@ def test_a_share_of_anti_models_needs_a_whole_kernel_of_the_same_vectors(work, t
     assert not (tmp_path / "svm.ark").exists()
 
 
-@pytest.mark.parametrize(("given", "asked"), [("", "2G"), ("--mem 1G", "2G"), ("--mem=1500", "2G"), ("--mem 8G", None)])
-def test_a_step_asks_for_the_memory_that_it_needs_unless_cmd_gives_more(work, tmp_path, given, asked):
+@pytest.mark.parametrize(("seconds", "jobs"), [(20, 1), (10, 2), (1, 8), (0, 8)])
+def test_a_step_starts_as_many_jobs_as_have_enough_work(work, tmp_path, seconds, jobs):
     (launcher := tmp_path / "launcher").write_text(f'#!/bin/sh\necho "$@" > {tmp_path}/words; exit 1\n')
     launcher.chmod(0o755)
-    step = f"! steps/enroll.sh --cmd '{launcher} {given}' exp vectors_svm exp/sets exp/vectors {tmp_path}/models"
-    run(step, cwd=work)
-    words = (tmp_path / "words").read_text().removeprefix(given).split()
-    assert (words[words.index("--mem") + 1] if "--mem" in words else None) == asked
-    assert "JOB=1:1" in words  # It is too little work for two.
+    options = f"--nj 8 --job-seconds {seconds} --cmd {launcher}"
+    run(f"! steps/enroll.sh {options} exp vectors_svm exp/sets exp/vectors {tmp_path}/models", cwd=work)
+    assert f"JOB=1:{jobs}" in (tmp_path / "words").read_text().split()

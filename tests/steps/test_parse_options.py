@@ -42,6 +42,7 @@ def test_the_command_line_wins_over_a_config_saved_on_windows(here):
         (["--config", "conf"], "num_gaus=3", "unknown setting num_gaus"),
         (["--config", "conf"], "--num-gauss=3\nname=x", "name=value"),
         (["--config", "conf"], "num_gauss = 3\nname=x", "name=value"),
+        (["--config", "conf"], "name=$(date)", "name=value"),
     ],
 )
 def test_a_wrong_option_is_refused(here, words, config, message):

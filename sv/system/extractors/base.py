@@ -37,7 +37,9 @@ class Extractor(ABC):
         description: What the report calls its vectors.
         folder_name: The folder of its models and vectors under `exp`.
         stage: The stage of a recipe that trains and runs it.
-        input_folder_name: If it learns nothing from a run's data: where stage 1 puts the vectors of all utterances.
+        input_folder_name: If it has no UBM: where stage 1 puts the vectors of all utterances, if not `<folder>_input`.
+        training_step: If it has a UBM and must be trained: the step that does so, with its options as `{name}`. It is
+            given the training data's directory, the UBM's and its own.
         packages: Optional Python packages that it needs, which `extra` of this package installs.
         is_searchable: Whether the cosine of its vectors ranks speakers, so that an index can hold them.
         is_bounded: Whether no vector can lie far from the others, so that a system may store them in fewer bits.
@@ -49,6 +51,7 @@ class Extractor(ABC):
     folder_name: ClassVar[str]
     stage: ClassVar[int] = 4
     input_folder_name: ClassVar[str] = ""
+    training_step: ClassVar[str] = ""
     packages: ClassVar[tuple[str, ...]] = ()
     extra: ClassVar[str] = ""
     is_searchable: ClassVar[bool] = False
@@ -97,6 +100,10 @@ class Extractor(ABC):
     @classmethod  # noqa: B027
     def check(cls, options: Mapping[str, str]) -> None:
         """Refuse, before a run does any work, files that its options name and that it cannot use."""
+
+    @classmethod  # noqa: B027
+    def fetch(cls, options: Mapping[str, str], folder: Path) -> None:
+        """Copy those files into a run, whose stage 1 keeps its vectors in `folder`."""
 
     @classmethod
     def model_files(cls, stream: StreamDescription, files: Files) -> list[str]:

@@ -29,6 +29,7 @@ class Ivector(UbmExtractor):
     Options = IvectorOptions
     description = "The i-vector of an utterance"
     folder_name = "ivectors"
+    training_step = "steps/train_ivector_extractor.sh --ivector-dim={ivector-dim} --num-iters={ivector-iters}"
 
     model: IvectorExtractor
 

@@ -11,7 +11,7 @@ from sv.frontend.network_input import NetworkInput
 from sv.io.kaldi.objects import read_matrix, write_matrix
 from sv.io.origin import Origin
 from sv.network.conventions import NetworkSettings
-from sv.network.files import HUB, MODEL_NAME, companions, find_model
+from sv.network.files import HUB, MODEL_NAME, companions, copy_model, find_model
 from sv.network.probe import check_probe, probe
 from sv.network.runner import Network
 from sv.settings import setting
@@ -80,6 +80,12 @@ class Embedding(Extractor):
     def check(cls, options: Mapping[str, str]) -> None:
         settings = NetworkOptions.from_options(options)
         Network(find_model(settings.embedding_model), settings)
+
+    @classmethod
+    def fetch(cls, options: Mapping[str, str], folder: Path) -> None:
+        settings, models = NetworkOptions.from_options(options), folder / "model"
+        copy_model(find_model(settings.embedding_model), models)
+        write_matrix(models / PROBE, probe(Network(models / MODEL_NAME, settings)))
 
     @classmethod
     def model_files(cls, stream: StreamDescription, files: Files) -> list[str]:
