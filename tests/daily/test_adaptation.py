@@ -88,10 +88,8 @@ def test_many_recordings_of_few_people_are_refused_whatever_their_labels_say(her
         path.write_bytes(wav_bytes(speak(f"f-local{number % 2}", "f", 0, 3, take=number), 8000))
     run("make_data_dir.py", "audio", "data")
     system = daily.System(STORED.with_name("daily_v3") / "system")
-    calibrations = system.parts["all"].calibrations  # This tiny system's LLRs are scaled to where a real one's lie.
-    calibrations["fusion"] = Calibration(
-        tuple(8 * np.array(calibrations["fusion"].weights)), 8 * calibrations["fusion"].offset
-    )
+    calibrations = system.parts["all"].calibrations  # This tiny system's LLRs are raised to where a real one's lie.
+    calibrations["fusion"] = Calibration(calibrations["fusion"].weights, calibrations["fusion"].offset + 8)
     with pytest.raises(InputError, match=r"20 or more different people, but these recordings sound like about [1-5];"):
         daily.adapt(system, "data" if labelled else "audio", "new")
 
