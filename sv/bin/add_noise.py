@@ -18,11 +18,9 @@ from sv import cli
 from sv.arrays import FloatArray
 from sv.errors import InputError
 from sv.frontend.noise import NOISE_RATE, Noise, mixtures, speech_level
-from sv.io.audio.wav_map import map_wavs
-from sv.io.audio.wav_table import WavSettings, open_wav_writer, read_noises
+from sv.io.audio.wav_table import WavSettings, map_wavs, open_wav_writer, read_noises
 from sv.io.kaldi.objects import located
 from sv.io.overwrite import NoisyAudioOut
-from sv.progress import Skips, SkipSettings
 from sv.settings import Settings, setting
 
 _MAX_SNR = 100
@@ -45,14 +43,7 @@ class Options(Settings):
         raise InputError(f"--snr must be numbers from -{_MAX_SNR} to {_MAX_SNR}, not '{self.snr}'")
 
 
-def main(
-    rspecifier: str,
-    wspecifier: NoisyAudioOut,
-    *more: NoisyAudioOut,
-    options: Options,
-    wav: WavSettings,
-    skip: SkipSettings,
-) -> None:
+def main(rspecifier: str, wspecifier: NoisyAudioOut, *more: NoisyAudioOut, options: Options, wav: WavSettings) -> None:
     if len(snrs := options.snrs()) != 1 + len(more):
         raise InputError(f"--snr={options.snr} needs one output for each ratio, not {1 + len(more)}")
     if not options.noise:
@@ -67,7 +58,7 @@ def main(
 
     with ExitStack() as stack:
         writers = [stack.enter_context(open_wav_writer(name, {"noise": "added"})) for name in (wspecifier, *more)]
-        for key, mixed in map_wavs(mix, rspecifier, wav, Skips(skip), rate=rate):
+        for key, mixed in map_wavs(mix, rspecifier, wav, rate=rate):
             for write, samples in zip(writers, mixed, strict=True):
                 write(key, samples, rate)
 

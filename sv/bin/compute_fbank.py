@@ -11,21 +11,11 @@ See also: compute_mfcc.py, extract_embeddings.py
 from sv import cli
 from sv.frontend.fbank import FbankSettings, compute_fbank
 from sv.io.audio.feature_table import KaldiFeatureSettings, write_features
-from sv.io.audio.wav_table import WavSettings
 from sv.io.overwrite import ArraysOut
-from sv.progress import SkipSettings
 
 
-def main(
-    rspecifier: str,
-    wspecifier: ArraysOut,
-    *,
-    fbank: FbankSettings,
-    options: KaldiFeatureSettings,
-    wav: WavSettings,
-    skip: SkipSettings,
-) -> None:
-    write_features(compute_fbank, fbank, rspecifier, wspecifier, options, wav, skip)
+def main(rspecifier: str, wspecifier: ArraysOut, *, fbank: FbankSettings, options: KaldiFeatureSettings) -> None:
+    write_features(compute_fbank, fbank, rspecifier, wspecifier, options)
 
 
 if __name__ == "__main__":

@@ -11,21 +11,11 @@ See also: extract_features.py, compute_vad.py, postprocess_feats.py
 from sv import cli
 from sv.frontend.mfcc import MfccSettings, compute_mfcc
 from sv.io.audio.feature_table import KaldiFeatureSettings, write_features
-from sv.io.audio.wav_table import WavSettings
 from sv.io.overwrite import ArraysOut
-from sv.progress import SkipSettings
 
 
-def main(
-    rspecifier: str,
-    wspecifier: ArraysOut,
-    *,
-    mfcc: MfccSettings,
-    options: KaldiFeatureSettings,
-    wav: WavSettings,
-    skip: SkipSettings,
-) -> None:
-    write_features(compute_mfcc, mfcc, rspecifier, wspecifier, options, wav, skip)
+def main(rspecifier: str, wspecifier: ArraysOut, *, mfcc: MfccSettings, options: KaldiFeatureSettings) -> None:
+    write_features(compute_mfcc, mfcc, rspecifier, wspecifier, options)
 
 
 if __name__ == "__main__":

@@ -13,8 +13,6 @@ Usage: compute_vad.py [options] <wav-rspecifier> <vad-wspecifier>
 See also: extract_features.py, postprocess_feats.py
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from sv import cli
@@ -24,26 +22,10 @@ from sv.frontend.energy_vad import EnergyVadSettings, energy_vad
 from sv.frontend.extract import DenoiseSettings, FrontEnd
 from sv.frontend.mfcc import MfccSettings, compute_mfcc
 from sv.frontend.vad import VadSettings
-from sv.io.audio.wav_map import map_wavs
-from sv.io.audio.wav_table import WavSettings, holds_audio
-from sv.io.kaldi.tables import open_writer, read_arrays, table_keys
+from sv.io.audio.wav_table import WavSettings, holds_audio, map_wavs
+from sv.io.kaldi.features import FeatureReader, FeatureSettings
+from sv.io.kaldi.tables import open_writer
 from sv.io.overwrite import ArraysOut
-from sv.progress import Skips, SkipSettings
-
-
-def _from_features(rspecifier: str, energy: EnergyVadSettings, wav: WavSettings) -> Iterator[tuple[str, BoolArray]]:
-    keys = table_keys(rspecifier)
-    if wav.segments or (keys is None and wav.job != "1/1"):
-        raise InputError(f"{rspecifier}: --segments needs audio, and --job an scp file")
-    is_empty = not keys
-    for key, feats in read_arrays(rspecifier, ndim=2, keys=None if keys is None else wav.share(keys)):
-        is_empty = False
-        if feats.size:
-            yield key, energy_vad(feats, energy)
-        else:
-            cli.log.warning("Skipping %s: it has no frames", key)
-    if is_empty:
-        raise InputError(f"{rspecifier}: the table is empty")
 
 
 def main(
@@ -55,7 +37,6 @@ def main(
     denoise: DenoiseSettings,
     mfcc: MfccSettings,
     wav: WavSettings,
-    skip: SkipSettings,
 ) -> None:
     front_end = None if energy.energy_vad else FrontEnd(mfcc, vad, denoise)
 
@@ -64,9 +45,12 @@ def main(
         return front_end.extract(samples)[1] if front_end else energy_vad(compute_mfcc(samples, mfcc), energy)
 
     if front_end or holds_audio(rspecifier):
-        decisions = map_wavs(decide, rspecifier, wav, Skips(skip))
+        decisions = map_wavs(decide, rspecifier, wav)
+    elif wav.segments:
+        raise InputError(f"{rspecifier}: --segments needs audio")
     else:
-        decisions = _from_features(rspecifier, energy, wav)
+        features = FeatureReader(rspecifier, FeatureSettings(job=wav.job, max_skipped=100))
+        decisions = ((key, energy_vad(feats, energy)) for key, feats in features.utterances())
     with open_writer(wspecifier) as write:
         for key, voiced in decisions:
             if not voiced.any():

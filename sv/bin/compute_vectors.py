@@ -15,8 +15,7 @@ from pathlib import Path
 from sv import cli
 from sv.arrays import FloatArray
 from sv.frontend.resample import resample
-from sv.io.audio.wav_map import map_wavs
-from sv.io.audio.wav_table import WavSettings
+from sv.io.audio.wav_table import WavSettings, map_wavs
 from sv.io.jobs import JobSettings
 from sv.io.kaldi.features import FeatureReader, FeatureSettings
 from sv.io.kaldi.tables import open_writer

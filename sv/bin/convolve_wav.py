@@ -17,10 +17,8 @@ from sv.errors import InputError
 from sv.frontend.band import TELEPHONE_RATE
 from sv.frontend.channel import convolve
 from sv.frontend.noise import random_for
-from sv.io.audio.wav_map import map_wavs
-from sv.io.audio.wav_table import WavSettings, open_wav_writer, read_noises
+from sv.io.audio.wav_table import WavSettings, map_wavs, open_wav_writer, read_noises
 from sv.io.overwrite import ConvolvedAudioOut
-from sv.progress import Skips, SkipSettings
 from sv.settings import Settings, setting
 
 
@@ -30,9 +28,7 @@ class Options(Settings):
     seed: int = setting(0, "Seeds the choice of response, together with the utterance id", minimum=0)
 
 
-def main(
-    responses: str, wavs: str, wspecifier: ConvolvedAudioOut, *, options: Options, wav: WavSettings, skip: SkipSettings
-) -> None:
+def main(responses: str, wavs: str, wspecifier: ConvolvedAudioOut, *, options: Options, wav: WavSettings) -> None:
     rate = options.sample_frequency
     by_key = read_noises(responses, rate)
     for key in (key for key, response in by_key.items() if not response.any()):
@@ -43,7 +39,7 @@ def main(
         return convolve(samples, choices[random_for(utt, options.seed).integers(len(choices))])
 
     with open_wav_writer(wspecifier, {"channel": "convolved"}) as write:
-        for utt, samples in map_wavs(alter, wavs, wav, Skips(skip), rate=rate):
+        for utt, samples in map_wavs(alter, wavs, wav, rate=rate):
             write(utt, samples, rate)
 
 

@@ -11,19 +11,17 @@ See also: extract_features.py, add_noise.py
 from sv import cli
 from sv.arrays import FloatArray
 from sv.frontend.wiener import WIENER_RATE, wiener_filter
-from sv.io.audio.wav_map import map_wavs
-from sv.io.audio.wav_table import WavSettings, open_wav_writer
+from sv.io.audio.wav_table import WavSettings, map_wavs, open_wav_writer
 from sv.io.overwrite import DenoisedAudioOut
-from sv.progress import Skips, SkipSettings
 
 
 def denoise(_key: str, samples: FloatArray, _rate: int) -> FloatArray:
     return wiener_filter(samples)
 
 
-def main(rspecifier: str, wspecifier: DenoisedAudioOut, *, wav: WavSettings, skip: SkipSettings) -> None:
+def main(rspecifier: str, wspecifier: DenoisedAudioOut, *, wav: WavSettings) -> None:
     with open_wav_writer(wspecifier, {"wiener": "true"}) as write:
-        for key, samples in map_wavs(denoise, rspecifier, wav, Skips(skip), rate=WIENER_RATE):
+        for key, samples in map_wavs(denoise, rspecifier, wav, rate=WIENER_RATE):
             write(key, samples, WIENER_RATE)
 
 

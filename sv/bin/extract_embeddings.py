@@ -15,15 +15,14 @@ from sv import cli
 from sv.arrays import FloatArray
 from sv.frontend.band import BandSettings
 from sv.frontend.resample import resample
-from sv.io.audio.wav_map import map_wavs
-from sv.io.audio.wav_table import WavSettings
+from sv.io.audio.wav_table import WavSettings, map_wavs
 from sv.io.kaldi.tables import open_writer
 from sv.io.overwrite import ArraysOut, CountsOut
 from sv.io.text import write_table
 from sv.network.conventions import NetworkSettings
 from sv.network.files import find_model
 from sv.network.runner import Network
-from sv.progress import Skips, SkipSettings
+from sv.progress import Skips
 
 
 def main(
@@ -35,9 +34,8 @@ def main(
     settings: NetworkSettings,
     narrow: BandSettings,
     wav: WavSettings,
-    skip: SkipSettings,
 ) -> None:
-    network, skips, counts = Network(find_model(model), settings), Skips(skip), {}
+    network, skips, counts = Network(find_model(model), settings), Skips(wav), {}
     front_end = network.front_end
 
     def embed(utt: str, samples: FloatArray, rate: int) -> FloatArray:

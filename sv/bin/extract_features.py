@@ -22,13 +22,12 @@ from sv.frontend.extract import DenoiseSettings, FrontEnd
 from sv.frontend.mfcc import MfccSettings
 from sv.frontend.resample import resample
 from sv.frontend.vad import VadSettings
-from sv.io.audio.wav_map import map_wavs
-from sv.io.audio.wav_table import WavSettings, wiener_origin
+from sv.io.audio.wav_table import WavSettings, map_wavs, wiener_origin
 from sv.io.kaldi.specifiers import parse_wspecifier
 from sv.io.kaldi.tables import open_writer
 from sv.io.overwrite import ArraysOut, CountsOut
 from sv.io.text import write_table
-from sv.progress import Skips, SkipSettings
+from sv.progress import Skips
 
 
 def main(
@@ -42,9 +41,8 @@ def main(
     mfcc: MfccSettings,
     narrow: BandSettings,
     wav: WavSettings,
-    skip: SkipSettings,
 ) -> None:
-    front_end, skips, counts = FrontEnd(mfcc, vad, denoise), Skips(skip), {}
+    front_end, skips, counts = FrontEnd(mfcc, vad, denoise), Skips(wav), {}
     archive = parse_wspecifier(feats_wspecifier).ark
     if archive == parse_wspecifier(vad_wspecifier).ark and archive not in (None, "/dev/null"):
         raise InputError(f"the features and the decisions cannot both go to '{archive}'")

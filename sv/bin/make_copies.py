@@ -22,11 +22,10 @@ from sv.frontend.augment import NoisyCopier
 from sv.frontend.band import TELEPHONE_RATE, to_band
 from sv.frontend.channel import telephone_channel
 from sv.frontend.resample import resample
-from sv.io.audio.wav_map import map_wavs
-from sv.io.audio.wav_table import WavSettings, open_wav_writer, read_noises
+from sv.io.audio.wav_table import WavSettings, map_wavs, open_wav_writer, read_noises
 from sv.io.overwrite import NoisyAudioOut
 from sv.io.text import read_lines
-from sv.progress import Skips, SkipSettings
+from sv.progress import Skips
 from sv.recipe.copies import KindSettings
 from sv.settings import setting
 
@@ -38,15 +37,8 @@ class Options(KindSettings):
     utt_list: str = setting("", "Copy only the utterances that this file lists")
 
 
-def main(
-    rspecifier: str,
-    wspecifier: NoisyAudioOut,
-    *more: NoisyAudioOut,
-    options: Options,
-    wav: WavSettings,
-    skip: SkipSettings,
-) -> None:
-    kinds, band, skips = options.kinds(), options.band, Skips(skip)
+def main(rspecifier: str, wspecifier: NoisyAudioOut, *more: NoisyAudioOut, options: Options, wav: WavSettings) -> None:
+    kinds, band, skips = options.kinds(), options.band, Skips(wav)
     if len(kinds) != 1 + len(more):
         raise InputError(f"--kind={options.kind} needs one output for each kind, not {1 + len(more)}")
     if kinds != ["telephone"] and not options.noise:

@@ -17,8 +17,7 @@ from sv import cli
 from sv.errors import InputError
 from sv.evaluation.metrics import eer
 from sv.frontend.band import to_band
-from sv.io.audio.wav_map import map_wavs
-from sv.io.audio.wav_table import WavSettings, open_wav_writer
+from sv.io.audio.wav_table import WavSettings, map_wavs, open_wav_writer
 from sv.io.lists.datadir import DataDir
 from sv.io.lists.score_matrix import ScoreMatrix, all_pairs
 from sv.io.lists.scores import write_scores

@@ -1,7 +1,7 @@
 """One channel of audio from a file of any format, or from a wav.scp value.
 
 `decoders` picks the reader of a format, and the modules beside it know one format or one fault each. `commands` knows
-the commands in wav.scp, and `wav_table` and `wav_map` go through whole tables.
+the commands in wav.scp, and `wav_table` goes through whole tables.
 """
 
 import io

@@ -8,21 +8,19 @@ from typing import TypeVar
 from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
 from sv.frontend.mel import MelSettings
-from sv.io.audio.wav_map import map_wavs
-from sv.io.audio.wav_table import WavSettings, wiener_origin
+from sv.io.audio.wav_table import WavSettings, map_wavs, wiener_origin
 from sv.io.kaldi.entries import open_entry_writer
 from sv.io.kaldi.specifiers import parse_rspecifier
 from sv.io.kaldi.tables import open_writer
 from sv.io.overwrite import DurationsOut
 from sv.io.text import read_table
-from sv.progress import Skips, SkipSettings
-from sv.settings import Settings, setting
+from sv.settings import setting
 
 Mel = TypeVar("Mel", bound=MelSettings)
 
 
 @dataclass(frozen=True)
-class KaldiFeatureSettings(Settings):
+class KaldiFeatureSettings(WavSettings):
     vtln_map: str = setting("", "Rspecifier of a text table of warping factors, by utterance or speaker")
     utt2spk: str = setting("", "Rspecifier of each utterance's speaker, if --vtln-map is by speaker")
     write_utt2dur: DurationsOut = setting("", "Wspecifier for each utterance's duration in seconds")
@@ -49,8 +47,6 @@ def write_features(
     rspecifier: str,
     wspecifier: str,
     options: KaldiFeatureSettings,
-    wav: WavSettings,
-    skip: SkipSettings,
 ) -> None:
     warps = _read_warps(options) if options.vtln_map else None
 
@@ -61,10 +57,10 @@ def write_features(
         return compute(mel.at_rate(samples, rate), settings), len(samples) / rate
 
     with ExitStack() as stack:
-        origin = mel.origin() | wiener_origin(rspecifier, wav) | ({"vtln-warp": "map"} if warps else {})
+        origin = mel.origin() | wiener_origin(rspecifier, options) | ({"vtln-warp": "map"} if warps else {})
         write = stack.enter_context(open_writer(wspecifier, origin=origin))
         write_duration = options.write_utt2dur and stack.enter_context(open_entry_writer(options.write_utt2dur))
-        for key, (feats, seconds) in map_wavs(process, rspecifier, wav, Skips(skip)):
+        for key, (feats, seconds) in map_wavs(process, rspecifier, options):
             write(key, feats)
             if write_duration:
                 write_duration(key, f"{seconds:.7g}\n".encode())

@@ -2,22 +2,21 @@
 
 import io
 import logging
-import math
 import os
 from collections.abc import Callable, Container, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import groupby
+from typing import TypeVar
 
 from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
 from sv.frontend.noise import NOISE_RATE
 from sv.io.audio import ChannelSettings, decode_channel, read_audio
-from sv.io.audio.lengths import limited_to
 from sv.io.audio.wav import BYTE_ORDERS, read_wav_entry, wav_bytes
 from sv.io.jobs import JobSettings
-from sv.io.kaldi.entries import open_entry_writer, read_key
+from sv.io.kaldi.entries import open_entry_writer, read_archive, read_key
 from sv.io.kaldi.specifiers import Rspecifier, parse_rspecifier, parse_wspecifier
 from sv.io.lists.segments import Segment
 from sv.io.origin import Origin, origin_of
@@ -28,12 +27,13 @@ from sv.settings import setting
 
 log = logging.getLogger(__name__)
 
+T = TypeVar("T")
 _Load = Callable[..., tuple[FloatArray, int]]  # Takes `channel` and `rate`.
 _Utterance = tuple[str, Segment, _Load]
 
 
 @dataclass(frozen=True)
-class WavSettings(ChannelSettings, JobSettings):
+class WavSettings(SkipSettings, ChannelSettings, JobSettings):
     segments: str = setting("", "A segments file: read these stretches of the recordings")
 
 
@@ -41,34 +41,21 @@ def _absent(recording: str, table: str, channel: int, rate: int) -> tuple[FloatA
     raise UnusableError(f"its recording {recording} is not in {table}")
 
 
-def _archive(spec: Rspecifier) -> Iterator[tuple[str, _Load]]:
-    name = f"ark:{spec.target}"
-    seen = set()
-    try:
-        with open_input(spec.target) as stream:
-            while (key := read_key(stream, name)) is not None:
-                if key in seen:
-                    raise InputError(f"{name}: duplicate key {key}")
-                seen.add(key)
-                try:
-                    content = read_wav_entry(stream)
-                except InputError as error:
-                    raise InputError(f"{name}: {key}: {error}") from None
-                yield key, partial(decode_channel, io.BytesIO(content))
-    except InputError as error:
-        if not spec.permissive:
-            raise
-        log.warning("Reading stops early: %s", error)
-
-
 def _archive_utterances(spec: Rspecifier, segments: dict[str, Segment] | None) -> Iterator[_Utterance]:
     """In the archive's order, since it may be a pipe."""
     waiting: dict[str, dict[str, Segment]] = {}
     for utt, segment in (segments or {}).items():
         waiting.setdefault(segment.recording, {})[utt] = segment
-    for key, load in _archive(spec):
+    seen = set()
+    for key, content in read_archive(spec, read_wav_entry):
+        if key in seen and spec.permissive:
+            log.warning("Reading stops early: ark:%s: duplicate key %s", spec.target, key)
+            break
+        if key in seen:
+            raise InputError(f"ark:{spec.target}: duplicate key {key}")
+        seen.add(key)
         wanted = {key: Segment(key)} if segments is None else waiting.pop(key, {})
-        yield from ((utt, segment, load) for utt, segment in wanted.items())
+        yield from ((utt, segment, partial(decode_channel, io.BytesIO(content))) for utt, segment in wanted.items())
     for key, wanted in waiting.items():
         yield from ((utt, segment, partial(_absent, key, spec.target)) for utt, segment in wanted.items())
 
@@ -100,20 +87,13 @@ def holds_audio(rspecifier: str) -> bool:
 
 
 def read_wavs(
-    rspecifier: str,
-    settings: WavSettings,
-    skips: Skips,
-    *,
-    rate: int | None = None,
-    only: Container[str] | None = None,
-    max_hours: float = math.inf,
+    rspecifier: str, settings: WavSettings, skips: Skips, *, rate: int | None = None, only: Container[str] | None = None
 ) -> Iterator[tuple[str, FloatArray, int]]:
     """Yield each utterance's key, samples and rate. Those that cannot be read or cut go to `skips`.
 
     Args:
         rate: Bring higher rates down to this. A recording at a lower rate is unusable.
         only: The utterances to read. The jobs share these, and no others are decoded.
-        max_hours: A longer recording is unusable.
     """
 
     def is_wanted(utterance: _Utterance) -> bool:
@@ -138,8 +118,7 @@ def read_wavs(
         for utt, segment, load in group:
             try:
                 if samples is None and not fault:
-                    with limited_to(max_hours):
-                        samples, own_rate = load(channel=settings.channel if channel < 0 else channel, rate=rate or 0)
+                    samples, own_rate = load(channel=settings.channel if channel < 0 else channel, rate=rate or 0)
             except UnusableError as error:
                 samples, fault = None, str(error)
             if samples is not None:
@@ -153,15 +132,45 @@ def read_wavs(
                 skips.add(utt, fault)
 
 
+def map_wavs(
+    process: Callable[[str, FloatArray, int], T],
+    rspecifier: str,
+    settings: WavSettings,
+    skips: Skips | None = None,
+    *,
+    rate: int | None = None,
+    only: Container[str] | None = None,
+) -> Iterator[tuple[str, T]]:
+    """Yield each key with `process(key, samples, rate)`, within the settings' budget of unusable utterances.
+
+    Args:
+        skips: For a caller that reads the reasons, or adds its own.
+    """
+    skips, done = skips or Skips(settings), 0
+    for key, samples, own_rate in read_wavs(rspecifier, settings, skips, rate=rate, only=only):
+        try:
+            result = process(key, samples, own_rate)
+        except UnusableError as error:
+            skips.add(key, error)
+        except MemoryError:
+            raise MemoryError(f"The utterance {key} takes more than there is") from None
+        else:
+            yield key, result
+        done += key not in skips.reasons
+    if not (done or skips.reasons) and settings.job == "1/1" and only is None:
+        raise InputError(f"{rspecifier}: the table is empty")
+    skips.close(done)
+
+
 def wiener_origin(rspecifier: str, settings: WavSettings, filters: bool = False) -> Origin:
     """Whether features of this audio are Wiener-filtered, by denoise_wav.py or because the tool `filters` it.
 
     Of audio from a pipe, only what the tool itself does is known.
     """
-    passes = filters + ("wiener" in origin_of(rspecifier, None if settings.segments else settings))
-    if not passes and not os.path.isfile(parse_rspecifier(rspecifier).target):
-        return {}
-    return {"wiener": ("false", "true", "twice")[passes]}
+    was_filtered = "wiener" in origin_of(rspecifier, None if settings.segments else settings)
+    if filters or was_filtered:
+        return {"wiener": "twice" if filters and was_filtered else "true"}
+    return {"wiener": "false"} if os.path.isfile(parse_rspecifier(rspecifier).target) else {}
 
 
 def read_noises(rspecifier: str, rate: int = NOISE_RATE) -> dict[str, FloatArray]:

@@ -1,19 +1,23 @@
-"""The keys of a table and the places its entries are written to, whatever the entries hold."""
+"""Reading the entries of an archive and writing those of a table, whatever they hold."""
 
 import codecs
+import logging
 import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 from sv.errors import InputError
-from sv.io.kaldi.objects import BINARY, NPY
-from sv.io.kaldi.specifiers import Wspecifier, parse_wspecifier
+from sv.io.kaldi.objects import BINARY, NPY, located
+from sv.io.kaldi.specifiers import Rspecifier, Wspecifier, parse_wspecifier
 from sv.io.origin import Origin, record_origin
-from sv.io.streams import absolute_name, is_output_file, open_output
+from sv.io.streams import absolute_name, is_output_file, open_input, open_output
 from sv.io.text import read_table
 
+log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 EntryWriter = Callable[[str, bytes], None]
 
 MAX_KEY_BYTES = 4096
@@ -46,6 +50,21 @@ def read_key(stream: IO[bytes], name: str) -> str | None:
     else:
         return key
     raise InputError(f"{name}: {fault}")
+
+
+def read_archive(spec: Rspecifier, read_entry: Callable[[IO[bytes]], T]) -> Iterator[tuple[str, T]]:
+    """Yield each key with what `read_entry` takes from the stream after it."""
+    name = f"ark:{spec.target}"
+    try:
+        with open_input(spec.target) as stream:
+            while (key := read_key(stream, name)) is not None:
+                with located(f"{name}: {key}"):
+                    entry = read_entry(stream)
+                yield key, entry
+    except InputError as error:
+        if not spec.permissive:
+            raise
+        log.warning("Reading stops early: %s", error)
 
 
 @contextmanager

@@ -84,7 +84,7 @@ class FeatureReader:
                     done += 1
                     yield key, frames
         if not done and self._settings.job == "1/1":
-            raise InputError(f"{self._rspecifier}: found no frames of speech")
+            raise InputError(f"{self._rspecifier}: found no frames of speech; the table is empty, or silent")
         self._skips.close(done)
 
     def utterances(self, keys: Collection[str] | None = None) -> Iterator[tuple[str, FloatArray]]:

@@ -10,12 +10,11 @@ import numpy as np
 
 from sv.arrays import FloatArray
 from sv.errors import InputError, examples
-from sv.io.kaldi.entries import open_entry_writer, read_key
+from sv.io.kaldi.entries import open_entry_writer, read_archive
 from sv.io.kaldi.locations import LocationReader
 from sv.io.kaldi.objects import checked, encode, located, read_object
 from sv.io.kaldi.specifiers import Rspecifier, parse_rspecifier, parse_wspecifier
 from sv.io.origin import Origin
-from sv.io.streams import open_input
 from sv.io.text import read_entries
 
 log = logging.getLogger(__name__)
@@ -27,20 +26,6 @@ _LARGEST_INPUT = 1e15  # The models add up squares in single precision, which ov
 def _usable(array: FloatArray, ndim: int | None) -> FloatArray:
     """Whoever asks for vectors or matrices will compute with them. An entry that is only copied may be larger."""
     return checked(array, ndim, _LARGEST_INPUT) if ndim else checked(array, ndim)
-
-
-def _archive_entries(spec: Rspecifier) -> Entries:
-    name = f"ark:{spec.target}"
-    try:
-        with open_input(spec.target) as stream:
-            while (key := read_key(stream, name)) is not None:
-                with located(f"{name}: {key}"):
-                    array = read_object(stream)
-                yield key, array
-    except InputError as error:
-        if not spec.permissive:
-            raise
-        log.warning("Reading stops early: %s", error)
 
 
 def _scp_entries(spec: Rspecifier, keys: Collection[str] | None) -> Entries:
@@ -63,7 +48,7 @@ def _entries(rspecifier: str, ndim: int | None, keys: Collection[str] | None) ->
     wanted = None if keys is None else set(keys)
     seen = set()
     promised_order, previous = spec.sorted, ""
-    for key, array in _scp_entries(spec, wanted) if spec.kind == "scp" else _archive_entries(spec):
+    for key, array in _scp_entries(spec, wanted) if spec.kind == "scp" else read_archive(spec, read_object):
         if key in seen:
             raise InputError(f"{rspecifier}: duplicate key {key}")
         if promised_order and key < previous:
