@@ -13,7 +13,7 @@ from sv import cli
 from sv.io.kaldi.features import FeatureReader, FeatureSettings
 from sv.io.kaldi.ivector_file import write_extractor
 from sv.io.overwrite import IvectorExtractorOut
-from sv.io.spool import spooled
+from sv.io.spool import SpooledTable
 from sv.models.ivectors import IvectorSettings, accumulate, initial_extractor, update, utterance_stats
 
 
@@ -22,12 +22,13 @@ def main(
 ) -> None:
     features = FeatureReader(feats, source, ubm)
     model = initial_extractor(features.ubm, settings)
-    with spooled(utterance_stats(features.ubm, frames) for _, frames in features.utterances()) as stats:
-        for iteration in range(settings.num_iters):
-            sums, gain = accumulate(model, stats())
-            cli.log.info("Iteration %d: i-vectors gain %.4f a frame", iteration + 1, gain / sums.frames)
-            model = update(model, sums)
-            del sums
+    entries = features.utterances() if settings.num_iters else ()
+    stats = SpooledTable((utt, utterance_stats(features.ubm, frames)) for utt, frames in entries)
+    for iteration in range(settings.num_iters):
+        sums, gain = accumulate(model, stats.values())
+        cli.log.info("Iteration %d: i-vectors gain %.4f a frame", iteration + 1, gain / sums.frames)
+        model = update(model, sums)
+        del sums
     write_extractor(extractor_out, model, features.origin)
 
 

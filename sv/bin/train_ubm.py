@@ -12,7 +12,7 @@ from sv import cli
 from sv.io.kaldi.features import FeatureReader, FeatureSettings
 from sv.io.kaldi.gmm_file import write_gmm
 from sv.io.overwrite import GmmOut
-from sv.io.spool import spooled
+from sv.io.spool import SpooledTable
 from sv.models.ubm import InitSettings, IterationSettings, UpdateSettings, em_step, initial_model
 
 
@@ -26,12 +26,12 @@ def main(
     source: FeatureSettings,
 ) -> None:
     features = FeatureReader(feats, source)
-    utterances = (frames for _, frames in features.utterances())
-    with spooled(utterances) as one_pass:
-        ubm = initial_model(one_pass() if options.num_iters else utterances, init, update)
-        for iteration in range(options.num_iters):
-            ubm, log_likelihood = em_step(ubm, one_pass(), update)
-            cli.log.info("Iteration %d: log likelihood %.4f a frame", iteration + 1, log_likelihood)
+    entries = features.utterances()
+    utterances = SpooledTable(entries).values() if options.num_iters else (frames for _, frames in entries)
+    ubm = initial_model(utterances, init, update)
+    for iteration in range(options.num_iters):
+        ubm, log_likelihood = em_step(ubm, utterances, update)
+        cli.log.info("Iteration %d: log likelihood %.4f a frame", iteration + 1, log_likelihood)
     write_gmm(model_out, ubm, origin=features.origin)
 
 
