@@ -4,30 +4,19 @@ import math
 from functools import cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from sv.arrays import FloatArray
 from sv.frontend.noise import NOISE_RATE, energy, limit_peak
 
 _TAPS = 129
 _ORDER = 32
-_BATCH_SAMPLES = 1 << 16
 
 
 def _filtered(samples: FloatArray, taps: FloatArray, delay: int) -> FloatArray:
-    """The convolution from sample `delay` on, as long as the signal, by overlap-save."""
-    overlap = len(taps) - 1
-    size = 1 << min(8 * len(taps), len(samples) + overlap).bit_length()
-    count = -(-len(samples) // (size - overlap))
-    padded = np.zeros(count * (size - overlap) + 2 * overlap, np.float32)
-    padded[overlap:][: len(samples)] = samples
-    frames = sliding_window_view(padded[delay:], size)[:: size - overlap][:count]
-    spectrum, result = np.fft.rfft(taps, size).astype(np.complex64), np.empty((count, size - overlap), np.float32)
-    for first in range(0, count, step := 1 + _BATCH_SAMPLES // size):
-        # With this scaling, NumPy does not turn to float64.
-        spectra = np.fft.rfft(frames[first : first + step], norm="ortho") * spectrum
-        result[first : first + step] = np.fft.irfft(spectra, norm="ortho")[:, overlap:]
-    return result.ravel()[: len(samples)]
+    """The convolution from sample `delay` on, as long as the signal."""
+    from scipy.signal import oaconvolve
+
+    return np.asarray(oaconvolve(samples, taps.astype(np.float32))[delay:][: len(samples)], np.float32)
 
 
 @cache
