@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from sv.errors import InputError
 from sv.io.kaldi.specifiers import is_specifier, parse_rspecifier, parse_wspecifier
@@ -19,26 +19,16 @@ from sv.io.streams import is_output_file, split_offset
 _HEAD_BYTES = 8192
 _NUMBER = rb"[-+.0-9eE]+"
 _ARRAY = rb"(\0B[FDC][MV]|\s*\[)"
-# How each kind of file starts.
-_STARTS = {
-    "an archive of matrices or vectors": rb"\s*\S+ " + _ARRAY,
-    "an archive of audio": rb"\S+ RIFF",
-    "an archive of durations": rb"\S+ " + _NUMBER + rb"\s*\n",
-    "an archive's scp": rb"\S+ .+:\d+\s*\n",
-    "a matrix or vector": _ARRAY,
-    "a WAV file": rb"RIFF",
-    "a duration": _NUMBER,
-    "a GMM": rb"(\0B)?<DiagGMM",
-    "UBM statistics": rb"\0B<GMMACCS>",
-    "an i-vector extractor": rb"(\0B)?<IvectorExtractor>",
-    "i-vector statistics": rb"\0B<IvectorSums>",
-    "a PLDA model": rb"(\0B)?<Plda>",
-    "a calibration": rb'\{\s*"format": "sv-calibration"',
-    # A list whose third fields are all 0 or 1 holds the labels of trials.
-    "a score list": rb"sv-scores |(\S+\s+\S+\s+[01]\s*\n)*\S+[ \t]+\S+[ \t]+(?![01]\s*\n)" + _NUMBER + rb"\s",
-    "a trial list": rb"\S+ \S+ (non)?target\s",
-    "a list of frame counts": rb"\S+ \d+ \d+\s",
-}
+
+
+class Kind(NamedTuple):
+    """A kind of file: what messages call it, and a pattern of how it starts."""
+
+    name: str
+    start: bytes
+
+
+_SCP = Kind("an archive's scp", rb"\S+ .+:\d+\s*\n")
 
 
 @dataclass(frozen=True)
@@ -53,13 +43,13 @@ class Output:
         in_place: It may replace the table that it is a copy of.
     """
 
-    kind: str
-    entry_kind: str = ""
+    kind: Kind
+    entry_kind: Kind | None = None
     step: str = ""
     signed: bool = False
     in_place: bool = False
 
-    def files(self, name: str) -> list[tuple[str, str]]:
+    def files(self, name: str) -> list[tuple[str, Kind]]:
         """The regular files that this argument names, and the kind of each."""
         files = [(name, self.kind)]
         if self.entry_kind and name:
@@ -67,7 +57,7 @@ class Output:
             if spec.ark is None:
                 files = [(path, self.entry_kind) for path in scp_files(str(spec.scp))]
             else:
-                files = [(spec.ark, self.kind), (spec.scp or "", "an archive's scp")]
+                files = [(spec.ark, self.kind), (spec.scp or "", _SCP)]
         return [(path, kind) for path, kind in files if "\0" not in path and is_output_file(path)]
 
 
@@ -100,16 +90,16 @@ def _has_step(name: str, step: str) -> bool:
     return origin_of(name).get(step, "none") != "none"
 
 
-def _fault(output: Output, path: str, kind: str, inputs: Sequence[str], program: str) -> str | None:
+def _fault(output: Output, path: str, kind: Kind, inputs: Sequence[str], program: str) -> str | None:
     """Why an existing file does not look like the result of an earlier run."""
     with open(path, "rb") as stream:
-        if not re.match(_STARTS[kind], stream.read(_HEAD_BYTES)):
-            return f"it is not {kind}"
+        if not re.match(kind.start, stream.read(_HEAD_BYTES)):
+            return f"it is not {kind.name}"
     if output.signed:
         file, signature = _signature(path, program)
         if not file.is_file() or file.read_bytes() != signature:
             return f"{program} did not write it"
-    if output.step and kind != "an archive's scp" and not _has_step(path, output.step):
+    if output.step and kind != _SCP and not _has_step(path, output.step):
         for name in filter(is_specifier, inputs):
             if _has_step(name, output.step):
                 return f"{name} has been through {program} and it has not"
@@ -148,8 +138,12 @@ def sign_outputs(outputs: Sequence[tuple[str, Output]], program: str) -> None:
                 file.write_bytes(signature)
 
 
-_ARRAYS = "an archive of matrices or vectors", "a matrix or vector"
-_AUDIO = "an archive of audio", "a WAV file"
+_MATRIX = Kind("a matrix or vector", _ARRAY)
+_ARRAYS = Kind("an archive of matrices or vectors", rb"\s*\S+ " + _ARRAY), _MATRIX
+_AUDIO = Kind("an archive of audio", rb"\S+ RIFF"), Kind("a WAV file", rb"RIFF")
+_DURATIONS = Kind("an archive of durations", rb"\S+ " + _NUMBER + rb"\s*\n"), Kind("a duration", _NUMBER)
+_LABELLED = rb"(\S+\s+\S+\s+[01]\s*\n)*"  # A list whose third fields are all 0 or 1 holds the labels of trials.
+_SCORES = Kind("a score list", rb"sv-scores |" + _LABELLED + rb"\S+[ \t]+\S+[ \t]+(?![01]\s*\n)" + _NUMBER + rb"\s")
 
 ArraysOut = Annotated[str, Output(*_ARRAYS)]
 AveragedArraysOut = Annotated[str, Output(*_ARRAYS, signed=True)]
@@ -159,15 +153,15 @@ PostprocessedArraysOut = Annotated[str, Output(*_ARRAYS, step="postprocess")]
 DenoisedAudioOut = Annotated[str, Output(*_AUDIO, step="wiener")]
 NoisyAudioOut = Annotated[str, Output(*_AUDIO, step="noise")]
 ConvolvedAudioOut = Annotated[str, Output(*_AUDIO, step="channel")]
-DurationsOut = Annotated[str, Output("an archive of durations", "a duration")]
-CalibrationOut = Annotated[str, Output("a calibration")]
-CountsOut = Annotated[str, Output("a list of frame counts")]
-GmmOut = Annotated[str, Output("a GMM")]
-IvectorExtractorOut = Annotated[str, Output("an i-vector extractor")]
-IvectorStatsOut = Annotated[str, Output("i-vector statistics")]
-PldaOut = Annotated[str, Output("a PLDA model")]
-MatrixOut = Annotated[str, Output("a matrix or vector")]
-ScoresOut = Annotated[str, Output("a score list")]
-MappedScoresOut = Annotated[str, Output("a score list", signed=True)]
-StatsOut = Annotated[str, Output("UBM statistics")]
-TrialsOut = Annotated[str, Output("a trial list")]
+DurationsOut = Annotated[str, Output(*_DURATIONS)]
+CalibrationOut = Annotated[str, Output(Kind("a calibration", rb'\{\s*"format": "sv-calibration"'))]
+CountsOut = Annotated[str, Output(Kind("a list of frame counts", rb"\S+ \d+ \d+\s"))]
+GmmOut = Annotated[str, Output(Kind("a GMM", rb"(\0B)?<DiagGMM"))]
+IvectorExtractorOut = Annotated[str, Output(Kind("an i-vector extractor", rb"(\0B)?<IvectorExtractor>"))]
+IvectorStatsOut = Annotated[str, Output(Kind("i-vector statistics", rb"\0B<IvectorSums>"))]
+PldaOut = Annotated[str, Output(Kind("a PLDA model", rb"(\0B)?<Plda>"))]
+MatrixOut = Annotated[str, Output(_MATRIX)]
+ScoresOut = Annotated[str, Output(_SCORES)]
+MappedScoresOut = Annotated[str, Output(_SCORES, signed=True)]
+StatsOut = Annotated[str, Output(Kind("UBM statistics", rb"\0B<GMMACCS>"))]
+TrialsOut = Annotated[str, Output(Kind("a trial list", rb"\S+ \S+ (non)?target\s"))]
