@@ -6,7 +6,6 @@ in another recording too, or while an allowance lasts, which finds the pieces th
 
 import hashlib
 import logging
-import os
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sv.arrays import FloatArray, IntArray
-from sv.datatools.audio_sources import Source
+from sv.datatools.audio_sources import AudioSource
 from sv.datatools.landmarks import WIDTH, Landmarks, coincide, find_landmarks, has_sound
 from sv.errors import InputError
 from sv.io.audio import open_audio
@@ -36,7 +35,7 @@ _MAX_PAIRS_A_KEY = 400  # A landmark that pairs more places than this belongs to
 class Side(NamedTuple):
     """One channel of a recording."""
 
-    source: Source
+    source: AudioSource
     channel: int
 
 
@@ -94,7 +93,7 @@ def _decoded(blocks: Blocks, to_the_end: bool) -> list[_Scan]:
     return [scanner.finish(True) for scanner in scanners]
 
 
-def _read(source: Source, to_the_end: bool) -> list[_Scan]:
+def _read(source: AudioSource, to_the_end: bool) -> list[_Scan]:
     """Each channel's scan. Audio that cannot be read has none: feature extraction names and counts it."""
     name: Name = Path(source.name) if source.is_file else source.name
     with (
@@ -106,33 +105,23 @@ def _read(source: Source, to_the_end: bool) -> list[_Scan]:
     return []
 
 
-_scans: dict[Source, list[_Scan]] = {}  # A recipe compares each of its directories with several others.
-_versions: dict[Source, tuple[int, int] | None] = {}
+_scans: dict[AudioSource, list[_Scan]] = {}  # A recipe compares each of its directories with several others.
 
 
-def _forget_if_rewritten(source: Source) -> None:
-    status = os.stat(source.name) if source.is_file and os.path.exists(source.name) else None
-    version = (status.st_size, status.st_mtime_ns) if status else None
-    if _versions.get(source) != version:
-        _scans.pop(source, None)
-    _versions[source] = version
-
-
-def _scanned(source: Source, to_the_end: bool = False) -> list[_Scan]:
+def _scanned(source: AudioSource, to_the_end: bool = False) -> list[_Scan]:
     if source not in _scans or (to_the_end and not all(scan.is_whole for scan in _scans[source])):
         _scans[source] = _read(source, to_the_end)
     return _scans[source]
 
 
-def channel_count(source: Source) -> int:
+def channel_count(source: AudioSource) -> int:
     """0 if it cannot be read."""
     return len(_scanned(source))
 
 
-def _survey(sources: Collection[Source]) -> None:
+def _survey(sources: Collection[AudioSource]) -> None:
     left = ALLOWANCE
     for source in progress(sources, "recordings compared", len(sources)):
-        _forget_if_rewritten(source)
         left -= sum(scan.length for scan in _scanned(source, left > 0))
     if count := sum(not scan.is_whole for source in sources for scan in _scans[source][:1]):
         log.info("%d of %d recordings are searched for whole copies, but not for pieces", count, len(sources))
@@ -141,7 +130,7 @@ def _survey(sources: Collection[Source]) -> None:
 class _Index:
     """The landmarks of many recordings, in order of their keys."""
 
-    def __init__(self, sources: Collection[Source], numbers: dict[Source, int]) -> None:
+    def __init__(self, sources: Collection[AudioSource], numbers: dict[AudioSource, int]) -> None:
         self.sides = [Side(source, channel) for source in sources for channel in range(len(_scans[source]))]
         self.scans = [_scans[source][channel] for source, channel in self.sides]
         marks = [_Scan(1).marks, *(scan.marks for scan in self.scans)]
@@ -156,7 +145,7 @@ class _Index:
         starts = np.searchsorted(self.keys, keys)
         return starts, np.searchsorted(self.keys, keys, "right") - starts
 
-    def heard_in(self, other: "_Index") -> set[Source]:
+    def heard_in(self, other: "_Index") -> set[AudioSource]:
         """The recordings that have a landmark of another recording in `other`."""
         starts, counts = other.runs(self.keys)
         heard = np.flatnonzero(counts)
@@ -186,7 +175,7 @@ def _equal_rows(ours: _Index, theirs: _Index) -> Iterator[tuple[int, int]]:
         yield from product(*pair)
 
 
-def find_copies(first: Collection[Source], second: Collection[Source]) -> Iterator[Copy]:
+def find_copies(first: Collection[AudioSource], second: Collection[AudioSource]) -> Iterator[Copy]:
     """Channels, one from each collection, that have the same samples wherever they overlap."""
     _survey(first)
     _survey(second)

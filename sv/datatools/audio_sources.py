@@ -17,7 +17,7 @@ _CONVERSION = re.compile(
 )
 
 
-class Source(NamedTuple):
+class AudioSource(NamedTuple):
     """A file, an entry of an archive, or a command."""
 
     name: str
@@ -35,7 +35,7 @@ def _converted_file(value: str) -> str | None:
     return None
 
 
-def source_of(value: str) -> tuple[Source, int]:
+def source_of(value: str) -> tuple[AudioSource, int]:
     """The source, and the channel that the value chooses, or -1."""
     decoding = recognise(value)
     channel, track = (decoding.channel, decoding.track) if decoding else (-1, -1)
@@ -44,6 +44,6 @@ def source_of(value: str) -> tuple[Source, int]:
     else:
         path, offset = split_offset(value)
     if not path or not os.path.isfile(path):
-        return Source(value, version=(os.getcwd(),)), -1
+        return AudioSource(value, version=(os.getcwd(),)), -1
     status = os.stat(path)
-    return Source(os.path.realpath(path), offset, track, (status.st_size, status.st_mtime_ns), True), channel
+    return AudioSource(os.path.realpath(path), offset, track, (status.st_size, status.st_mtime_ns), True), channel

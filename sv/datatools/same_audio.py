@@ -6,7 +6,7 @@ from itertools import product
 from typing import NamedTuple
 
 from sv.datatools.audio_copies import Side, channel_count, find_copies
-from sv.datatools.audio_sources import Source, source_of
+from sv.datatools.audio_sources import AudioSource, source_of
 from sv.io.lists.datadir import DataDir, is_vector_table
 from sv.io.lists.segments import Segment
 
@@ -27,14 +27,13 @@ class _Directory:
 
     def __init__(self, data: DataDir) -> None:
         wavs, segments, originals = (data.tables.get(name, {}) for name in ("wav.scp", "segments", "utt2uniq"))
-        sources = {
-            key: source_of(wavs[key]) if key in wavs else (Source(key), -1) for key in map(data.recording, data.utt2spk)
-        }
-        self.uses: dict[Source, list[_Use]] = {}
+        recordings = dict.fromkeys(map(data.recording, data.utt2spk))
+        sources = {key: source_of(wavs[key]) if key in wavs else (AudioSource(key), -1) for key in recordings}
+        self.uses: dict[AudioSource, list[_Use]] = {}
         self.labels: dict[Hashable, list[str]] = {}
         self.in_files: set[str] = set()
         self.copies: dict[str, list[str]] = {}
-        self.to_compare: dict[Source, None] = {}
+        self.to_compare: dict[AudioSource, None] = {}
         arrays = [table for name, table in data.tables.items() if name == "feats.scp" or is_vector_table(name)]
         for utt in data.utt2spk:
             original = originals.get(utt, utt)
