@@ -173,7 +173,7 @@ def test_every_output_in_a_usage_text_is_guarded():
         exempt = {
             "data-out",
             "plot-out",
-            *(f"{kind}-dir-out" for kind in ("backend", "calibration", "kernel", "scores")),
+            *(f"{kind}-dir-out" for kind in ("backend", "calibration", "kernel", "scores", "vector")),
         }
         outputs = set(re.findall(r"<([\w-]*(?:-out|wspecifier))>", synopsis)) - exempt
         marks = [mark for p in inspect.signature(module.main).parameters.values() for mark in get_args(p.annotation)]
