@@ -5,9 +5,7 @@ import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from functools import partial
-from typing import IO, Any
+from typing import Any
 
 from sv.errors import InputError
 from sv.io.streams import Name, open_input, open_output
@@ -31,17 +29,6 @@ def refuse_mixed_accents(name: Name, words: Iterable[str]) -> None:
             raise InputError(f"{name}: the accents of {word[:80]} are encoded in two ways; copy one over the other")
 
 
-@contextmanager
-def _open_text(name: Name) -> Iterator[IO[str]]:
-    """Open as UTF-8, with any kind of line ending. Other bytes are kept, so that `_check` can say where they are."""
-    with open_input(name) as stream:
-        text = io.TextIOWrapper(stream, "utf-8", "surrogateescape")
-        try:
-            yield text
-        finally:
-            text.detach()
-
-
 def _check(text: str, name: Name, first_number: int) -> None:
     """Refuse lines that are not text, or that never end."""
     fault = text.find("\0")
@@ -58,28 +45,29 @@ def _check(text: str, name: Name, first_number: int) -> None:
         raise InputError(f"{name}:{number}: the line is longer than {MAX_LINE_LENGTH:,} characters")
 
 
+def read_blocks(name: Name) -> Iterator[tuple[int, str]]:
+    """Yield UTF-8 text with any kind of line ending, in blocks of whole lines, each with its first line's number."""
+    number = 1
+    with open_input(name) as raw:
+        stream = io.TextIOWrapper(raw, "utf-8", "surrogateescape")  # Other bytes are kept, for `_check` to find.
+        try:
+            while text := stream.read(BLOCK_LENGTH):
+                text += stream.readline(MAX_LINE_LENGTH)
+                _check(text, name, number)
+                yield number, text.replace(_BYTE_ORDER_MARK, "") + ("" if text.endswith("\n") else "\n")
+                number += text.count("\n")
+        finally:
+            stream.detach()
+
+
 def read_lines(name: Name) -> Iterator[tuple[str, str]]:
     """Yield `file:line` and the text of each line that is not blank, without surrounding blanks or quotes."""
-    with _open_text(name) as stream:
-        for number, text in enumerate(iter(partial(stream.readline, MAX_LINE_LENGTH), ""), 1):
-            if not text.isascii() or "\0" in text or text[-1] != "\n":
-                _check(text, name, number)
-            line = text.removeprefix(_BYTE_ORDER_MARK).strip()
+    for first, block in read_blocks(name):
+        for number, line in enumerate(map(str.strip, block.split("\n")), first):
             if '"' in line and _QUOTED_ROW.fullmatch(line):
                 line = line.replace('"', "").strip()
             if line:
                 yield f"{name}:{number}", line
-
-
-def read_blocks(name: Name) -> Iterator[tuple[int, str]]:
-    """Yield a long list in blocks of whole lines, each with the number of its first line."""
-    number = 1
-    with _open_text(name) as stream:
-        while text := stream.read(BLOCK_LENGTH):
-            text += stream.readline(MAX_LINE_LENGTH)
-            _check(text, name, number)
-            yield number, text.replace(_BYTE_ORDER_MARK, "") + ("" if text.endswith("\n") else "\n")
-            number += text.count("\n")
 
 
 def read_entries(name: Name, fields: int | None = None) -> Iterator[tuple[str, str, str]]:
