@@ -22,7 +22,7 @@ class NoSpeechError(UnusableError):
 def examples(items: Iterable[object], limit: int = 3) -> str:
     """List the first few items for a message: `a, b, c, ...`."""
     first = [str(item) for item in islice(items, limit + 1)]
-    return ", ".join(first[:limit] + ["..."] * (len(first) > limit))
+    return ", ".join([*first[:limit], "..."] if len(first) > limit else first)
 
 
 def nonempty(entries: Iterable[T], name: object) -> Iterator[T]:

@@ -29,9 +29,13 @@ class Decoding(NamedTuple):
 
     def command(self) -> str:
         """The wav.scp value that does this."""
-        options = [f"--channel={self.channel}"] * (self.channel >= 0)
-        options += [f"--sample-frequency={self.rate}"] * (self.rate > 0)
-        options += [f"--track={self.track}"] * (self.track >= 0) + ["--allow-mono=true"] * self.allow_mono
+        options = [f"--channel={self.channel}"] if self.channel >= 0 else []
+        if self.rate:
+            options.append(f"--sample-frequency={self.rate}")
+        if self.track >= 0:
+            options.append(f"--track={self.track}")
+        if self.allow_mono:
+            options.append("--allow-mono=true")
         return f"{shlex.join([_DECODER, *options, str(self.source)])} |"
 
 

@@ -12,8 +12,8 @@ _ID3_HEADER, _ID3_V1, _APE_FOOTER = 10, 128, 32
 
 def _id3_size(header: bytes) -> int:
     """The size is written seven bits to a byte, and counts neither the header nor the optional footer."""
-    has_footer = bool(header[5] & 0x10)
-    return sum(byte << 7 * place for place, byte in enumerate(header[9:5:-1])) + _ID3_HEADER * (1 + has_footer)
+    framing = 2 * _ID3_HEADER if header[5] & 0x10 else _ID3_HEADER
+    return sum(byte << 7 * place for place, byte in enumerate(header[9:5:-1])) + framing
 
 
 def after_tags(stream: IO[bytes], start: int) -> int:
@@ -34,9 +34,9 @@ def before_tags(stream: IO[bytes], end: int) -> int:
         footer = tail[-_APE_FOOTER:]
         if footer.startswith(b"APETAGEX"):
             has_header = footer[23] >> 7
-            size = int.from_bytes(footer[12:16], "little") + _APE_FOOTER * has_header
+            size = int.from_bytes(footer[12:16], "little") + (_APE_FOOTER if has_header else 0)
         else:
-            size = _ID3_V1 * tail.startswith(b"TAG")
+            size = _ID3_V1 if tail.startswith(b"TAG") else 0
         if not 0 < size < end:
             break
         end -= size

@@ -73,7 +73,7 @@ class ModelReader:
         if self._is_binary:
             self.check(token, *_PACKED_TYPES)
             width, fits = _PACKED_TYPES[token], self.count() == dim
-            values = np.frombuffer(read_exactly(self._stream, size * width * fits), f"<f{width}")
+            values = np.frombuffer(read_exactly(self._stream, size * width if fits else 0), f"<f{width}")
         else:
             self.check(token, b"[")
             rows = b"".join(self._stream.readline(64 * dim) for _ in range(dim))
