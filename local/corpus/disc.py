@@ -3,16 +3,14 @@
 import hashlib
 import os
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import TypeVar
 
+from sv.datatools.audio_folder import files_under
 from sv.errors import InputError
 
 T = TypeVar("T")
 GENDERS = {"m": "m", "male": "m", "f": "f", "female": "f"}
-
-
-def _refuse(error: OSError) -> None:
-    raise error
 
 
 def list_files(root: str) -> Iterator[tuple[str, str]]:
@@ -20,15 +18,10 @@ def list_files(root: str) -> Iterator[tuple[str, str]]:
     root = os.path.abspath(root)
     if not os.path.isdir(root):
         raise InputError(f"{root} is not a folder")
-    seen = set()
-    for folder, folders, names in os.walk(root, onerror=_refuse, followlinks=True):
-        if (real := os.path.realpath(folder)) in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:] = sorted(name for name in folders if not name.startswith(".") and name != "lost+found")
-        for path in (os.path.join(folder, name) for name in sorted(names) if not name.startswith(".")):
-            yield path[len(root) :].lower(), path
+    first_names: dict[str, Path] = {}
+    for path in files_under(Path(root)):
+        if first_names.setdefault(os.path.realpath(path.parent), path.parent) == path.parent:
+            yield str(path)[len(root) :].lower(), str(path)
 
 
 def drawn(items: Iterable[T], seed: int) -> list[T]:

@@ -22,10 +22,10 @@ AUDIO_SUFFIX = re.compile(
 
 
 def files_under(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
-    """Follows links, unless they lead back up, and passes over hidden names."""
+    """Follows links, unless they lead back up, and passes over hidden names and `lost+found`."""
     real = folder.resolve()
     for path in sorted(folder.iterdir()) if real not in above else []:
-        if not path.name.startswith("."):
+        if not path.name.startswith(".") and path.name != "lost+found":
             yield from files_under(path, (*above, real)) if path.is_dir() else [path]
 
 
