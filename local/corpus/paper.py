@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 
 from sv.errors import InputError
-from sv.evaluation.labels import titled
 from sv.evaluation.metrics import Detection
 from sv.evaluation.scored_set import ScoredSet
 from sv.evaluation.summary import count_trials
+from sv.evaluation.systems import titled
 from sv.evaluation.tables import number
 from sv.io.streams import open_output
 from sv.io.text import write_lines

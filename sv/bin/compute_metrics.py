@@ -25,9 +25,9 @@ from sv.arrays import BoolArray, FloatArray
 from sv.errors import InputError, examples
 from sv.evaluation.bootstrap import MIN_SPEAKERS, Bootstrap
 from sv.evaluation.intervals import Resampled
-from sv.evaluation.labels import score_labels
 from sv.evaluation.metrics import P_KNOWN, Detection, effective_prior
 from sv.evaluation.speakers import Sides, linked_speakers, named_speakers
+from sv.evaluation.systems import score_labels
 from sv.evaluation.tables import number
 from sv.io.lists.scores import join_scores, match_scores
 from sv.io.lists.trials import Trials, known_nontargets, read_labelled_trials

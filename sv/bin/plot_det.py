@@ -14,8 +14,8 @@ from pathlib import Path
 from sv import cli
 from sv.errors import InputError
 from sv.evaluation.det_plot import plot_det
-from sv.evaluation.labels import score_labels
 from sv.evaluation.metrics import Detection
+from sv.evaluation.systems import score_labels
 from sv.io.lists.scores import join_scores
 from sv.io.lists.trials import read_labelled_trials
 from sv.io.streams import open_output

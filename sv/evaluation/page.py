@@ -13,9 +13,8 @@ import numpy as np
 
 from sv.evaluation.bootstrap import MIN_SPEAKERS, REPLICATES
 from sv.evaluation.intervals import Estimate
-from sv.evaluation.labels import titled
 from sv.evaluation.summary import HISTOGRAM_BINS, Claim, Histogram, Metrics, Summary
-from sv.evaluation.systems import Catalogue
+from sv.evaluation.systems import Catalogue, titled
 from sv.evaluation.tables import number
 
 Content = Element | str

@@ -9,10 +9,9 @@ from sv.arrays import FloatArray
 from sv.evaluation.bootstrap import Bootstrap
 from sv.evaluation.det_plot import plot_det
 from sv.evaluation.intervals import Estimate, Resampled
-from sv.evaluation.labels import titled
 from sv.evaluation.metrics import Detection, known_weight
 from sv.evaluation.scored_set import ScoredSet
-from sv.evaluation.systems import Catalogue, Pair
+from sv.evaluation.systems import Catalogue, Pair, titled
 
 HISTOGRAM_BINS = 40
 

@@ -1,8 +1,11 @@
-"""What a report knows of its systems: what each is, their order in tables, and their grouping in plots."""
+"""What a report knows of its systems: their names, what each is, their order in tables and their grouping in plots."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
+
+from sv.errors import InputError
 
 ANCHORS = [f"anchor_{metric}" for metric in ("euclidean", "angular", "correlation", "rank")]
 MISMATCHED = [f"{system}_mismatched" for system in ANCHORS]
@@ -74,3 +77,19 @@ class Catalogue:
                 start, end = (len(members) * edge // count for edge in (i, i + 1))
                 plots[f"{plot} {i + 1}" if i else plot] = members[start:end]
         return plots
+
+
+def score_labels(paths: Sequence[str], given: str) -> list[str]:
+    """The labels that were given, separated by commas; or each file's name, with its folder if two share a name."""
+    names = [Path(path).name for path in paths]
+    labels = [name if names.count(name) == 1 else path for name, path in zip(names, paths, strict=True)]
+    if given:
+        labels = [label.strip() for label in given.split(",")]
+        if len(labels) != len(paths) or len(set(labels) - {""}) != len(paths):
+            raise InputError(f"--labels needs a different name for each of the {len(paths)} score lists, not '{given}'")
+    return labels
+
+
+def titled(label: str, words: str) -> str:
+    """A title with the run's label, if it has one."""
+    return f"[{label}] {words}" if label else words
