@@ -34,17 +34,21 @@ for first in range(0, len(files), 5):
     print(time.process_time() - start)"""
 MIX_SPEAKERS = """import random, sys
 from sv import daily
+from sv.daily.store import StoredRecording
+from sv.system.stream import StreamModel
 system, real, large = daily.System(sys.argv[1]), daily.Store(sys.argv[2]), daily.Store(sys.argv[3])
 speakers = real.speakers()
 with real.transaction(system) as stored:
-    sources = [(s.gender, stored.model(s.name), min(dict(stored.recordings(s.name)).items())) for s in speakers]
+    models = [stored.model(system.parts[s.gender], s.name) for s in speakers]
+    sources = [(s.gender, model, min(stored.recordings(s.name).items())) for s, model in zip(speakers, models)]
 random.seed(0)
 with large.transaction(system, write=True, create=True) as stored:
     for number in range(int(sys.argv[4])):
-        (gender, first, (key, (seconds, vectors))), (_, second, _) = random.sample(sources, 2)
+        (gender, first, (key, recording)), (_, second, _) = random.sample(sources, 2)
         share = random.random()
-        model = [share * a + (1 - share) * b for a, b in zip(first, second)]
-        stored.put(f"speaker {number}", gender, model, {key: (seconds, [rows[:1] for rows in vectors])})"""
+        model = [StreamModel(*(share * a + (1 - share) * b for a, b in zip(*pair))) for pair in zip(first, second)]
+        original = StoredRecording(recording.seconds, [rows[:1] for rows in recording.vectors])
+        stored.put(f"speaker {number}", gender, model, {key: original})"""
 
 
 def python(program, *arguments):
