@@ -70,6 +70,9 @@ if in_stage 4 "Vectors"; then
 fi
 
 if in_stage 5 "Projections"; then
+  while must_train projections && each simulation; do
+    steps/simulate_conditions.sh "${jobs[@]}" --gender "$gender" exp "$stream" data/train "$projection_dir"
+  done
   while must_train projections && each projection; do
     steps/train_projection.sh "${jobs[@]}" --gender "$gender" exp "$stream" "$projection_dir"
   done

@@ -21,7 +21,7 @@ from sv.io.kaldi.tables import open_writer
 from sv.io.overwrite import ArraysOut, CountsOut
 from sv.io.text import write_table
 from sv.network.conventions import NetworkSettings
-from sv.network.files import find_model
+from sv.network.hub import find_model
 from sv.network.runner import Network
 from sv.progress import Skips, SkipSettings
 

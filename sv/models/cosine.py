@@ -33,6 +33,12 @@ def partial_whitening(vectors: FloatArray, strength: float) -> FloatArray:
     return np.asarray((axes * gains) @ axes.T, np.float32)
 
 
+def joint_whitening(*weighted: tuple[FloatArray, float]) -> FloatArray:
+    """`partial_whitening` by several sets of rows, each with its own strength: (I + a S + b C + ...)^(-1/2)."""
+    rows = [vectors * (strength**0.5 / (np.linalg.norm(vectors) or 1)) for vectors, strength in weighted]
+    return partial_whitening(np.vstack(rows), sum(strength for _, strength in weighted))
+
+
 def duration_length(embedding: FloatArray, seconds: float, half_seconds: float) -> FloatArray:
     """The embedding at the length sqrt(1 + half_seconds / seconds).
 

@@ -1,9 +1,7 @@
-"""The files of an ONNX model: on disk, or in a Hugging Face repository."""
+"""The files of an ONNX model, and the optional packages that read them."""
 
 import importlib
-import logging
 import os
-import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +12,6 @@ from typing import Any
 from sv.errors import InputError
 from sv.io.folders import new_folder
 
-HUB = "hf://"
 MODEL_NAME = "final.onnx"
 
 
@@ -62,31 +59,6 @@ def companions(model: Path) -> list[str]:
         if name.startswith("/") or ".." in name.split("/") or not name.isprintable():
             raise InputError(f"{model} keeps weights in {name!r}, outside its own folder; export it as one file")
     return sorted(names)
-
-
-def _download(address: str) -> Path:
-    if not (match := re.fullmatch(rf"{HUB}([^/]+/[^/]+)/(.+)", address)):
-        raise InputError(f"{address} names no file; write {HUB}<owner>/<repository>/<file>")
-    hub, (repository, file) = optional_import("huggingface_hub"), match.groups()
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # It warns of every retry.
-    try:
-        model = Path(hub.hf_hub_download(repository, file))
-        for name in companions(model):
-            hub.hf_hub_download(repository, Path(file).parent.joinpath(name).as_posix())
-    except Exception as error:  # Its own errors and those of its HTTP client have no other base in common.
-        cause = re.split(r"\.\s|\n", str(error).strip())[0]
-        raise InputError(f"cannot download {address}: {cause}; fetch the file another way, and give its path") from None
-    return model
-
-
-def find_model(name: str) -> Path:
-    """The file of a model, with all that it needs beside it. One in a repository is downloaded once, into a cache."""
-    model = _download(name) if name.startswith(HUB) else Path(name)
-    if not model.is_file():
-        raise InputError(f"no such model: {name}; give an ONNX file, or {HUB}<owner>/<repository>/<file>")
-    for missing in (file for file in companions(model) if not (model.parent / file).is_file()):
-        raise InputError(f"{name} keeps its weights in {missing}, which is not beside it")
-    return model
 
 
 def copy_model(model: Path, folder: Path) -> None:

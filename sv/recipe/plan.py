@@ -260,6 +260,8 @@ class Plan:
                 section = self._section(component, gender)
                 if component.kind == "vectors" and step:
                     yield "extractor_training", section | {"training-step": step.format_map(component.variables)}
+                if component.kind == "projection" and BACKENDS[self.settings[component.owner]["backend"]].simulates:
+                    yield "simulation", section
                 yield component.kind, section
                 if component is self.baseline():
                     yield "baseline", section | self.baseline_options()

@@ -21,6 +21,8 @@ COHORT_MODELS, LOCAL_SEGMENTS = "tnorm", "znorm"  # Tables in the folder of a ba
 ENROLMENT_ROLES = ("background", "znorm")  # A system keeps no other training utterances.
 EARLIER_SYSTEMS = "systems"  # Beside `exp/system`, the folder that keeps those that it has replaced.
 PROBE = "probe.mat"  # Beside a network: what it gives for a synthetic signal.
+CONDITIONS = "conditions"  # Beside a projection: the table of training speech in simulated conditions.
+PRETRAINED = "pretrained"  # The name of the system that the package holds.
 _DERIVED = COHORT_SCORES, *packed_files(COHORT_SCORES.removesuffix(".mat")), MEASURES, PROBE
 _SYSTEM, _RUN = ("sv-system", 3), ("sv-streams", 1)
 _MIN_SHARED_BYTES = 1 << 20
@@ -92,10 +94,15 @@ class SealedFiles(Files):
         bindings: For `store` and `index`, a digest of only what the vectors in one depend on.
     """
 
+    def __init__(self, folder: Path) -> None:
+        is_shipped = folder == Path(PRETRAINED) and not folder.is_dir()
+        super().__init__(Path(__file__).parent.parent / PRETRAINED if is_shipped else folder)
+
     def _read_description(self) -> Description:
         if not (self.folder / MANIFEST).is_file():
             raise InputError(
-                f"{self.folder} is not a system: it has no {MANIFEST}; stage 8 of a recipe writes exp/system"
+                f"{self.folder} is not a system: it has no {MANIFEST}; stage 8 of a recipe writes exp/system, "
+                f"and `{PRETRAINED}` is the ready-made one unless a folder here has that name"
             )
         document = read_json(self.folder / MANIFEST, *_SYSTEM)
         self.id: str = document.get("id", "")

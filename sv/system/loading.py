@@ -23,6 +23,7 @@ from sv.system.extractors.base import BaselineOptions, Extractor
 from sv.system.files import (
     COHORT_MODELS,
     COHORT_SCORES,
+    CONDITIONS,
     EARLIER_SYSTEMS,
     LOCAL_SEGMENTS,
     MANIFEST,
@@ -80,6 +81,7 @@ class StreamFiles:
             cache(lambda role: read_table(files.path(f"sets/{role}/utt2spk"), 2)),
             lambda utts: files.vectors(self.training_name, utts)[1],
             origin_of(files.table(self.training_name)) if is_imported else {},
+            lambda: files.vectors(f"{self.description.folders['projection']}/{CONDITIONS}"),
         )
 
     def _parameter(self, name: str) -> FloatArray:

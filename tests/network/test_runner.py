@@ -4,7 +4,8 @@ import pytest
 from corpus.voices import speak
 from sv.errors import InputError, NoSpeechError
 from sv.network.conventions import NetworkSettings
-from sv.network.files import copy_model, find_model
+from sv.network.files import copy_model
+from sv.network.hub import find_model
 from sv.network.runner import Network
 from tests.frontend.sounds import machine_sounds
 from tests.network.models import cosine, reference_embeddings, reference_features, write_graph, write_network

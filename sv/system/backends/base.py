@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar
 
@@ -52,11 +52,13 @@ class Training:
         utt2spk: Gives the speaker of each utterance of a role.
         vectors: Gives the vectors of some utterances, as the rows of a new matrix.
         origin: What made the vectors, if they were imported. Later ones are checked against it.
+        simulated: Gives the keys, `<condition>-<utterance>`, and the vectors of some speech in simulated conditions.
     """
 
     utt2spk: Callable[[str], dict[str, str]]
     vectors: Callable[[Sequence[str]], FloatArray]
     origin: dict[str, str] = field(default_factory=dict)
+    simulated: Callable[[], tuple[list[str], FloatArray]] | None = None
 
     @classmethod
     def of(cls, vectors: FloatArray, speakers: Sequence[str]) -> "Training":
@@ -82,7 +84,7 @@ class Training:
         def utt2spk(role: str) -> dict[str, str]:
             return {utt: speaker for utt, speaker in self.utt2spk(role).items() if speaker not in speakers}
 
-        return Training(utt2spk, self.vectors)
+        return replace(self, utt2spk=utt2spk)
 
 
 NO_TRAINING = Training.of(np.zeros((0, 0)), [])
@@ -99,6 +101,7 @@ class Backend(ABC):
         parameter_names: The other matrices that it fits, in stage 6.
         is_fitted: Whether it learns from the training data. If so, it is normalised, calibrated and fused.
         has_anti_model: Whether it can also enrol each speaker against the others who enrol.
+        simulates: Whether it learns from `Training.simulated`, which stage 5 then makes.
         packable_parameters: The large ones among `parameter_names`, for which 16 bits a value are enough.
         max_models: A run with more models to enrol leaves its streams out, if others remain. 0 is no limit.
     """
@@ -110,6 +113,7 @@ class Backend(ABC):
     parameter_names: ClassVar[tuple[str, ...]] = ()
     is_fitted: ClassVar[bool] = True
     has_anti_model: ClassVar[bool] = False
+    simulates: ClassVar[bool] = False
     packable_parameters: ClassVar[tuple[str, ...]] = ()
     max_models: ClassVar[int] = 0
 

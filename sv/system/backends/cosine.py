@@ -36,14 +36,17 @@ class Cosine(Backend):
         transform = self.parameters["whitening"]
         return on_sphere(on_sphere(vectors) @ transform[:, :-1].T + transform[:, -1])
 
-    def fit(self) -> None:
+    def _affine_whitening(self) -> FloatArray:
         training = self.training.read("nap")
         directions = on_sphere(training.vectors)
         speakers = label_means(directions, training.labels)
         matrix = partial_whitening(speakers - speakers.mean(axis=0), self.options.whitening)
         offset = -matrix @ directions.mean(axis=0, dtype=np.float64) * self.options.centre
-        self.parameters["whitening"] = np.column_stack([matrix, offset]).astype(np.float32)
-        self.parameters["local"] = np.eye(len(matrix), dtype=np.float32)
+        return np.column_stack([matrix, offset]).astype(np.float32)
+
+    def fit(self) -> None:
+        self.parameters["whitening"] = transform = self._affine_whitening()
+        self.parameters["local"] = np.eye(len(transform), dtype=np.float32)
 
     def adapt(self, vectors: FloatArray) -> None:
         """What all the local voices have in common is their strongest direction, so it is shrunk most."""

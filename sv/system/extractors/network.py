@@ -11,7 +11,8 @@ from sv.frontend.network_input import NetworkInput
 from sv.io.kaldi.objects import read_matrix, write_matrix
 from sv.io.origin import Origin
 from sv.network.conventions import NetworkSettings
-from sv.network.files import HUB, MODEL_NAME, companions, copy_model, find_model
+from sv.network.files import MODEL_NAME, companions, copy_model
+from sv.network.hub import CAMPPLUS, HUB, find_model, open_campplus
 from sv.network.probe import check_probe, probe
 from sv.network.runner import Network
 from sv.settings import setting
@@ -19,12 +20,12 @@ from sv.system.description import StreamDescription
 from sv.system.extractors.base import Extractor, Place
 from sv.system.files import PROBE, Files, SealedFiles
 
-DEFAULT_MODEL = f"{HUB}Wespeaker/wespeaker-voxceleb-resnet34/voxceleb_resnet34.onnx"
-
 
 @dataclass(frozen=True)
 class NetworkOptions(NetworkSettings):
-    embedding_model: str = setting(DEFAULT_MODEL, f"FILE: an ONNX model, or {HUB}<owner>/<repository>/<file>", stage=1)
+    embedding_model: str = setting(
+        CAMPPLUS.address, f"FILE: an ONNX model, or {HUB}<owner>/<repository>/<file>", stage=1
+    )
 
 
 def _in_model_folder(stream: StreamDescription, name: str) -> str:
@@ -36,7 +37,7 @@ class Embedding(Extractor):
     """The network is opened when it is first needed.
 
     Attributes:
-        model: An ONNX file.
+        model: An ONNX file. Without one it is CAM++, which its system then holds no copy of.
         recorded: What `probe` gave where its system was built.
         must_check: Whether it comes from a stored system, and may run only if it still computes the same.
     """
@@ -51,12 +52,14 @@ class Embedding(Extractor):
     is_pretrained = True
 
     options: NetworkSettings
-    model: Path
+    model: Path | None = None
     recorded: FloatArray | None = field(default=None, compare=False)  # Its last bits vary by processor.
     must_check: bool = field(default=False, compare=False)
 
     @cached_property
     def network(self) -> Network:
+        if self.model is None:
+            return open_campplus(self.options)
         network = Network(self.model, self.options)
         if self.must_check:
             check_probe(network, self.recorded)
@@ -94,13 +97,18 @@ class Embedding(Extractor):
 
     @classmethod
     def load(cls, stream: StreamDescription, files: Files) -> Extractor:
+        settings = NetworkSettings.from_options(stream.options)
+        if isinstance(files, SealedFiles) and not files.has(_in_model_folder(stream, MODEL_NAME)):
+            return cls(settings)
         model, *_ = map(files.path, cls.model_files(stream, files))  # Each is checked against its seal.
         record = _in_model_folder(stream, PROBE)
         recorded = read_matrix(files.path(record)) if files.has(record) else None
         must_check = recorded is not None or isinstance(files, SealedFiles)
-        return cls(NetworkSettings.from_options(stream.options), model, recorded, must_check)
+        return cls(settings, model, recorded, must_check)
 
     def save(self, stream: StreamDescription, place: Place) -> None:
+        if self.model is None:
+            return
         shutil.copyfile(self.model, place(_in_model_folder(stream, MODEL_NAME)))
         for name in companions(self.model):
             shutil.copyfile(self.model.parent / name, place(_in_model_folder(stream, name)))
