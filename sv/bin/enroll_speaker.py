@@ -9,7 +9,7 @@ See also: verify_speaker.py, identify_speaker.py, list_speakers.py, remove_speak
 """
 
 from sv import cli
-from sv.daily.speakers import EnrollSettings, enroll
+from sv.daily.enrolling import EnrollSettings, enroll
 from sv.daily.store import Store
 from sv.system.loading import StoredSystem
 

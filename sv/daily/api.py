@@ -2,11 +2,12 @@
 
 from sv.daily.adaptation import AdaptSettings, adapt
 from sv.daily.decision import DecisionSettings
+from sv.daily.enrolling import EnrollSettings, enroll
 from sv.daily.index import Index
 from sv.daily.indexing import build_index
 from sv.daily.ranking import SearchSettings, search
 from sv.daily.results import Hit, Identification, Speaker, Verdict
-from sv.daily.speakers import EnrollSettings, compare, enroll, identify, verify
+from sv.daily.speakers import compare, identify, verify
 from sv.daily.store import Store
 from sv.errors import InputError
 from sv.recording import AudioSettings
