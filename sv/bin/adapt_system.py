@@ -11,12 +11,14 @@ See also: make_data_dir.py, verify_speaker.py
 
 from sv import cli
 from sv.daily.adaptation import AdaptSettings, adapt
+from sv.daily.tools import OutputSettings
 from sv.system.loading import StoredSystem
 
 
-def main(system: str, audio: str, new_system: str, *, settings: AdaptSettings) -> None:
-    adapt(StoredSystem(system), audio, new_system, settings)
+def main(system: str, audio: str, new_system: str, *, settings: AdaptSettings, output: OutputSettings) -> None:
+    adapted = adapt(StoredSystem(system), audio, new_system, settings)
+    output.confirm(system=new_system, id=adapted.id)
 
 
 if __name__ == "__main__":
-    cli.run(main, echo=False)
+    cli.run(main, echo=False, error_status=2)

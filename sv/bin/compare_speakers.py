@@ -12,13 +12,14 @@ See also: verify_speaker.py, adapt_system.py
 from sv import cli
 from sv.daily.decision import DecisionSettings
 from sv.daily.speakers import compare
+from sv.daily.tools import OutputSettings, audio_arguments
 from sv.system.loading import StoredSystem
 
 
-def main(system_dir: str, first: str, second: str, *, settings: DecisionSettings) -> int:
-    system = StoredSystem(system_dir)
-    verdict = compare(system, first, second, settings)
-    print(verdict.serialise())
+def main(system: str, first: str, second: str, *, settings: DecisionSettings, output: OutputSettings) -> int:
+    one, other = audio_arguments([first, second])
+    verdict = compare(StoredSystem(system), one, other, settings)
+    print(verdict.serialise(output.json))
     return 0 if verdict.accepted else 1
 
 

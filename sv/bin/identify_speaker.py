@@ -4,8 +4,10 @@
 Prints `decision identified` and `speaker <name>`, or `decision unknown`; then the threshold, the best speakers as
 `candidate <compound LLR> <name>`, and the reason for the threshold. Without --p-target, it is set so that at most 1 %
 of strangers are identified. With N speakers enrolled, a prior above 1 / 2N is lowered to that.
+Each <audio> is a file, - for standard input, or scp:<wav.scp>. Several are answered in turn, each after a line `file`.
+The status is then 0 only if all are identified.
 
-Usage: identify_speaker.py [options] <system-dir> <speaker-store> <audio>
+Usage: identify_speaker.py [options] <system-dir> <speaker-store> <audio>...
  e.g.: identify_speaker.py exp/system speakers call.wav
 See also: enroll_speaker.py, verify_speaker.py
 """
@@ -14,8 +16,11 @@ from dataclasses import dataclass, replace
 
 from sv import cli
 from sv.daily.decision import DecisionSettings
+from sv.daily.results import Identification
 from sv.daily.speakers import identify
 from sv.daily.store import Store
+from sv.daily.tools import OutputSettings, answer_each
+from sv.recording import Audio
 from sv.settings import setting
 from sv.system.loading import StoredSystem
 
@@ -25,10 +30,13 @@ class Options(DecisionSettings):
     top: int = setting(5, "Number of candidates to print", minimum=0)
 
 
-def main(system: str, store: str, audio: str, *, options: Options) -> int:
-    result = identify(StoredSystem(system), Store(store), audio, options)
-    print(replace(result, shown=options.top).serialise())
-    return 0 if result.speaker else 1
+def main(system_dir: str, store: str, audio: str, *more: str, options: Options, output: OutputSettings) -> int:
+    system, speakers = StoredSystem(system_dir), Store(store)
+
+    def answer(recording: Audio) -> list[Identification]:
+        return [replace(identify(system, speakers, recording, options), shown=options.top)]
+
+    return answer_each([audio, *more], answer, options, output)
 
 
 if __name__ == "__main__":

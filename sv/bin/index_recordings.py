@@ -14,6 +14,7 @@ from dataclasses import dataclass
 
 from sv import cli
 from sv.daily.indexing import build_index
+from sv.daily.tools import OutputSettings
 from sv.recording import AudioSettings
 from sv.settings import setting
 from sv.system.loading import StoredSystem
@@ -24,9 +25,10 @@ class Options(AudioSettings):
     prune: bool = setting(False, "Drop the indexed recordings that this command does not name, such as deleted ones")
 
 
-def main(system: str, index: str, audio: str, *more: str, options: Options) -> None:
-    build_index(StoredSystem(system), index, [audio, *more], options, prune=options.prune)
+def main(system: str, index: str, audio: str, *more: str, options: Options, output: OutputSettings) -> None:
+    unusable = build_index(StoredSystem(system), index, [audio, *more], options, prune=options.prune)
+    output.confirm(index=index, unusable=unusable)
 
 
 if __name__ == "__main__":
-    cli.run(main, echo=False)
+    cli.run(main, echo=False, error_status=2)

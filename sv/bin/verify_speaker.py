@@ -4,8 +4,10 @@
 Prints `name value` lines: the decision, the calibrated natural-log likelihood ratio, the threshold, the prior that
 it amounts to, the recipe system whose score this is, and the reason for the threshold. Without --p-target, the
 threshold is set from the enrolled speakers' scores on each other, so that at most 1 % of impostors pass it.
+Each <audio> is a file, - for standard input, or scp:<wav.scp>. Several are answered in turn, each after a line `file`.
+The status is then 0 only if all are accepted.
 
-Usage: verify_speaker.py [options] <system-dir> <speaker-store> <name> <audio>
+Usage: verify_speaker.py [options] <system-dir> <speaker-store> <name> <audio>...
  e.g.: verify_speaker.py exp/system speakers alice call.wav
 See also: enroll_speaker.py, identify_speaker.py
 """
@@ -14,14 +16,15 @@ from sv import cli
 from sv.daily.decision import DecisionSettings
 from sv.daily.speakers import verify
 from sv.daily.store import Store
+from sv.daily.tools import OutputSettings, answer_each
 from sv.system.loading import StoredSystem
 
 
-def main(system_dir: str, store: str, name: str, audio: str, *, settings: DecisionSettings) -> int:
-    system = StoredSystem(system_dir)
-    verdict = verify(system, Store(store), name, audio, settings)
-    print(verdict.serialise())
-    return 0 if verdict.accepted else 1
+def main(
+    system_dir: str, store: str, name: str, audio: str, *more: str, settings: DecisionSettings, output: OutputSettings
+) -> int:
+    system, speakers = StoredSystem(system_dir), Store(store)
+    return answer_each([audio, *more], lambda each: [verify(system, speakers, name, each, settings)], settings, output)
 
 
 if __name__ == "__main__":

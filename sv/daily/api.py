@@ -2,12 +2,12 @@
 
 from sv.daily.adaptation import AdaptSettings, adapt
 from sv.daily.decision import DecisionSettings
-from sv.daily.enrolling import EnrollSettings, enroll
+from sv.daily.enrolling import EnrollSettings, enroll, remove_recording
 from sv.daily.index import Index
 from sv.daily.indexing import build_index
 from sv.daily.ranking import SearchSettings, search
-from sv.daily.results import Hit, Identification, Speaker, Verdict
-from sv.daily.speakers import compare, identify, verify
+from sv.daily.results import EnrolledRecording, Hit, Identification, Speaker, Verdict
+from sv.daily.speakers import compare, embed, identify, verify
 from sv.daily.store import Store
 from sv.errors import InputError
 from sv.recording import AudioSettings
@@ -18,6 +18,7 @@ __all__ = [
     "AudioSettings",
     "DecisionSettings",
     "EnrollSettings",
+    "EnrolledRecording",
     "Hit",
     "Identification",
     "Index",
@@ -30,8 +31,10 @@ __all__ = [
     "adapt",
     "build_index",
     "compare",
+    "embed",
     "enroll",
     "identify",
+    "remove_recording",
     "search",
     "verify",
 ]

@@ -1,26 +1,37 @@
 """Enrolling a speaker in a store."""
 
 import logging
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import numpy as np
+
+from sv.daily.decision import DecisionSettings
 from sv.daily.results import Speaker
+from sv.daily.speakers import identify
 from sv.daily.store import Recordings, Store, StoredRecording, Transaction, normal_name
-from sv.errors import InputError, NoSpeechError
+from sv.errors import InputError, NoSpeechError, examples
 from sv.io.origin import digest
 from sv.progress import progress
 from sv.recording import Audio, GenderSettings, Recording, as_list, check_speech
 from sv.settings import setting
+from sv.system.part import Part
 from sv.system.system import System
 
 log = logging.getLogger(__name__)
+
+GOOD_SECONDS = 8  # With less speech than this, true speakers are missed far more often.
+_ANOTHER_VOICE = -math.log(99)  # A calibrated LLR falls so low for at most 1 % of true speakers.
+_REFERENCES = 3  # Each recording is compared with so many others.
 
 
 @dataclass(frozen=True)
 class EnrollSettings(GenderSettings):
     extend: bool = setting(False, "Add the audio to a speaker who is enrolled already")
     replace: bool = setting(False, "Discard what is enrolled under this name, if anything")
+    force: bool = setting(False, "Enrol the recordings even if they plainly differ in voice")
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -60,6 +71,68 @@ def _enrolled(stored: Transaction, name: str, settings: EnrollSettings) -> _Enro
     return _Enrolled(gender, stored.recordings(name))
 
 
+def _as_text(file: str) -> str:
+    """A file's name may hold bytes that are no text, which the store cannot."""
+    return file.encode(errors="replace").decode()
+
+
+def check_one_voice(part: Part, earlier: Recordings, added: Recordings) -> None:
+    """Refuse the added recording that is least like the speaker's longest ones, if it is plainly of someone else."""
+    known = earlier or added
+    references = sorted(known, key=lambda key: (-known[key].seconds, key))[:_REFERENCES]
+    if not added or len(earlier) + len(added) < 2:
+        return
+    models = {key: part.train("", [known[key].vectors]) for key in references}
+    tests = [
+        np.stack([rows[0] for rows in stream]) for stream in zip(*(r.vectors for r in added.values()), strict=True)
+    ]
+    llrs = np.nanmedian(np.where(np.equal.outer(references, list(added)), np.nan, part.llrs(models, tests)), axis=0)
+    if llrs.min() < _ANOTHER_VOICE:
+        odd = list(added)[llrs.argmin()]
+        others = examples(known[key].file or f"the recording {key}" for key in references if key != odd)
+        raise InputError(
+            f"{added[odd].file} is plainly not the voice of {others} (LLR {llrs.min():.1f}); "
+            "leave out the wrong one, or give --force"
+        )
+
+
+def _update(
+    system: System,
+    store: Store,
+    name: str,
+    settings: EnrollSettings,
+    change: Callable[[_Enrolled], tuple[Part, Recordings]],
+) -> Speaker:
+    """Train a speaker on what `change` makes of their recordings.
+
+    The store is not locked meanwhile. If another writer changes the speaker, this starts again.
+    """
+    while True:
+        before = _Enrolled(settings.gender, {})
+        if settings.extend or not store.is_new:
+            with store.transaction(system) as stored:
+                before = _enrolled(stored, name, settings)
+        part, recordings = change(before)
+        model = part.train(name, [recordings[key].vectors for key in sorted(recordings)])
+        moments = part.moments({name: model})
+        with store.transaction(system, write=True, create=not settings.extend) as stored:
+            now = _enrolled(stored, name, settings)
+            if (now.gender, now.recordings.keys()) == (before.gender, before.recordings.keys()):
+                stored.put(name, part.gender, model, recordings)
+                stored.put_moments(system, moments)
+                return Speaker(name, part.gender, len(recordings), sum(each.seconds for each in recordings.values()))
+
+
+def _other_name(system: System, store: Store, name: str, recording: Recording) -> str | None:
+    """Who else a recording is identified as, if anyone."""
+    if store.is_new:
+        return None
+    with store.transaction(system) as stored:
+        others = [other for gender in system.parts for other in stored.names(gender) if other != name]
+    found = identify(system, store, recording, DecisionSettings(min_speech=0)).speaker if others else None
+    return found if found != name else None
+
+
 def enroll(
     system: System, store: Store, name: str, files: Audio | Iterable[Audio], settings: EnrollSettings = EnrollSettings()
 ) -> Speaker:
@@ -68,27 +141,51 @@ def enroll(
     A file without speech is left out, with a warning, if another has some. After any other fault, nothing changes.
     """
     name, given = normal_name(name), _listen_to_all(system, as_list(files), settings)
-    heard = {digest(recording.samples): recording for recording in given}
+    heard, warnings = {digest(recording.samples): recording for recording in given}, list[str]()
     check_speech(sum(map(system.speech_seconds, heard.values())), settings.min_speech)
-    while True:  # The store is not locked while the speaker trains. If another writer changes them, this starts again.
-        before = _Enrolled(settings.gender, {})
-        if settings.extend or not store.is_new:
-            with store.transaction(system) as stored:
-                before = _enrolled(stored, name, settings)
-        part, recordings = system.part_for(before.gender, list(heard.values())), dict(before.recordings)
-        for key, recording in heard.items():
-            vectors = part.vectors(system.for_enrolment(recording))
-            recordings[key] = StoredRecording(system.speech_seconds(recording), vectors)
-        model = part.train(name, [recordings[key].vectors for key in sorted(recordings)])
-        moments = part.moments({name: model})
-        with store.transaction(system, write=True, create=not settings.extend) as stored:
-            now = _enrolled(stored, name, settings)
-            if (now.gender, now.recordings.keys()) == (before.gender, before.recordings.keys()):
-                stored.put(name, part.gender, model, recordings)
-                stored.put_moments(system, moments)
-                break
-    if name in part.training_speakers:
-        log.warning("%s is also a speaker of the training data, who is taken to be the same person", name)
-    if repeats := len(given) - len(heard.keys() - before.recordings.keys()):
-        log.warning("The same audio counts once, so %d of the %d files add nothing", repeats, len(given))
-    return Speaker(name, part.gender, len(recordings), sum(each.seconds for each in recordings.values()))
+
+    def add_recordings(before: _Enrolled) -> tuple[Part, Recordings]:
+        part = system.part_for(before.gender, list(heard.values()))
+        recordings = {
+            key: StoredRecording(
+                system.speech_seconds(each), part.vectors(system.for_enrolment(each)), _as_text(each.name)
+            )
+            for key, each in heard.items()
+        }
+        added = {key: recording for key, recording in recordings.items() if key not in before.recordings}
+        if not settings.force:
+            check_one_voice(part, before.recordings, added)
+        warnings.clear()
+        if name in part.training_speakers:
+            warnings.append(f"{name} is also a speaker of the training data, who is taken to be the same person")
+        if repeats := len(given) - len(added):
+            warnings.append(f"The same audio counts once, so {repeats} of the {len(given)} files add nothing")
+        if other := _other_name(system, store, name, max(given, key=system.speech_seconds)):
+            warnings.append(f"This voice seems to be enrolled already, as {other[:200]!r}")
+        return part, {**before.recordings, **recordings}
+
+    speaker = _update(system, store, name, settings, add_recordings)
+    if speaker.seconds < GOOD_SECONDS:
+        warnings.append(
+            f"{speaker.seconds:.1f} s of speech is too little for good decisions; bring it to {GOOD_SECONDS} s or more "
+            "with --extend"
+        )
+    for warning in warnings:
+        log.warning("%s", warning)
+    return replace(speaker, warnings=warnings)
+
+
+def remove_recording(system: System, store: Store, name: str, recording: str) -> Speaker:
+    """Erase one of a speaker's recordings, given by its id or its file, and enrol the speaker on the others."""
+
+    def without_it(before: _Enrolled) -> tuple[Part, Recordings]:
+        kept = {key: each for key, each in before.recordings.items() if recording not in (key, each.file or key)}
+        if (count := len(before.recordings) - len(kept)) != 1:
+            raise InputError(
+                f"{name[:200]!r} has {count} recordings called {recording!r}; list_speakers.py gives their ids"
+            )
+        if not kept:
+            raise InputError(f"that is the only recording of {name[:200]!r}; remove_speaker.py erases a speaker")
+        return system.parts[before.gender], kept
+
+    return _update(system, store, normal_name(name), EnrollSettings(extend=True), without_it)

@@ -1,7 +1,7 @@
 """What the daily calls return, and the one way in which the tools print it."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -30,13 +30,14 @@ class Result:
         """What is printed, in order. None is left out of text, and a list gives a line for each of its items."""
         return asdict(self)
 
-    def serialise(self, as_json: bool = False) -> str:
-        """`name value` lines, or one JSON object on one line."""
+    def serialise(self, as_json: bool = False, file: str | None = None) -> str:
+        """`name value` lines, or one JSON object on one line. Any `file` that it answers for comes first."""
+        fields = self.fields() if file is None else {"file": file, **self.fields()}
         if as_json:
-            return json.dumps(self.fields())
+            return json.dumps(fields)
         items = [
             (name, item)
-            for name, value in self.fields().items()
+            for name, value in fields.items()
             for item in (value if isinstance(value, list) else [value])
             if item is not None
         ]
@@ -47,12 +48,26 @@ class Result:
 
 @dataclass(frozen=True)
 class Speaker(Result):
+    """`warnings` has what an enrolment found that the user should know."""
+
     is_row = True
 
     name: str
     gender: str
     recordings: int
     seconds: float
+    warnings: list[str] = field(default_factory=list, compare=False)
+
+
+@dataclass(frozen=True)
+class EnrolledRecording(Result):
+    """The `id` is a digest of its samples. Its `file` is empty if release 0.3.0 or an earlier one enrolled it."""
+
+    is_row = True
+
+    id: str
+    seconds: float
+    file: str
 
 
 @dataclass(frozen=True)

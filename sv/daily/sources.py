@@ -76,11 +76,12 @@ def listed_sources(wavs: Mapping[str, str], segments: Mapping[str, str] | None, 
         yield Source(key, "", wavs[segment.recording], chosen, segment.start, segment.end)
 
 
-def _listed(scp: Path, channel: int) -> Iterator[Source]:
-    wavs = {key: _from_anywhere(value) for key, value in read_table(scp).items()}
+def scp_sources(name: str, channel: int) -> Iterator[Source]:
+    """The recordings of an scp file, each as soon as its line is read. A wav.scp is cut by any `segments` beside it."""
+    scp = Path(name)
     if scp.name != "wav.scp" or not scp.with_name("segments").exists():
-        return listed_sources(wavs, None, channel)
-    segments = {}
+        return (Source(key, "", _from_anywhere(value), channel) for _, key, value in read_entries(name))
+    wavs, segments = {key: _from_anywhere(value) for key, value in read_table(scp).items()}, {}
     for where, key, text in read_entries(scp.with_name("segments")):
         if (recording := Segment.parse(text, where).recording) not in wavs:
             raise InputError(f"{where}: the recording {recording} is not in {scp}")
@@ -91,7 +92,7 @@ def _listed(scp: Path, channel: int) -> Iterator[Source]:
 def _found(name: Name, channel: int) -> Iterator[Source]:
     path = Path(name)
     if isinstance(name, str) and name.startswith("scp:"):
-        yield from _listed(Path(name.removeprefix("scp:")), channel)
+        yield from scp_sources(name.removeprefix("scp:"), channel)
     elif path.is_dir():
         files = list(files_under(path))
         if others := [file for file in files if not AUDIO_SUFFIX.fullmatch(file.suffix)]:

@@ -2,13 +2,14 @@
 
 import numpy as np
 
+from sv.arrays import FloatArray
 from sv.daily.decision import DecisionSettings, choose_threshold
 from sv.daily.everyone import keep_moments, score_everyone
 from sv.daily.results import Identification, Verdict
 from sv.daily.store import Store, normal_name
 from sv.daily.stretches import Claim, guarded
 from sv.errors import InputError
-from sv.recording import Audio
+from sv.recording import Audio, AudioSettings
 from sv.scoring.compound import CompoundSettings, compound_llr
 from sv.system.system import System
 
@@ -63,3 +64,9 @@ def identify(
         threshold = choose_threshold(system, settings, (stored, part), len(ranked))
     threshold = guarded(threshold, ranked[best], settings, [claim])
     return Identification(ranked, threshold.value, threshold.reason)
+
+
+def embed(system: System, audio: Audio, settings: AudioSettings = AudioSettings()) -> FloatArray:
+    """A recording's vector in the system's first stream, as a store would hold it."""
+    recording = system.listen(audio, settings)
+    return np.ravel(system.likeliest_part([recording]).fitted[0].extractor.vectors(recording))

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from sv.arrays import FloatArray
-from sv.daily.results import Speaker
+from sv.daily.results import EnrolledRecording, Speaker
 from sv.errors import InputError
 from sv.io.kaldi.objects import encode, view_objects
 from sv.io.streams import Name
@@ -41,15 +41,17 @@ _SINCE_VERSION_2 = (
     f"CREATE TABLE pooled ({_OF_A_SPEAKER} PRIMARY KEY, supervectors BLOB NOT NULL)",
     "CREATE INDEX lengths ON recordings (name, seconds)",
 )
+_SINCE_VERSION_3 = ("ALTER TABLE recordings ADD COLUMN file TEXT NOT NULL DEFAULT ''",)
 POOLED_RECORDINGS = 5
 
 
 @dataclass(frozen=True)
 class StoredRecording:
-    """Its seconds of speech, and the `Part.vectors` of itself and then of its noisy copies."""
+    """Its seconds of speech, the `Part.vectors` of itself and then of its noisy copies, and where it came from."""
 
     seconds: float
     vectors: Vectors
+    file: str = ""
 
 
 Recordings = Mapping[str, StoredRecording]  # By the digest of their samples.
@@ -139,9 +141,20 @@ class Transaction:
         rows = ((name, system.id, _pack([values])) for name, values in moments.items())
         self._db.executemany("INSERT OR REPLACE INTO moments VALUES (?, ?, ?)", rows)
 
+    @property
+    def _file(self) -> str:
+        """The column of a recording's file, or what stands for it before version 3."""
+        return "file" if self._version > 2 else "''"
+
     def recordings(self, name: str) -> Recordings:
-        rows = self._db.execute("SELECT digest, seconds, supervectors FROM recordings WHERE name = ?", [name])
-        return {digest: StoredRecording(seconds, _unpack(vectors)) for digest, seconds, vectors in rows}
+        rows = self._db.execute(
+            f"SELECT digest, seconds, supervectors, {self._file} FROM recordings WHERE name = ?", [name]
+        )
+        return {digest: StoredRecording(seconds, _unpack(vectors), file) for digest, seconds, vectors, file in rows}
+
+    def listed_recordings(self, name: str) -> list[EnrolledRecording]:
+        query = f"SELECT digest, seconds, {self._file} FROM recordings WHERE name = ? ORDER BY 3, 1"
+        return [EnrolledRecording(*row) for row in self._db.execute(query, [name])]
 
     def sample(self, gender: str, count: int) -> list[str]:
         """Some names of a gender. A hash picks them, so they span the store and seldom change as it grows."""
@@ -167,8 +180,8 @@ class Transaction:
         self.delete(name)
         arrays = [array for stream in model for array in stream]
         self._db.execute("INSERT INTO speakers VALUES (?, ?, ?)", [name, gender, _pack(arrays)])
-        rows = ((name, digest, each.seconds, _pack(each.vectors)) for digest, each in recordings.items())
-        self._db.executemany("INSERT INTO recordings VALUES (?, ?, ?, ?)", rows)
+        rows = ((name, digest, each.seconds, _pack(each.vectors), each.file) for digest, each in recordings.items())
+        self._db.executemany("INSERT INTO recordings VALUES (?, ?, ?, ?, ?)", rows)
         self._db.execute("INSERT INTO pooled VALUES (?, ?)", [name, _pack(self.pooled(name))])
 
 
@@ -182,6 +195,12 @@ class Store:
     def speakers(self) -> list[Speaker]:
         with self.transaction() as store:
             return store.speakers()
+
+    def recordings(self, name: str) -> list[EnrolledRecording]:
+        name = normal_name(name)
+        with self.transaction() as store:
+            store.require(name)
+            return store.listed_recordings(name)
 
     def remove(self, name: str) -> None:
         """Erase a speaker's model and supervectors."""
@@ -245,7 +264,7 @@ class Store:
                 db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 version = self._check(db, system, create)
                 if write and version < _VERSION:
-                    for statement in _SINCE_VERSION_2 if version < 2 else ():
+                    for statement in (*(_SINCE_VERSION_2 if version < 2 else ()), *_SINCE_VERSION_3):
                         db.execute(statement)
                     db.execute(f"PRAGMA user_version = {_VERSION}")
                 yield Transaction(db, self.folder, _VERSION if write else version)
