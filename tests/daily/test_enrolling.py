@@ -15,9 +15,9 @@ FEMALE, EXTEND = daily.EnrollSettings(gender="f"), daily.EnrollSettings(extend=T
 
 @pytest.fixture
 def confident(system, monkeypatch):
-    """The tiny system's LLRs, scaled to where a real one's lie."""
+    """The tiny system's LLRs, moved to where a real one's lie."""
     fusion = system.parts["f"].calibrations["fusion"]
-    scaled = Calibration(tuple(8 * np.array(fusion.weights)), 8 * fusion.offset)
+    scaled = Calibration(tuple(8 * np.array(fusion.weights)), 8 * fusion.offset - 20)
     monkeypatch.setitem(system.parts["f"].calibrations, "fusion", scaled)
     return system
 
@@ -48,8 +48,8 @@ def test_a_voice_that_identification_knows_under_another_name_is_mentioned(syste
     lenient = daily.DecisionSettings(p_target=0.1)  # The tiny system reaches no default threshold.
     monkeypatch.setattr("sv.daily.enrolling.DecisionSettings", lambda **_: lenient)
 
-    def warnings(name, file, settings=daily.EnrollSettings()):
-        return " ".join(daily.enroll(system, store, name, audio(file), settings).warnings)
+    def warnings(name, file, *settings):
+        return " ".join(daily.enroll(system, store, name, audio(file), *settings).warnings)
 
     assert "enrolled already" not in warnings("milo", "milo-1", EXTEND) + warnings("new", "mystery-1")
     assert "enrolled already, as 'milo'" in warnings("again", "milo-0")
