@@ -1,0 +1,109 @@
+"""Grouping windows by voice, without a model of the vectors.
+
+Two clusters are as far apart as the squared distance between their means, over the variance within clusters. Both come
+from products of windows that share no audio, so they are unbiased however few windows a cluster has.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from sv.arrays import FloatArray, IntArray
+from sv.models.cosine import on_sphere
+
+_GROUP, _FIRST_CLUSTERS, _LEAST_WINDOWS = 400, 10, 5  # Each group of windows is first cut into so many clusters.
+_MAX_REASSIGNED = 40  # More clusters than this are only merged, which is far quicker.
+_CENTRING = 0.7  # All of the mean would leave nothing of a voice that fills the recording.
+_NEIGHBOURS, _MAY_SHARE = 2, 20  # Windows this far apart in the list may overlap, and by more frames than this.
+_ENOUGH_SECONDS = 30  # More speech gives no more certainty, or a long recording would split every voice by its moods.
+_TINY = 1e-9
+
+
+class Windows:
+    """Unit vectors in order of time, with their (first frame, end) and their weights in seconds."""
+
+    def __init__(self, vectors: FloatArray, bounds: IntArray, weights: FloatArray) -> None:
+        self.vectors, self.bounds, self.weights = vectors, bounds, weights
+        rows = np.arange(len(vectors))
+        self._near = []
+        for lag in range(-_NEIGHBOURS, _NEIGHBOURS + 1):
+            others = (rows + lag) % len(rows)
+            shared = np.minimum(bounds[:, 1], bounds[others, 1]) - np.maximum(bounds[:, 0], bounds[others, 0])
+            weight = weights[others] * ((shared > _MAY_SHARE) & (others == rows + lag))
+            self._near.append((others, weight * np.einsum("nd,nd->n", vectors, vectors[others]), weight))
+
+    def centred(self) -> "Windows":
+        return Windows(on_sphere(self.vectors - _CENTRING * self.vectors.mean(axis=0)), self.bounds, self.weights)
+
+    def _sums(self, labels: IntArray) -> tuple[FloatArray, FloatArray, FloatArray]:
+        """Each window's weight in each cluster; its products with the cluster's other windows; and their weight."""
+        rows, members = np.arange(len(labels)), np.zeros((len(labels), labels.max() + 1), np.float32)
+        members[rows, labels] = self.weights
+        products, weights = self.vectors @ (self.vectors.T @ members), np.tile(members.sum(axis=0), (len(labels), 1))
+        for others, product, weight in self._near:
+            products[rows, labels[others]] -= product
+            weights[rows, labels[others]] -= weight
+        return members, products, weights * (weights > 0.01)
+
+    def pair_sums(self, labels: IntArray) -> FloatArray:
+        """For each two clusters, the sum of their windows' products and its weight, (2, clusters, clusters)."""
+        members, products, weights = self._sums(labels)
+        return np.array([members.T @ products, members.T @ weights], float)
+
+    def scores(self, labels: IntArray) -> FloatArray:
+        """How near each window is to each cluster's mean, (windows, clusters). The nearest has 0."""
+        members, products, weights = self._sums(labels)
+        lengths = (members * products).sum(axis=0) / (members * weights).sum(axis=0).clip(min=_TINY)
+        scores = np.where((weights > 0) & (members * weights).any(axis=0), products / weights.clip(min=_TINY), -1)
+        scores -= lengths.clip(-1, 1) / 2
+        return np.asarray(scores - scores.max(axis=1, keepdims=True))
+
+
+def distances(pair_sums: FloatArray, seconds: FloatArray, doubt: float) -> FloatArray:
+    """Between each two clusters. Clusters of little speech can differ by chance, and `doubt` brings them nearer."""
+    products = pair_sums[0] / pair_sums[1].clip(min=_TINY) * (pair_sums[1] > 0)
+    lengths, chance = products.diagonal(), doubt / seconds.clip(_TINY, _ENOUGH_SECONDS)
+    variance = max(1 - np.average(lengths, weights=seconds), _TINY)
+    return np.asarray((lengths[:, None] + lengths - 2 * products) / variance / (1 + chance[:, None] + chance))
+
+
+def _renumbered(labels: IntArray) -> IntArray:
+    return np.unique(labels, return_inverse=True)[1]
+
+
+def _first_labels(vectors: FloatArray, least: int) -> IntArray:
+    """Too many clusters, by Ward's method."""
+    from scipy.cluster.hierarchy import fcluster, ward
+
+    labels: list[Sequence[int]] = []
+    for group in np.array_split(vectors, -(-len(vectors) // _GROUP)):
+        count = max(2, 2 * least, min(_FIRST_CLUSTERS, len(group) // _LEAST_WINDOWS))
+        labels.append(len(labels) * _GROUP + fcluster(ward(group), count, "maxclust"))
+    return _renumbered(np.concatenate(labels))
+
+
+def cluster(windows: Windows, threshold: float, doubt: float, count: int = 0) -> IntArray:
+    """A label for each window. The nearest clusters merge until all are `threshold` apart, or until `count` are left.
+
+    After each merge, the windows go to their nearest clusters.
+    """
+    if len(windows.vectors) < 2:
+        return np.zeros(len(windows.vectors), int)
+    centred = windows.centred()
+    labels = _first_labels(centred.vectors, count)
+    sums = windows.pair_sums(labels)
+    while True:
+        if labels.max() < _MAX_REASSIGNED:
+            for _ in range(3):
+                if (moved := _renumbered(centred.scores(labels).argmax(axis=1))).max() + 1 >= count:
+                    labels = moved
+            sums = windows.pair_sums(labels)
+        apart = distances(sums, np.bincount(labels, windows.weights), doubt)
+        np.fill_diagonal(apart, np.inf)
+        if len(apart) <= max(count, 1) or (not count and apart.min() > threshold):
+            return labels
+        kept, gone = np.unravel_index(apart.argmin(), apart.shape)
+        labels = _renumbered(np.where(labels == gone, kept, labels))
+        sums[:, kept] += sums[:, gone]
+        sums[:, :, kept] += sums[:, :, gone]
+        sums = np.delete(np.delete(sums, gone, axis=1), gone, axis=2)

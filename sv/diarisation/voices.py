@@ -1,0 +1,130 @@
+"""The voices of a recording, and their turns."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from sv.arrays import BoolArray, FloatArray
+from sv.diarisation.analysis import Block, analyse, extractor_of
+from sv.diarisation.clustering import Windows, cluster, distances
+from sv.diarisation.frames import NOBODY, label_frames
+from sv.diarisation.segmentation import FRAME_RATE, Segmenter
+from sv.frontend.features import WHOLE, Span
+from sv.frontend.runs import runs_of
+from sv.models.cosine import on_sphere
+from sv.recording import Recording
+from sv.system.extractors.supervector import Supervector
+from sv.system.system import System
+
+SHORT_SECONDS = 10  # `find_voices` takes less speech than this for one voice.
+_DOUBT, _PROOF_DOUBT, _LEAST_VOICE = 3.0, 1.5, 2.0  # In seconds.
+
+
+class _Scale(NamedTuple):
+    """What suits a kind of vector.
+
+    Attributes:
+        spectrum: The length of a window's mean cepstrum, beside its vector's length of 1.
+        apart: The distance under which clusters are one voice.
+        unasked: The same for `find_voices`, where the question is whether there are several at all.
+        proof: If there are several voices, some two clusters are this far apart in the vectors alone.
+        centring: How much of the recording's mean vector to subtract, as being the UBM's or the channel's.
+    """
+
+    spectrum: float
+    apart: float
+    unasked: float
+    proof: float = -np.inf
+    centring: float = 1.0
+
+
+def _scale_of(system: System) -> _Scale:
+    extractor = extractor_of(system)
+    if extractor.is_pretrained:
+        return _Scale(0.6, 0.38, 0.33, proof=0.48, centring=0.0)
+    return _Scale(0.4, 0.12, 0.2) if isinstance(extractor, Supervector) else _Scale(0.7, 0.25, 0.42)
+
+
+class Voice(NamedTuple):
+    """One speaker of a recording.
+
+    Attributes:
+        turns: The start and end of each, in seconds and in order.
+        span: What an extractor should hear: the turns less any overlaps, or `WHOLE` for the only voice.
+    """
+
+    turns: Sequence[tuple[float, float]]
+    span: Span
+
+    @property
+    def seconds(self) -> float:
+        return sum(end - start for start, end in self.turns)
+
+
+def _spectra(blocks: Sequence[Block]) -> FloatArray:
+    """The direction of each window's mean cepstrum without C0, whitened by the recording's frames."""
+    means, moments = [], []
+    for block in blocks:
+        cepstra, weights = block.cepstra[:, 1:].astype(float), block.clear + 1e-6
+        means += [np.average(cepstra[start:end], 0, weights[start:end]) for start, end in block.windows]
+        extended = np.column_stack([np.ones(len(cepstra)), cepstra])
+        moments.append(extended.T * weights @ extended)
+    total = np.sum(moments, axis=0) / sum(each[0, 0] for each in moments)
+    mean = total[0, 1:]
+    root = np.linalg.cholesky(total[1:, 1:] - np.outer(mean, mean) + 1e-3 * np.eye(len(mean)))
+    return on_sphere((means - mean) @ np.linalg.inv(root).T)
+
+
+def _window_scores(blocks: Sequence[Block], scale: _Scale, count: int) -> FloatArray:
+    """Each window's score for each voice."""
+    vectors = np.vstack([block.vectors for block in blocks])
+    vectors = on_sphere(vectors - scale.centring * vectors.mean(axis=0))
+    bounds = np.vstack([block.windows + block.start for block in blocks])
+    weights = np.concatenate([block.seconds for block in blocks]) / 2  # Most speech lies in two windows.
+    both = Windows(on_sphere(np.hstack([vectors, scale.spectrum * _spectra(blocks)])), bounds, weights)
+    labels = cluster(both, scale.apart, _DOUBT, count)
+    if not count:
+        seconds = np.bincount(labels, weights)
+        apart = distances(Windows(vectors, bounds, weights).pair_sums(labels), seconds, _PROOF_DOUBT)
+        if apart[np.ix_(seconds >= _LEAST_VOICE, seconds >= _LEAST_VOICE)].max(initial=0) < scale.proof:
+            return np.zeros((len(labels), 1))
+    return both.centred().scores(labels)
+
+
+def _times(frames: BoolArray) -> list[tuple[float, float]]:
+    return [(start / FRAME_RATE, end / FRAME_RATE) for start, end in runs_of(frames).tolist()]
+
+
+def _voices(blocks: Sequence[Block], scale: _Scale, count: int) -> list[Voice]:
+    if not blocks:
+        return []
+    scores = _window_scores(blocks, scale, count)
+    labels = np.full((2, blocks[-1].start + len(blocks[-1].active)), NOBODY, np.int16)
+    for block, own in zip(blocks, np.split(scores, np.cumsum([len(b.windows) for b in blocks[:-1]])), strict=True):
+        labels[:, block.start : block.start + len(block.active)] = label_frames(block, own)
+    alone = np.where(labels[1] == NOBODY, labels[0], NOBODY)
+    found = np.setdiff1d(labels[0], [NOBODY])
+    voices = [Voice(_times((labels == each).any(axis=0)), _times(alone == each)) for each in found]
+    return sorted(voices) if len(voices) > 1 else [voices[0]._replace(span=WHOLE)]
+
+
+def diarise(system: System, recording: Recording, count: int = 0, segmenter: Segmenter | None = None) -> list[Voice]:
+    """The voices of a recording of any length, in the order in which they first speak. Without speech there are none.
+
+    Args:
+        count: How many there are, if that is known.
+        segmenter: Without it no turns overlap.
+    """
+    return _voices(list(analyse(system, recording, segmenter)), _scale_of(system), count)
+
+
+def find_voices(system: System, heard: Recording) -> list[Voice]:
+    """The voices of what `System.hear` gave: one, unless there is strong evidence of more. None overlap."""
+    voices = []
+    if system.speech_seconds(heard) >= SHORT_SECONDS:
+        scale = _scale_of(system)
+        voices = _voices(list(analyse(system, heard)), scale._replace(apart=scale.unasked), 0)
+    if len(voices) > 1:
+        return voices
+    return [Voice([(start, end) for start, end in (heard.speech.bounds / heard.rate).tolist()], WHOLE)]
