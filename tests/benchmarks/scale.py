@@ -17,14 +17,17 @@ from sv.system.description import Description
 from sv.system.files import describe_run
 from tests.helpers import ROOT
 
+SELECT_SETS = """python3 -c 'from pathlib import Path; from sv.recipe.sets import select_sets
+select_sets(Path("data"), Path("exp"), False)'"""
 STAGES = {
     1: """for set in train enroll test; do
        steps/make_features.sh --nj 1 --mfcc-config conf/mfcc_svm_paper.conf data/$set exp/mfcc; done""",
-    2: """steps/select_sets.sh data exp; steps/train_ubm.sh --nj 1 --num-gauss 64 --num-iters 2 exp/sets/ubm exp/ubm
+    2: f"""{SELECT_SETS}
+       steps/train_ubm.sh --nj 1 --num-gauss 64 --num-iters 2 exp/sets/ubm exp/ubm
        steps/score_gmm.sh --nj 1 exp/sets exp/ubm exp/gmm""",
     3: """steps/train_anchors.sh --nj 1 exp/sets/anchors exp/sets/background exp/ubm exp/anchors
        steps/make_anchor_vectors.sh --nj 1 --top-c 10 exp/sets exp/ubm exp/anchors""",
-    4: "steps/make_supervectors.sh --nj 1 exp/sets exp/ubm exp/supervectors",
+    4: "steps/make_vectors.sh --nj 1 exp svm exp/supervectors exp/sets/{train,enroll,test}",
 }
 
 

@@ -17,12 +17,13 @@ from pathlib import Path
 
 import numpy as np
 from measure import once
-from scale import all_trials, write_task
+from scale import SELECT_SETS, all_trials, write_task
 
 from sv import cli
 from sv.io.kaldi.tables import open_writer
 from sv.io.lists.datadir import DataDir
 from sv.io.text import read_table
+from sv.recipe.folds import write_folds
 from sv.settings import Settings, setting
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -41,7 +42,6 @@ STEPS = {
     "5 NAP": f"train_nap.sh --rank {RANK} exp/sets/nap exp/supervectors/train.scp exp/nap",
     "6 cohort": "train_backend.sh exp svm exp/svm",
     "6 enrolment": "enroll.sh exp svm exp/sets exp/supervectors exp/svm",
-    "7 fold lists": "make_folds.sh exp/sets exp/calibration",
     "7 folds": "calibrate.sh exp exp/calibration",
     "7 scoring": "score_sets.sh data exp",
     "8 report": "report.sh data exp",
@@ -78,7 +78,8 @@ def write_lists(scale):
     trials = all_trials(sets)
     is_tried = random.random(len(trials), "f") < TRIALS_PER_TEST / len(trials.models)
     write_task(sets, "svm", trials.select(trials.is_target | is_tried))
-    once("steps/select_sets.sh data exp")
+    once(SELECT_SETS)
+    write_folds(Path("exp"), 4)
     return sets
 
 
