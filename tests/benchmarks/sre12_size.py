@@ -20,9 +20,11 @@ from measure import once
 from scale import SELECT_SETS, all_trials, write_task
 
 from sv import cli
+from sv.io.kaldi.gmm_file import write_gmm
 from sv.io.kaldi.tables import open_writer
 from sv.io.lists.datadir import DataDir
 from sv.io.text import read_table
+from sv.models.gmm import DiagGmm
 from sv.recipe.folds import write_folds
 from sv.settings import Settings, setting
 
@@ -78,6 +80,8 @@ def write_lists(scale):
     trials = all_trials(sets)
     is_tried = random.random(len(trials), "f") < TRIALS_PER_TEST / len(trials.models)
     write_task(sets, "svm", trials.select(trials.is_target | is_tried))
+    Path("exp/ubm").mkdir()  # A system is opened with its UBM, though these stages score no frame on it.
+    write_gmm("exp/ubm/final.dubm", DiagGmm(np.full(1024, 1 / 1024), np.zeros((1024, 48)), np.ones((1024, 48))))
     once(SELECT_SETS)
     write_folds(Path("exp"), 4)
     return sets
