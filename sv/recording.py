@@ -14,7 +14,7 @@ from sv.arrays import FloatArray
 from sv.errors import InputError, NoSpeechError, UnusableError
 from sv.frontend.features import Features, Listener
 from sv.frontend.speech import SpeechStretches, find_speech
-from sv.io.audio import TrackSettings, decode_channel, read_audio
+from sv.io.audio import TrackSettings, buffered, decode_channel, read_audio
 from sv.io.kaldi.objects import located
 from sv.settings import setting
 
@@ -79,15 +79,16 @@ class Recording:
                 path = Path(audio)
                 return cls(*read_audio(path, channel=settings.channel, track=settings.track), os.fspath(audio))
             case (samples, int() | np.integer() as rate) if isinstance(samples, np.ndarray):
-                content = _as_wav(samples, int(rate))
+                content: IO[bytes] = io.BytesIO(_as_wav(samples, int(rate)))
             case bytes() | bytearray() | memoryview():
-                content = bytes(audio)
+                content = io.BytesIO(audio)
             case io.IOBase() if not isinstance(audio, io.TextIOBase):
-                content, name = audio.read(), str(getattr(audio, "name", name))
+                with located(name := str(getattr(audio, "name", name))):
+                    content = buffered(cast(IO[bytes], audio))
             case _:
                 raise InputError(f"audio is a path, bytes, a binary file or (samples, rate), not {audio!r:.80}")
         with located(name):
-            return cls(*decode_channel(io.BytesIO(content), settings.channel, track=settings.track), name)
+            return cls(*decode_channel(content, settings.channel, track=settings.track), name)
 
     @classmethod
     def from_wav_scp(cls, value: str, channel: int = -1) -> "Recording":

@@ -47,3 +47,9 @@ def test_a_path_a_command_bytes_a_file_and_an_array_give_the_same_samples():
 def test_what_is_not_audio_is_refused_with_the_cause(given, reason):
     with pytest.raises(InputError, match=reason):
         Recording.read(given)
+
+
+def test_a_file_that_never_ends_is_refused_at_the_limit(monkeypatch):
+    monkeypatch.setattr("sv.io.audio.MAX_PIPED_BYTES", 1 << 20)
+    with open("/dev/zero", "rb") as endless, pytest.raises(InputError, match=r"^/dev/zero: .*limit for a pipe"):
+        Recording.read(endless)

@@ -30,6 +30,7 @@ __all__ = [
     "ChannelSettings",
     "DecodeSettings",
     "TrackSettings",
+    "buffered",
     "decode_channel",
     "open_audio",
     "read_audio",
@@ -102,6 +103,17 @@ def decode_channel(
     return pieces[0] if len(pieces) == 1 else np.concatenate(pieces), lowest
 
 
+def buffered(stream: IO[bytes]) -> IO[bytes]:
+    """All that a pipe gives, as a seekable stream. One that never ends is stopped at the limits."""
+    piped = io.BytesIO()
+    while piped.write(stream.read(1 << 20)):
+        if piped.tell() > MAX_PIPED_BYTES:
+            raise UnusableError(f"gives more than the limit for a pipe, {MAX_PIPED_BYTES >> 30} GiB")
+        check_arriving(piped)
+        piped.seek(0, io.SEEK_END)
+    return piped
+
+
 @contextmanager
 def open_audio(source: Name) -> Iterator[IO[bytes]]:
     """A seekable stream of a file, of an entry of a wav archive, or of all that a command gives."""
@@ -112,12 +124,7 @@ def open_audio(source: Name) -> Iterator[IO[bytes]]:
         if stream.seekable() and not is_standard_stream(source):
             yield stream
             return
-        piped = io.BytesIO()
-        while piped.write(stream.read(1 << 20)):
-            if piped.tell() > MAX_PIPED_BYTES:
-                raise UnusableError(f"gives more than the limit for a pipe, {MAX_PIPED_BYTES >> 30} GiB")
-            check_arriving(piped)
-            piped.seek(0, io.SEEK_END)
+        piped = buffered(stream)
     yield piped
 
 
