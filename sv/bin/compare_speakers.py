@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Decide whether two recordings are of one speaker. Exits with 0 to accept, 1 to reject and 2 on any error.
+"""Decide whether two recordings are of one speaker. Exits with 0 to accept, 1 if not and 2 on any error.
 
 Prints what verify_speaker.py does. Each recording is enrolled and tested against the other, and the LLR is the mean of
-the two. With no store to show how impostors score, the default threshold is cautious unless the system is adapted.
+the two. By default a system without a pretrained network accepts only if it is adapted to such audio.
 
 Usage: compare_speakers.py [options] <system-dir> <audio> <audio>
  e.g.: compare_speakers.py exp/system monday.wav friday.mp3

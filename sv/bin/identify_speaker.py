@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
-"""Say which enrolled speaker a recording is of. Exits with 0 if it is one, 1 if unknown and 2 on any error.
+"""Say which enrolled speaker a recording is of. Exits with 0 if it names one, 1 if not and 2 on any error.
 
-Prints `decision identified` and `speaker <name>`, or `decision unknown`; then the threshold, the best speakers as
-`candidate <compound LLR> <name>`, and the reason for the threshold. Without --p-target, it is set so that at most 1 %
-of strangers are identified. With N speakers enrolled, a prior above 1 / 2N is lowered to that.
+Prints `decision identified` and `speaker <name>`, `decision unknown` or `decision uncertain`; then the threshold, the
+best speakers as `candidate <compound LLR> <name>`, and the reason. By default the best is named if verify_speaker.py
+accepts them and they stand well above the second. With N speakers, a --p-target above 1 / 2N is lowered to that.
 Each <audio> is a file, - for standard input, or scp:<wav.scp>. Several are answered in turn, each after a line `file`.
 The status is then 0 only if all are identified.
 
@@ -15,7 +15,7 @@ See also: enroll_speaker.py, verify_speaker.py
 from dataclasses import dataclass, replace
 
 from sv import cli
-from sv.daily.decision import DecisionSettings
+from sv.daily.decision import IdentifySettings
 from sv.daily.results import Identification
 from sv.daily.speakers import identify
 from sv.daily.store import Store
@@ -26,7 +26,7 @@ from sv.system.loading import StoredSystem
 
 
 @dataclass(frozen=True)
-class Options(DecisionSettings):
+class Options(IdentifySettings):
     top: int = setting(5, "Number of candidates to print", minimum=0)
 
 

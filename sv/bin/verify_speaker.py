@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
-"""Decide whether a recording is of an enrolled speaker. Exits with 0 to accept, 1 to reject and 2 on any error.
+"""Decide whether a recording is of an enrolled speaker. Exits with 0 to accept, 1 if not and 2 on any error.
 
 Prints `name value` lines: the decision, the calibrated natural-log likelihood ratio, the threshold, the prior that
-it amounts to, the recipe system whose score this is, and the reason for the threshold. Without --p-target, the
-threshold is set from the enrolled speakers' scores on each other, so that at most 1 % of impostors pass it.
+it amounts to, the recipe system whose score this is, and the reason. The decision is `accept`, `reject` if the evidence
+is against, or `uncertain`, whose reason says what would settle it. --p-target and --threshold leave none uncertain.
 Each <audio> is a file, - for standard input, or scp:<wav.scp>. Several are answered in turn, each after a line `file`.
 The status is then 0 only if all are accepted.
 

@@ -17,6 +17,7 @@ from sv.io.streams import Name
 from sv.progress import SkipSettings
 from sv.recording import AudioSettings
 from sv.scoring.calibration import Calibration, train_calibration
+from sv.scoring.likeness import MAX_VOICES
 from sv.scoring.voices import count_voices, group_voices
 from sv.settings import setting
 from sv.system.backends.base import Labelled
@@ -148,7 +149,9 @@ def _adapted_part(part: Part, local: LocalSpeech, settings: AdaptSettings, is_la
     if is_labelled:
         calibrations |= _calibrations(part, streams, local, settings.enroll_sessions)
     new_streams = [adapted.get(stream, stream) for stream in part.streams]
-    return replace(part, streams=new_streams, calibrations=calibrations, is_adapted=True)
+    people = list(invert(utt2spk).values())
+    voices = [local.voice(people[row]) for row in np.random.default_rng(0).permutation(len(people))[:MAX_VOICES]]
+    return replace(part, streams=new_streams, calibrations=calibrations, is_adapted=True, local_voices=voices)
 
 
 def adapt(system: System, audio: Name, folder: Name, settings: AdaptSettings = AdaptSettings()) -> StoredSystem:

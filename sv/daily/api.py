@@ -1,7 +1,7 @@
 """The names that `sv.daily` offers to programs."""
 
 from sv.daily.adaptation import AdaptSettings, adapt
-from sv.daily.decision import DecisionSettings
+from sv.daily.decision import DecisionSettings, IdentifySettings
 from sv.daily.enrolling import EnrollSettings, enroll, remove_recording
 from sv.daily.index import Index
 from sv.daily.indexing import build_index
@@ -21,6 +21,7 @@ __all__ = [
     "EnrolledRecording",
     "Hit",
     "Identification",
+    "IdentifySettings",
     "Index",
     "InputError",
     "SearchSettings",

@@ -1,59 +1,120 @@
-"""The threshold of verification and identification: the user's prior, or else the evidence in the store."""
+"""The threshold of a decision: the one that the user gave, or else the default, from the evidence at hand."""
 
-from dataclasses import dataclass
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 
 from sv.arrays import FloatArray
-from sv.daily.store import Transaction
 from sv.errors import InputError
 from sv.evaluation.metrics import bayes_threshold
-from sv.recording import AudioSettings
-from sv.scoring.threshold import Threshold, default_threshold
+from sv.recording import AudioSettings, Recording
+from sv.scoring.likeness import Conditions, Voice, likeness
+from sv.scoring.threshold import Threshold, claim_threshold, speaker_threshold
 from sv.settings import format_value, setting
-from sv.system.part import Part
-from sv.system.system import System
+from sv.system.part import Model, Part, Vectors
 
-SAMPLE_SPEAKERS = 40  # This bounds the work of a decision, however large the store is.
 _NO_PRIOR, _LEAST_PRIOR = -1.0, 1e-9
+_STRETCHES, _LEAST_STRETCH_SECONDS = 3, 1.0
+_NOT_KEPT = "the store does not say how this speaker was recorded, as an earlier release enrolled them"
 
 
 @dataclass(frozen=True)
 class DecisionSettings(AudioSettings):
     p_target: float = setting(
-        _NO_PRIOR,
-        "Prior of a given speaker: accept from an LLR of log((1 - P) / P); -1 holds false accepts to 1 % instead",
+        _NO_PRIOR, "Prior of a given speaker: accept from an LLR of log((1 - P) / P); -1 gives the default decision"
     )
-
-    @property
-    def has_prior(self) -> bool:
-        return self.p_target != _NO_PRIOR
+    threshold: float | str = setting("", "LLR: accept from this, and reject below it")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.has_prior and not _LEAST_PRIOR <= self.p_target <= 1 - _LEAST_PRIOR:
+        if self.p_target != _NO_PRIOR and not _LEAST_PRIOR <= self.p_target <= 1 - _LEAST_PRIOR:
             raise InputError(f"--p-target must lie between 0 and 1, not '{format_value(self.p_target)}'")
+        if self.p_target != _NO_PRIOR and self.threshold != "":
+            raise InputError("give --p-target or --threshold, not both")
+        try:
+            is_number = math.isfinite(float(self.threshold or 0))
+        except ValueError:
+            is_number = False
+        if not is_number:
+            raise InputError(f"--threshold must be a number, not '{self.threshold}'")
 
-
-def _scores_on_each_other(system: System, stored: Transaction, part: Part) -> FloatArray:
-    names = stored.sample(part.gender, SAMPLE_SPEAKERS)
-    tests = [np.stack(stream) for stream in zip(*map(stored.pooled, names), strict=True)]
-    return part.llrs({name: stored.model(part, name) for name in names}, tests, stored.moments(system, names))
-
-
-def choose_threshold(
-    system: System, settings: DecisionSettings, enrolled: tuple[Transaction, Part] | None = None, candidates: int = 0
-) -> Threshold:
-    """The threshold for one decision.
-
-    Args:
-        enrolled: The store, and the models that the speaker is scored with. None if there is no store.
-        candidates: For identification, the number of speakers who compete.
-    """
-    if settings.has_prior:
-        reason = f"--p-target={settings.p_target:g} was given"
-        if candidates and settings.p_target > 0.5 / candidates:
+    def given(self, candidates: int = 0) -> Threshold | None:
+        """The threshold that these settings fix, if any. In identification, `candidates` speakers compete."""
+        if self.threshold != "":
+            return Threshold(float(self.threshold), f"--threshold={float(self.threshold):g} was given")
+        if self.p_target == _NO_PRIOR:
+            return None
+        reason = f"--p-target={self.p_target:g} was given"
+        if candidates and self.p_target > 0.5 / candidates:
             return Threshold(bayes_threshold(0.5 / candidates), f"{reason}, but a stranger keeps half of the prior")
-        return Threshold(bayes_threshold(settings.p_target), reason)
-    scores = _scores_on_each_other(system, *enrolled) if enrolled and not system.adapted else None
-    return default_threshold(scores, max(candidates, 1), adapted=system.adapted, pretrained=system.is_pretrained)
+        return Threshold(bayes_threshold(self.p_target), reason)
+
+
+@dataclass(frozen=True)
+class IdentifySettings(DecisionSettings):
+    closed_set: bool = setting(False, "The speaker is known to be enrolled, so always name the best candidate")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.closed_set and super().given():
+            raise InputError("--closed-set needs no threshold, so give neither --p-target nor --threshold with it")
+
+    def given(self, candidates: int = 0) -> Threshold | None:
+        return Threshold(-math.inf, "--closed-set was given") if self.closed_set else super().given(candidates)
+
+
+def stretch_vectors(part: Part, recording: Recording) -> Vectors:
+    """The vectors of the thirds of a recording's speech. A short one has halves, and a very short one no stretches."""
+    front_end = part.fitted[0].extractor.front_end
+    features = recording.features(front_end)
+    times = features.times[features.voiced]
+    count = min(_STRETCHES, int(len(times) * front_end.shift_seconds / _LEAST_STRETCH_SECONDS))
+    if count < 2:
+        return []
+    cuts = np.quantile(times, np.arange(1, count) / count).tolist()
+    return part.vectors([recording], list(pairwise([0, *cuts, math.inf])))
+
+
+@dataclass(frozen=True)
+class Claimed:
+    """The speaker whom a recording is claimed to be of.
+
+    Attributes:
+        conditions: How their enrolment was recorded.
+        others: The other enrolled speakers, or a sample of them.
+        known: Their Z-norm moments, if the store has them.
+    """
+
+    part: Part
+    name: str
+    model: Model
+    conditions: Conditions
+    others: Sequence[Voice] = ()
+    known: Mapping[str, FloatArray] = field(default_factory=dict)
+
+    @cached_property
+    def _moments(self) -> Mapping[str, FloatArray]:
+        return self.known or self.part.moments({self.name: self.model})
+
+    def llrs(self, tests: Vectors) -> list[float]:
+        return list(map(float, self.part.llrs({self.name: self.model}, tests, self._moments)[0])) if tests else []
+
+    def above_strangers(self) -> Threshold:
+        """The strangers are the `others`, and the people in any adaptation audio."""
+        if not (self.conditions or self.part.is_pretrained):
+            remedy = "enrol them again with --replace, use the system pretrained, or give --threshold"
+            return Threshold(math.inf, _NOT_KEPT, remedy)
+        strangers = [*self.others, *self.part.local_voices]
+        llrs = self.llrs([np.stack(stream) for stream in zip(*(each.vectors for each in strangers), strict=True)])
+        alike = [likeness(self.conditions, each.conditions) for each in strangers]
+        return speaker_threshold(np.array(llrs), np.array(alike), self.part.is_pretrained)
+
+    def threshold(self, recording: Recording, llr: float, runner_up: float = -math.inf) -> Threshold:
+        """The default for a recording that has this LLR."""
+        return claim_threshold(
+            self.above_strangers(), llr, lambda: self.llrs(stretch_vectors(self.part, recording)), runner_up
+        )

@@ -148,7 +148,10 @@ def enroll(
         part = system.part_for(before.gender, list(heard.values()))
         recordings = {
             key: StoredRecording(
-                system.speech_seconds(each), part.vectors(system.for_enrolment(each)), _as_text(each.name)
+                system.speech_seconds(each),
+                part.vectors(system.for_enrolment(each)),
+                _as_text(each.name),
+                part.conditions(each),
             )
             for key, each in heard.items()
         }

@@ -15,6 +15,7 @@ from sv.frontend.augment import NOISE_KINDS, copy_name
 from sv.io.lists.datadir import DataDir
 from sv.progress import Skips, SkipSettings, progress
 from sv.recording import AudioSettings, Recording
+from sv.scoring.likeness import POOLED_RECORDINGS, Conditions, Voice, mean_conditions
 from sv.system.part import Part, Vectors
 from sv.system.system import System
 
@@ -34,11 +35,19 @@ class LocalSpeech:
     Attributes:
         vectors: Of each recording and each of its noisy copies, the vector in each stream.
         halves: Of each recording, the vectors of the two halves of its speech.
+        conditions: Of each recording, its seconds of speech and how it was made.
     """
 
     data: DataDir
     vectors: dict[str, Vectors]
     halves: dict[str, Vectors]
+    conditions: dict[str, tuple[float, Conditions]]
+
+    def voice(self, utts: Iterable[str]) -> Voice:
+        """The person in some of the recordings."""
+        longest = sorted(utts, key=lambda utt: -self.conditions[utt][0])[:POOLED_RECORDINGS]
+        vectors = [np.mean(stream, axis=0) for stream in zip(*(self.vectors[utt] for utt in longest), strict=True)]
+        return Voice(vectors, mean_conditions([self.conditions[utt] for utt in longest]))
 
     def with_copies(self, utt2label: Mapping[str, str]) -> dict[str, str]:
         """The labels of some recordings, and of those of their copies that are usable."""
@@ -92,6 +101,7 @@ def read_local_speech(
     genders = {} if "all" in system.parts else dict(data.genders)
     vectors: dict[str, dict[str, Vectors]] = {gender: {} for gender in system.parts}
     halves: dict[str, dict[str, Vectors]] = {gender: {} for gender in system.parts}
+    conditions: dict[str, tuple[float, Conditions]] = {}
     reader, skips = SourceReader(), Skips(skip)
     for utt in progress(utts, "recordings", len(utts)):
         try:
@@ -107,9 +117,12 @@ def read_local_speech(
         if _is_repeat(both, halves[part.gender].values()):
             continue
         halves[part.gender][utt] = both
+        conditions[utt] = system.speech_seconds(recording), part.conditions(recording)
         copies = {copy_name(utt, kind): copy for kind, copy in system.noisy_copies(recording)}
         for name, each in {utt: recording, **copies}.items():
             if isinstance(each, Recording):
                 vectors[part.gender][name] = [row for (row,) in part.vectors([each])]
     skips.close(len(utts) - len(skips.reasons))
-    return {g: LocalSpeech(data.subset(halves[g]), vectors[g], halves[g]) for g in system.parts}, is_labelled
+    return {
+        g: LocalSpeech(data.subset(halves[g]), vectors[g], halves[g], conditions) for g in system.parts
+    }, is_labelled

@@ -1,6 +1,7 @@
 """What the daily calls return, and the one way in which the tools print it."""
 
 import json
+import math
 from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar
 
@@ -34,7 +35,9 @@ class Result:
         """`name value` lines, or one JSON object on one line. Any `file` that it answers for comes first."""
         fields = self.fields() if file is None else {"file": file, **self.fields()}
         if as_json:
-            return json.dumps(fields)
+            return json.dumps(
+                {name: None if value in (math.inf, -math.inf) else value for name, value in fields.items()}
+            )
         items = [
             (name, item)
             for name, value in fields.items()
@@ -86,18 +89,21 @@ class Verdict(Result):
     """True only if the claim is accepted, so that `if verify(...)` means what it says.
 
     Attributes:
-        reason: Why the threshold is what it is.
+        decision: `accept`, `reject` if the evidence is against, or else `uncertain`.
+        reason: Why, and for an uncertain claim what would settle it.
+        threshold: Infinite if no LLR would do.
         system: The name of the score, such as `fusion`.
     """
 
+    decision: str
+    reason: str
     llr: float
     threshold: float
-    reason: str
     system: str
 
     @property
     def accepted(self) -> bool:
-        return self.llr >= self.threshold
+        return self.decision == "accept"
 
     @property
     def p_target(self) -> float:
@@ -105,8 +111,7 @@ class Verdict(Result):
         return float(np.exp(-np.logaddexp(0, self.threshold)))
 
     def fields(self) -> dict[str, Any]:
-        named = {name: getattr(self, name) for name in ("llr", "threshold", "p_target", "system", "reason")}
-        return {"decision": "accept" if self.accepted else "reject", **named}
+        return {name: getattr(self, name) for name in ("decision", "llr", "threshold", "p_target", "system", "reason")}
 
     def __bool__(self) -> bool:
         return self.accepted
@@ -117,25 +122,26 @@ class Identification(Result):
     """True only if someone is identified.
 
     Attributes:
+        decision: `identified`, `unknown` if the evidence is against everyone, or else `uncertain`.
+        reason: Why, and if it is uncertain what would settle it.
         llrs: The compound LLR of each enrolled speaker, the best first.
-        reason: Why the threshold is what it is.
         shown: How many of them are printed, if not all.
     """
 
+    decision: str
+    reason: str
     llrs: dict[str, float]
     threshold: float
-    reason: str
     shown: int | None = None
 
     @property
     def speaker(self) -> str | None:
-        """None for an unknown speaker."""
-        name, llr = next(iter(self.llrs.items()))
-        return name if llr >= self.threshold else None
+        """None unless someone is identified."""
+        return next(iter(self.llrs)) if self.decision == "identified" else None
 
     def fields(self) -> dict[str, Any]:
         return {
-            "decision": "identified" if self else "unknown",
+            "decision": self.decision,
             "speaker": self.speaker,
             "threshold": self.threshold,
             "candidate": [{"llr": llr, "name": name} for name, llr in list(self.llrs.items())[: self.shown]],

@@ -21,6 +21,7 @@ from sv.daily.results import EnrolledRecording, Speaker
 from sv.errors import InputError
 from sv.io.kaldi.objects import encode, view_objects
 from sv.io.streams import Name
+from sv.scoring.likeness import MAX_VOICES, POOLED_RECORDINGS, Conditions, Voice, mean_conditions
 
 if TYPE_CHECKING:  # Listing and removing speakers do without a system, and start sooner.
     from sv.system.part import Model, Part, Vectors
@@ -41,17 +42,23 @@ _SINCE_VERSION_2 = (
     f"CREATE TABLE pooled ({_OF_A_SPEAKER} PRIMARY KEY, supervectors BLOB NOT NULL)",
     "CREATE INDEX lengths ON recordings (name, seconds)",
 )
-_SINCE_VERSION_3 = ("ALTER TABLE recordings ADD COLUMN file TEXT NOT NULL DEFAULT ''",)
-POOLED_RECORDINGS = 5
+_SINCE_VERSION_3 = (
+    "ALTER TABLE recordings ADD COLUMN file TEXT NOT NULL DEFAULT ''",
+    f"CREATE TABLE conditions ({_OF_A_SPEAKER}, digest TEXT NOT NULL, arrays BLOB NOT NULL, PRIMARY KEY (name, digest))",
+)
 
 
 @dataclass(frozen=True)
 class StoredRecording:
-    """Its seconds of speech, the `Part.vectors` of itself and then of its noisy copies, and where it came from."""
+    """Its seconds of speech, the `Part.vectors` of itself and then of its noisy copies, and where it came from.
+
+    Its `Part.conditions` are empty if release 0.3.0 or an earlier one enrolled it.
+    """
 
     seconds: float
     vectors: Vectors
     file: str = ""
+    conditions: Conditions = ()
 
 
 Recordings = Mapping[str, StoredRecording]  # By the digest of their samples.
@@ -74,10 +81,7 @@ def _unpack(blob: bytes) -> list[FloatArray]:
 
 
 def pooled(recordings: Sequence[Sequence[FloatArray]]) -> list[FloatArray]:
-    """For each stream, the mean of the recordings' vectors without their noisy copies.
-
-    It stands for a long test, on which impostors score highest.
-    """
+    """For each stream, the mean of the recordings' vectors without their noisy copies."""
     return [np.mean([vectors[0] for vectors in stream], axis=0) for stream in zip(*recordings, strict=True)]
 
 
@@ -146,11 +150,19 @@ class Transaction:
         """The column of a recording's file, or what stands for it before version 3."""
         return "file" if self._version > 2 else "''"
 
+    def _conditions(self, name: str) -> dict[str, Conditions]:
+        query = "SELECT digest, arrays FROM conditions WHERE name = ?"
+        return {digest: _unpack(blob) for digest, blob in self._db.execute(query, [name])} if self._version > 2 else {}
+
     def recordings(self, name: str) -> Recordings:
+        conditions = self._conditions(name)
         rows = self._db.execute(
             f"SELECT digest, seconds, supervectors, {self._file} FROM recordings WHERE name = ?", [name]
         )
-        return {digest: StoredRecording(seconds, _unpack(vectors), file) for digest, seconds, vectors, file in rows}
+        return {
+            digest: StoredRecording(seconds, _unpack(vectors), file, conditions.get(digest, ()))
+            for digest, seconds, vectors, file in rows
+        }
 
     def listed_recordings(self, name: str) -> list[EnrolledRecording]:
         query = f"SELECT digest, seconds, {self._file} FROM recordings WHERE name = ? ORDER BY 3, 1"
@@ -173,6 +185,17 @@ class Transaction:
         kept = self._derived("SELECT supervectors FROM pooled WHERE name = ?", name)
         return kept or pooled(self.longest(name, POOLED_RECORDINGS))
 
+    def conditions(self, name: str) -> Conditions:
+        """How a speaker was recorded, if that is known."""
+        known = self._conditions(name)
+        rows = self._db.execute("SELECT digest, seconds FROM recordings WHERE name = ? ORDER BY digest", [name])
+        return mean_conditions([(seconds, known.get(digest, ())) for digest, seconds in rows]) if known else ()
+
+    def others(self, name: str, gender: str) -> list[Voice]:
+        """A sample of the speakers beside this one."""
+        names = [other for other in self.sample(gender, MAX_VOICES + 1) if other != name][:MAX_VOICES]
+        return [Voice(self.pooled(other), self.conditions(other)) for other in names]
+
     def delete(self, name: str) -> None:
         self._db.execute("DELETE FROM speakers WHERE name = ?", [name])
 
@@ -182,6 +205,8 @@ class Transaction:
         self._db.execute("INSERT INTO speakers VALUES (?, ?, ?)", [name, gender, _pack(arrays)])
         rows = ((name, digest, each.seconds, _pack(each.vectors), each.file) for digest, each in recordings.items())
         self._db.executemany("INSERT INTO recordings VALUES (?, ?, ?, ?, ?)", rows)
+        known = ((name, digest, _pack(each.conditions)) for digest, each in recordings.items() if each.conditions)
+        self._db.executemany("INSERT INTO conditions VALUES (?, ?, ?)", known)
         self._db.execute("INSERT INTO pooled VALUES (?, ?)", [name, _pack(self.pooled(name))])
 
 

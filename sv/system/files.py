@@ -18,6 +18,7 @@ from sv.system.digests import file_hash, value_digest
 MANIFEST, RUN_DESCRIPTION = "system.json", "streams.json"
 NOISES, COHORT_SCORES, MEASURES = "noises.ark", "cohort_scores.mat", "znorm_measures.mat"
 COHORT_MODELS, LOCAL_SEGMENTS = "tnorm", "znorm"  # Tables in the folder of a back end.
+LOCAL_VOICES = "voices"  # A table of an adapted part, with a matrix for each stream and for each of the conditions.
 ENROLMENT_ROLES = ("background", "znorm")  # A system keeps no other training utterances.
 EARLIER_SYSTEMS = "systems"  # Beside `exp/system`, the folder that keeps those that it has replaced.
 PROBE = "probe.mat"  # Beside a network: what it gives for a synthetic signal.

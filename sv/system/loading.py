@@ -11,10 +11,12 @@ import numpy as np
 from sv.arrays import FloatArray
 from sv.io.audio.wav_table import read_noises
 from sv.io.kaldi.models import parameter_file, read_calibration, read_parameter
+from sv.io.kaldi.tables import read_arrays
 from sv.io.origin import Origin, origin_of, projected_origin, vector_origin
 from sv.io.streams import Name
 from sv.io.text import read_table
 from sv.scoring.compound import CompoundSettings
+from sv.scoring.likeness import Voice
 from sv.system.backends import BACKENDS
 from sv.system.backends.base import NO_TRAINING, Backend, Training
 from sv.system.description import StreamDescription, part_folder
@@ -26,6 +28,7 @@ from sv.system.files import (
     CONDITIONS,
     EARLIER_SYSTEMS,
     LOCAL_SEGMENTS,
+    LOCAL_VOICES,
     MANIFEST,
     MEASURES,
     NOISES,
@@ -121,6 +124,15 @@ class StreamFiles:
         return projected_origin(self.files.path(file), self._parameter("projection"), *tables)
 
 
+def _local_voices(files: Files) -> list[Voice]:
+    """A system that release 0.3.0 adapted has none."""
+    if not files.has(f"{LOCAL_VOICES}.ark"):
+        return []
+    count = sum(BACKENDS[stream.backend].is_fitted for stream in files.description.streams)
+    columns = [matrix for _, matrix in read_arrays(files.table(LOCAL_VOICES), ndim=2)]
+    return [Voice(rows[:count], rows[count:]) for rows in zip(*columns, strict=True)]
+
+
 def _load_part(files: Files, gender: str, streams: Iterable[StreamDescription]) -> Part:
     """Streams whose vectors lie in one folder share their extractor and their training data."""
     files, loaded, shared = files.inside(part_folder(gender)), [], dict[str, tuple[Extractor, Training]]()
@@ -134,7 +146,7 @@ def _load_part(files: Files, gender: str, streams: Iterable[StreamDescription]) 
     found = {name: read_calibration(files.path(file)) for name, file in names.items() if files.has(file)}
     calibrations = {name: calibration for name, calibration in found.items() if any(calibration.weights)}
     compound = CompoundSettings.from_options(files.description.options)
-    return Part(loaded, calibrations, gender, compound, files.description.adapted)
+    return Part(loaded, calibrations, gender, compound, files.description.adapted, _local_voices(files))
 
 
 def load_system(files: Files, streams: Sequence[StreamDescription] | None = None) -> System:

@@ -9,14 +9,16 @@ import numpy as np
 from sv.arrays import FloatArray
 from sv.frontend.features import WHOLE, Span
 from sv.models.distances import unit_length
+from sv.models.gmm import Accumulator
 from sv.recording import Recording
 from sv.scoring.calibration import Calibration
 from sv.scoring.compound import CompoundSettings
+from sv.scoring.likeness import Conditions, Voice, colour_and_dynamics
 from sv.scoring.outputs import Output
 from sv.system.backends.base import Labelled
 from sv.system.description import StreamDescription
 from sv.system.extractors.base import Extractor, UbmExtractor
-from sv.system.outputs import all_outputs, kinds_taken, main_score
+from sv.system.outputs import all_outputs, is_fused, kinds_taken, main_score
 from sv.system.scorer import Models
 from sv.system.stream import Stream, StreamModel
 
@@ -33,6 +35,7 @@ class Part:
         calibrations: By the name of the stream, the anti-model or the fusion whose scores each maps to LLRs.
         gender: `f`, `m` or `all`.
         is_adapted: Whether the cohorts come from the user's own audio, and not from the training data.
+        local_voices: Some of the people in that audio.
     """
 
     streams: Sequence[Stream]
@@ -40,6 +43,7 @@ class Part:
     gender: str = "all"
     compound: CompoundSettings = CompoundSettings()
     is_adapted: bool = False
+    local_voices: Sequence[Voice] = ()
 
     @cached_property
     def fitted(self) -> list[Stream]:
@@ -53,6 +57,11 @@ class Part:
     @cached_property
     def main_score(self) -> str:
         return main_score(self.descriptions)
+
+    @property
+    def is_pretrained(self) -> bool:
+        """Whether the main score comes from pretrained networks alone."""
+        return {stream.extractor.is_pretrained for stream in self.streams if is_fused(stream.description)} == {True}
 
     def streams_for(self, outputs: Collection[Output]) -> list[Stream]:
         return [stream for stream in self.streams if kinds_taken(outputs).intersection(stream.kinds)]
@@ -123,6 +132,14 @@ class Part:
             return float(np.sort(cosines)[-_NEAREST_VOICES:].mean())
         frame_scores = (extractor.ubm.log_likelihood(extractor.frames(recording)) for extractor in extractors)
         return sum(float(values.sum(dtype=np.float64)) for values in frame_scores)
+
+    def conditions(self, recording: Recording) -> Conditions:
+        """How a recording was made."""
+        conditions = colour_and_dynamics(recording.speech.cut(recording.samples), recording.rate)
+        for extractor in self.ubm_extractors:
+            counts = Accumulator(extractor.ubm).add(extractor.frames(recording)).stats().occupancies
+            conditions.append((counts / counts.sum() / np.sqrt(extractor.ubm.weights)).astype(np.float32))
+        return conditions
 
     def vectors(self, recordings: Sequence[Recording], spans: Sequence[Span] = (WHOLE,)) -> Vectors:
         """A row for each span of each recording."""

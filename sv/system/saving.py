@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
+
 from sv.arrays import FloatArray
 from sv.io.audio.wav_table import open_wav_writer
 from sv.io.folders import new_folder
@@ -22,7 +24,16 @@ from sv.settings import format_value
 from sv.system.backends.base import Training
 from sv.system.description import Description, StreamDescription, part_folder
 from sv.system.extractors.base import Place
-from sv.system.files import COHORT_MODELS, COHORT_SCORES, ENROLMENT_ROLES, LOCAL_SEGMENTS, MEASURES, NOISES, seal
+from sv.system.files import (
+    COHORT_MODELS,
+    COHORT_SCORES,
+    ENROLMENT_ROLES,
+    LOCAL_SEGMENTS,
+    LOCAL_VOICES,
+    MEASURES,
+    NOISES,
+    seal,
+)
 from sv.system.loading import parameter_files
 from sv.system.part import Part
 from sv.system.scorer import Cohort
@@ -105,6 +116,10 @@ def _write_part(part: Part, streams: Sequence[StreamDescription], out: Path) -> 
         _write_stream(stream, where, place, part.is_adapted, extractors.index(stream.extractor) == index)
     for name, calibration in part.calibrations.items():
         write_calibration(place(f"calibration/{name}.json"), calibration)
+    if part.local_voices:
+        columns = zip(*([*voice.vectors, *voice.conditions] for voice in part.local_voices), strict=True)
+        entries = [(str(number), np.stack(column)) for number, column in enumerate(columns)]
+        _write_table(place(f"{LOCAL_VOICES}.ark"), lambda: entries, packed=False)
 
 
 def _own_folders(stream: Stream, part: Part) -> dict[str, str]:

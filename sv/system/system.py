@@ -16,7 +16,7 @@ from sv.recording import Audio, AudioSettings, Recording, check_speech
 from sv.scoring.outputs import Output
 from sv.system.digests import value_digest
 from sv.system.extractors.base import BaselineOptions
-from sv.system.outputs import all_outputs, is_fused
+from sv.system.outputs import all_outputs
 from sv.system.part import Part
 
 log = logging.getLogger(__name__)
@@ -60,12 +60,6 @@ class System:
     def adapted(self) -> bool:
         """Whether adapt_system.py has fitted it to the user's own audio."""
         return self._first_part.is_adapted
-
-    @property
-    def is_pretrained(self) -> bool:
-        """Whether the main score comes from pretrained networks alone."""
-        streams = self._first_part.streams
-        return {stream.extractor.is_pretrained for stream in streams if is_fused(stream.description)} == {True}
 
     @property
     def vector_tables(self) -> list[str]:
