@@ -13,13 +13,12 @@ from sv.errors import InputError
 from sv.evaluation.metrics import bayes_threshold
 from sv.recording import AudioSettings, Recording
 from sv.scoring.likeness import Conditions, Voice, likeness
-from sv.scoring.threshold import Threshold, claim_threshold, speaker_threshold
+from sv.scoring.threshold import LEAST, LEAST_WITH_NETWORK, Threshold, claim_threshold, speaker_threshold
 from sv.settings import format_value, setting
 from sv.system.part import Model, Part, Vectors
 
 _NO_PRIOR, _LEAST_PRIOR = -1.0, 1e-9
 _STRETCHES, _LEAST_STRETCH_SECONDS = 3, 1.0
-_NOT_KEPT = "the store does not say how this speaker was recorded, as an earlier release enrolled them"
 
 
 @dataclass(frozen=True)
@@ -79,6 +78,18 @@ def stretch_vectors(part: Part, recording: Recording) -> Vectors:
     return part.vectors([recording], list(pairwise([0, *cuts, math.inf])))
 
 
+def above_strangers(part: Part, conditions: Conditions, llrs: FloatArray, alike: FloatArray) -> Threshold:
+    """`speaker_threshold` for a speaker who was recorded in these conditions.
+
+    A pretrained network has heard most conditions. Adapting it gives up that generality for the user's own audio.
+    """
+    is_familiar = part.is_pretrained and not part.is_adapted
+    if not (is_familiar or conditions):
+        reason = "an earlier release enrolled this speaker, and did not keep how they were recorded"
+        return Threshold(math.inf, reason, "enrol again with --replace, use the system pretrained, or give --threshold")
+    return speaker_threshold(llrs, alike, LEAST_WITH_NETWORK if part.is_pretrained else LEAST, is_familiar)
+
+
 @dataclass(frozen=True)
 class Claimed:
     """The speaker whom a recording is claimed to be of.
@@ -103,18 +114,10 @@ class Claimed:
     def llrs(self, tests: Vectors) -> list[float]:
         return list(map(float, self.part.llrs({self.name: self.model}, tests, self._moments)[0])) if tests else []
 
-    def above_strangers(self) -> Threshold:
-        """The strangers are the `others`, and the people in any adaptation audio."""
-        if not (self.conditions or self.part.is_pretrained):
-            remedy = "enrol them again with --replace, use the system pretrained, or give --threshold"
-            return Threshold(math.inf, _NOT_KEPT, remedy)
+    def threshold(self, recording: Recording, llr: float, runner_up: float = -math.inf) -> Threshold:
+        """The default for a recording with this LLR. The people in any adaptation audio are strangers too."""
         strangers = [*self.others, *self.part.local_voices]
         llrs = self.llrs([np.stack(stream) for stream in zip(*(each.vectors for each in strangers), strict=True)])
         alike = [likeness(self.conditions, each.conditions) for each in strangers]
-        return speaker_threshold(np.array(llrs), np.array(alike), self.part.is_pretrained)
-
-    def threshold(self, recording: Recording, llr: float, runner_up: float = -math.inf) -> Threshold:
-        """The default for a recording that has this LLR."""
-        return claim_threshold(
-            self.above_strangers(), llr, lambda: self.llrs(stretch_vectors(self.part, recording)), runner_up
-        )
+        of_speaker = above_strangers(self.part, self.conditions, np.array(llrs), np.array(alike))
+        return claim_threshold(of_speaker, llr, lambda: self.llrs(stretch_vectors(self.part, recording)), runner_up)

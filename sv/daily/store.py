@@ -44,7 +44,8 @@ _SINCE_VERSION_2 = (
 )
 _SINCE_VERSION_3 = (
     "ALTER TABLE recordings ADD COLUMN file TEXT NOT NULL DEFAULT ''",
-    f"CREATE TABLE conditions ({_OF_A_SPEAKER}, digest TEXT NOT NULL, arrays BLOB NOT NULL, PRIMARY KEY (name, digest))",
+    f"CREATE TABLE conditions ({_OF_A_SPEAKER}, digest TEXT NOT NULL, arrays BLOB NOT NULL,"
+    " PRIMARY KEY (name, digest))",
 )
 
 

@@ -58,7 +58,7 @@ def colour_and_dynamics(speech: FloatArray, rate: int) -> list[FloatArray]:
 
 
 def mean_conditions(recordings: Sequence[tuple[float, Conditions]]) -> Conditions:
-    """A speaker's, from each recording's seconds and conditions. They are unknown, and so empty, if any of those are."""
+    """A speaker's, from each recording's seconds and conditions. Empty means unknown, and one such is enough."""
     seconds, conditions = zip(*recordings, strict=True)
     if not all(conditions):
         return []

@@ -13,8 +13,7 @@ import numpy as np
 
 from sv.arrays import FloatArray
 
-# A pretrained network has heard many conditions, so its least threshold holds without the user's strangers.
-_LEAST, _LEAST_PRETRAINED = 3.5, 6.0
+LEAST, LEAST_WITH_NETWORK = 3.5, 4.8
 _ABOVE_STRANGERS = 1.55  # Strangers' LLRs spread more widely the higher they lie, so the margin is a factor.
 _CAUTION, _LEAST_EVIDENCE = 2.5, 0.1  # What is added for one like stranger; and less likeness than this shows nothing.
 _SHARE_IN_EACH_STRETCH, _STRETCH_ALLOWANCE = 0.15, 1.8
@@ -39,7 +38,7 @@ class Threshold(NamedTuple):
     remedy: str = ""
 
     def decide(self, llr: float, evidence: float | None = None) -> tuple[str, str]:
-        """`accept`, `reject` or `uncertain`, and the reason. It rejects if `evidence`, by default the LLR, is against."""
+        """`accept`, `uncertain`, or `reject` if the `evidence`, by default the LLR, is against; and the reason."""
         if llr >= self.value:
             return "accept", self.reason
         if not self.remedy:
@@ -54,30 +53,29 @@ def anyone_llr(llrs: FloatArray) -> float:
     return float(np.logaddexp.reduce(llrs, axis=None)) - math.log(llrs.size)
 
 
-def _above_strangers(llrs: FloatArray, likeness: FloatArray, pretrained: bool) -> Threshold:
+def _above_strangers(llrs: FloatArray, likeness: FloatArray, least: float, is_familiar: bool) -> Threshold:
     """Any stranger can raise it, but only those who were recorded like the speaker can lower it."""
-    highest = _ABOVE_STRANGERS * float(llrs.max(initial=-math.inf))
-    if pretrained:
-        if highest > _LEAST_PRETRAINED:
-            return Threshold(highest, "raised, as other people score highly as this speaker", _MORE_SPEECH)
-        return Threshold(_LEAST_PRETRAINED, "the usual threshold for a pretrained network", _MORE_SPEECH)
+    value = max(least, _ABOVE_STRANGERS * float(llrs.max(initial=0)))
+    if is_familiar:
+        reason = "raised, as other people score highly as this speaker" if value > least else "the usual threshold"
+        return Threshold(value, reason, _MORE_SPEECH)
     if (evidence := float(likeness.sum())) < _LEAST_EVIDENCE:
         return Threshold(math.inf, "nothing shows how strangers score when recorded like this speaker", _MORE_STRANGERS)
-    reason = (
-        f"set above the scores of other people, {np.count_nonzero(likeness)} of them recorded much like this speaker"
-    )
-    return Threshold(max(_LEAST, highest) + _CAUTION / evidence, reason, _MORE_STRANGERS)
+    reason = f"set above the scores of other people, of whom {np.count_nonzero(likeness)} resemble this speaker's audio"
+    return Threshold(value + _CAUTION / evidence, reason, _MORE_STRANGERS)
 
 
-def speaker_threshold(llrs: FloatArray, likeness: FloatArray, pretrained: bool) -> Threshold:
+def speaker_threshold(llrs: FloatArray, likeness: FloatArray, least: float, is_familiar: bool) -> Threshold:
     """What a recording must reach to be told from strangers.
 
     Args:
         llrs: The speaker's LLR on the speech of each other person at hand.
         likeness: From 0 to 1, how like the speaker each of them was recorded.
+        is_familiar: Whether `least` is known to hold for such audio, so that it needs no like strangers.
     """
-    rest = np.argsort(llrs)[:-1]  # The highest may be the speaker under another name.
-    return min(_above_strangers(llrs, likeness, pretrained), _above_strangers(llrs[rest], likeness[rest], pretrained))
+    everyone = np.argsort(llrs)
+    rest = everyone[:-1]  # The highest may be the speaker under another name.
+    return min(_above_strangers(llrs[rows], likeness[rows], least, is_familiar) for rows in (everyone, rest))
 
 
 def claim_threshold(
