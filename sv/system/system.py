@@ -153,6 +153,7 @@ class System:
 
     def listen(self, audio: Audio, settings: AudioSettings = AudioSettings()) -> Recording:
         """Read audio, and `hear` it."""
+        _ = self._front_ends  # A network that cannot be had is no fault of the recording.
         with limited_to(MAX_SYSTEM_HOURS):
             recording = Recording.read(audio, settings)
         with located(recording.name):

@@ -31,8 +31,15 @@ def enroll(backend, utts, anti=False):
     return backend.enroll(Labelled(rows(utts), [utt[:3] for utt in utts]), anti)
 
 
+def simulated():
+    utts, shifts = [utt for utt in VECTORS if utt[0] == "b"], np.random.default_rng(1).normal(size=(20, 3)) @ CHANNELS
+    return [f"{row % 20}-{utt}" for row, utt in enumerate(utts)], np.float32(
+        rows(utts) + np.resize(shifts, (len(utts), DIM))
+    )
+
+
 def new(kind, parameters=None):
-    training = Training(lambda role: {utt: utt[:3] for utt in VECTORS if utt[0] == "b"}, rows)
+    training = Training(lambda role: {utt: utt[:3] for utt in VECTORS if utt[0] == "b"}, rows, simulated=simulated)
     return kind(kind.Options.from_options({"nap-rank": "3"}), parameters, training)
 
 
