@@ -26,7 +26,7 @@ from sv.system.stream import Stream
 from sv.system.system import System
 
 # All that stored vectors depend on, beside the network. Whatever changes these needs a new binding.
-BINDING, BAND, SETTINGS = "pretrained-campplus", 16000, NetworkSettings(half_seconds=2)
+BINDING, BAND, SETTINGS = "pretrained-campplus", 16000, NetworkSettings(half_seconds=2, both_bands=True)
 
 
 def main(system_dir: str, out: str) -> None:

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Put training speech through simulated recording conditions, and compute one stream's vector of each piece.
 
-A condition is a random choice of room, noise, microphone, clipping, noise gate, compressor, telephone and codec. Each
+A condition is a random choice of pitch, room, noise, noise suppression, microphone, distortion and codec. Each
 of the stream's --num-conditions gets the first 4 s of speech of 8 utterances. The keys are <condition>-<utterance>.
 
 Usage: simulate_conditions.py [options] <exp> <stream> <training-data-dir> <vectors-wspecifier>
@@ -19,12 +19,10 @@ from sv.errors import NoSpeechError
 from sv.frontend.conditions import in_condition
 from sv.frontend.noise import random_for
 from sv.frontend.resample import resample
-from sv.io.audio.wav_map import map_wavs
-from sv.io.audio.wav_table import WavSettings
+from sv.io.audio.wav_table import WavSettings, map_wavs
 from sv.io.jobs import JobSettings
 from sv.io.kaldi.tables import open_writer
 from sv.io.overwrite import ArraysOut
-from sv.progress import Skips, SkipSettings
 from sv.recording import Recording
 from sv.system.backends.base import Training
 from sv.system.backends.compensated import CompensatedOptions
@@ -58,7 +56,7 @@ def main(exp: str, name: str, data: str, wspecifier: ArraysOut, *, part: PartSet
 
     wav = WavSettings(job=jobs.job, segments=f"{data}/segments" if Path(data, "segments").exists() else "")
     with open_writer(wspecifier, origin=extractor.origin()) as write:
-        for utt, vectors in map_wavs(embed, f"scp:{data}/wav.scp", wav, Skips(SkipSettings()), only=chosen):
+        for utt, vectors in map_wavs(embed, f"scp:{data}/wav.scp", wav, only=chosen):
             for condition, vector in vectors.items():
                 write(f"{condition}-{utt}", vector)
 

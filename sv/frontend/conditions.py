@@ -7,6 +7,7 @@ import io
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sv.arrays import FloatArray
 from sv.frontend.band import TELEPHONE_RATE
@@ -15,6 +16,7 @@ from sv.frontend.noise import limit_peak, random_for
 from sv.frontend.resample import resample
 
 Effect = Callable[[FloatArray, int, np.random.Generator], FloatArray]
+Spectra = NDArray[np.complex128]
 _TELEPHONE_CODECS = ("WAV", "GSM610"), ("WAV", "ULAW"), ("WAV", "NMS_ADPCM_16")
 _MEDIA_CODECS = ("OGG", "OPUS"), ("MP3", "MPEG_LAYER_III")
 _MEDIA_RATE = 16000
@@ -32,6 +34,43 @@ def _envelope(samples: FloatArray, rate: int) -> FloatArray:
     window = np.hanning(0.03 * rate // 1)
     power = np.convolve(samples**2, window / window.sum())[len(window) // 2 :][: len(samples)]
     return np.asarray(np.sqrt(power / power.mean()) + 1e-4)
+
+
+def _spectra(samples: FloatArray, rate: int) -> Spectra:
+    """(frequencies, frames of 32 ms)."""
+    from scipy.signal import stft
+
+    return np.asarray(stft(np.pad(samples, (0, rate // 30)), nperseg=32 * rate // 1000)[2])
+
+
+def _waveform(spectra: Spectra, length: int) -> FloatArray:
+    from scipy.signal import istft
+
+    return np.asarray(istft(spectra)[1][:length])
+
+
+def _timbre(spectra: Spectra) -> FloatArray:
+    """The magnitudes, smoothed over enough frequencies to hide the harmonics."""
+    from scipy.ndimage import gaussian_filter1d
+
+    return np.asarray(np.sqrt(gaussian_filter1d(np.abs(spectra) ** 2, 4, axis=0)) + 1e-3)
+
+
+def _pitch(samples: FloatArray, rate: int, random: np.random.Generator) -> FloatArray:
+    """Faster, and so 2 to 8 semitones higher, with the formants moved back."""
+    factor = 2 ** (random.uniform(2, 8) / 12)
+    faster = resample(samples, round(factor * rate), rate)
+    timbre = _timbre(spectra := _spectra(faster, rate))
+    origins = np.rint(factor * np.arange(len(timbre))).astype(int).clip(max=len(timbre) - 1)
+    return _waveform(spectra * timbre[origins] / timbre, len(faster))
+
+
+def _vocoder(samples: FloatArray, rate: int, random: np.random.Generator) -> FloatArray:
+    """The timbre of the speech on a buzz that holds its notes."""
+    seconds, semitones = np.arange(len(samples)) / rate, random.normal(0, random.uniform(0, 4), 16)
+    hertz = 90 * 3 ** random.random() * 2 ** (semitones[(seconds * random.uniform(1, 4)).astype(int) % 16] / 12)
+    buzz = _spectra(hertz.cumsum() / rate % 1 - 0.5, rate)
+    return _waveform(buzz / _timbre(buzz) * _timbre(_spectra(samples, rate)), len(samples))
 
 
 def _room(samples: FloatArray, rate: int, random: np.random.Generator) -> FloatArray:
@@ -54,6 +93,14 @@ def _noise(samples: FloatArray, rate: int, random: np.random.Generator) -> Float
     return np.asarray(samples + noise * samples.std() / noise.std() * 10 ** (-snr / 20))
 
 
+def _suppression(samples: FloatArray, rate: int, random: np.random.Generator) -> FloatArray:
+    """Noise, too much spectral subtraction, and a gate, as in a conference call."""
+    spectra = _spectra(_noise(samples, rate, random), rate)
+    powers = np.abs(spectra) ** 2 + 1e-6
+    noise = random.uniform(5, 25) * np.quantile(powers, 0.15, axis=1, keepdims=True)
+    return _gate(_waveform(spectra * np.sqrt((1 - noise / powers).clip(min=1e-4)), len(samples)), rate, random)
+
+
 def _microphone(samples: FloatArray, rate: int, random: np.random.Generator) -> FloatArray:
     return _coloured(samples, rate, random.normal(0, random.uniform(3, 12), random.integers(6, 40)))
 
@@ -64,7 +111,9 @@ def _clipping(samples: FloatArray, rate: int, random: np.random.Generator) -> Fl
 
 
 def _gate(samples: FloatArray, rate: int, random: np.random.Generator) -> FloatArray:
-    return np.asarray(samples * (_envelope(samples, rate) / random.uniform(0.1, 0.6)).clip(max=1) ** 3)
+    """It turns the quiet parts down, or off."""
+    gains = (_envelope(samples, rate) / random.uniform(0.1, 0.7)).clip(max=1) ** 3
+    return np.asarray(samples * (gains == 1 if random.random() < 0.5 else gains))
 
 
 def _compressor(samples: FloatArray, rate: int, random: np.random.Generator) -> FloatArray:
@@ -92,8 +141,11 @@ def _media(samples: FloatArray, rate: int, random: np.random.Generator) -> Float
 
 # In the order in which sound meets them, each with the share of conditions that have it.
 EFFECTS: dict[Effect, float] = {
-    _room: 0.5,
-    _noise: 0.4,
+    _pitch: 0.06,
+    _vocoder: 0.04,
+    _room: 0.45,
+    _noise: 0.35,
+    _suppression: 0.1,
     _microphone: 0.4,
     _clipping: 0.1,
     _gate: 0.1,

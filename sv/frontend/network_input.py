@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sv.arrays import FloatArray, IntArray
+from sv.frontend.band import TELEPHONE_RATE
 from sv.frontend.fbank import FbankSettings, compute_fbank
 from sv.frontend.features import Features
 from sv.frontend.resample import resample
@@ -14,6 +15,7 @@ from sv.frontend.vad import VadSettings
 _BLOCK_SECONDS = 120  # Longer audio is resampled and analysed in blocks, to bound the memory.
 # Upsampling, here or before, leaves a band empty where all that the network has learnt from had some noise.
 _DITHER = 1.0
+_DITHER_SPREAD = 0.5  # The standard deviation of an upper mel bin that holds only noise. With speech it is about 3.
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,16 @@ class NetworkInput:
             start += len(block)
         times = _before_joining(np.concatenate(middles), bounds) / rate
         return Features(np.concatenate(values), np.ones(len(times), bool), times)
+
+    def narrowed(self, feats: FloatArray) -> FloatArray | None:
+        """The features as they would be with only dither above the telephone band, or None if they are so already."""
+        edges = np.linspace(*np.log1p(np.array([self.fbank.low_freq, self.fbank.rate / 2]) / 700), feats.shape[1] + 2)
+        upper = 700 * np.expm1(edges[1:-1]) > TELEPHONE_RATE / 2
+        if not upper.any() or feats[:, upper].mean(axis=1).std() < _DITHER_SPREAD:
+            return None
+        narrow = feats.copy()
+        narrow[:, upper] = np.random.RandomState(0).normal(0, _DITHER_SPREAD, (len(feats), upper.sum()))
+        return narrow
 
 
 def _before_joining(places: FloatArray, bounds: IntArray) -> FloatArray:

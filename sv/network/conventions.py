@@ -33,6 +33,7 @@ class NetworkSettings(Settings):
     half_seconds: float = setting(
         0.0, "Above 0, give the embedding of T seconds the length sqrt(1 + this / T)", minimum=0
     )
+    both_bands: bool = setting(False, "Average wideband audio's embedding with that of its telephone band", stage=1)
     network_rate: int = setting(0, "The network's sample rate; 0 goes by the model", minimum=0, stage=1)
     network_bins: int = setting(0, "Its number of mel bins; 0 goes by the model", minimum=0, stage=1)
     network_window: str = setting("auto", "The window of its features", choices=("auto", *WINDOWS), stage=1)

@@ -8,7 +8,7 @@ from sv.arrays import FloatArray
 from sv.errors import InputError, NoSpeechError, UnusableError
 from sv.io.kaldi.objects import located
 from sv.io.origin import Origin, fingerprint
-from sv.models.cosine import duration_length
+from sv.models.cosine import duration_length, on_sphere
 from sv.network.conventions import NetworkSettings, bins_axis, network_input
 from sv.network.files import companions
 from sv.network.session import Session
@@ -26,7 +26,7 @@ class Network:
     """
 
     def __init__(self, model: Path, settings: NetworkSettings) -> None:
-        self.model, self._session, self._half_seconds = model, Session(model), settings.half_seconds
+        self.model, self._session, self._settings = model, Session(model), settings
         inputs, outputs = self._session.inputs, self._session.outputs
         if len(inputs) != 1 or len(inputs[0].shape) != 3 or len(outputs) != 1:
             found = ", ".join(f"{each.name} {each.shape}" for each in inputs)
@@ -48,7 +48,8 @@ class Network:
             "network": "+".join(fingerprint(file)[:12] for file in files[:3]),
             "window": self.front_end.fbank.window_type,
             "rate": str(self.front_end.fbank.rate),
-            "half-seconds": format_value(self._half_seconds),
+            "half-seconds": format_value(self._settings.half_seconds),
+            "both-bands": format_value(self._settings.both_bands),
         }
 
     def _pieces(self, feats: FloatArray) -> list[FloatArray]:
@@ -78,6 +79,9 @@ class Network:
         return embedding
 
     def embed(self, feats: FloatArray) -> FloatArray:
-        """The plain embedding, at the length that shows its duration if the settings ask for that."""
+        """The plain embedding or, if the settings ask, the mean of two bands' at the length that shows its duration."""
         embedding, seconds = self.plain_embedding(feats), len(feats) * self.front_end.shift_seconds
-        return duration_length(embedding, seconds, self._half_seconds) if self._half_seconds else embedding
+        if self._settings.both_bands and (narrow := self.front_end.narrowed(feats)) is not None:
+            embedding = on_sphere(np.stack([embedding, self.plain_embedding(narrow)])).mean(axis=0)
+        half_seconds = self._settings.half_seconds
+        return duration_length(embedding, seconds, half_seconds) if half_seconds else embedding

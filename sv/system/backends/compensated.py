@@ -15,7 +15,7 @@ from sv.system.backends.cosine import Cosine, CosineOptions
 if TYPE_CHECKING:
     from sv.system.extractors.base import Extractor
 
-_CONDITION_WHITENING = 2.0
+_CONDITION_WHITENING = 3.0
 _AXES = 8
 _FLOOR = 0.3  # Added to the voices' covariance, as a share of its mean eigenvalue, since they may be few.
 _MAX_LOSS = 0.4  # No mismatch, however strange, makes up for more of the cosine than this.
