@@ -7,7 +7,7 @@ resampled. Each line of <counts-out> gives an utterance, its frames and its fram
 is skipped.
 
 Usage: extract_embeddings.py [options] <model> <wav-rspecifier> <vectors-wspecifier> [<counts-out>]
- e.g.: extract_embeddings.py voxceleb_resnet34.onnx scp:data/test/wav.scp ark,scp:xvector.ark,xvector.scp
+ e.g.: extract_embeddings.py campplus.onnx scp:data/test/wav.scp ark,scp:xvector.ark,xvector.scp
 See also: score_cosine.py, average_vectors.py, compute_fbank.py
 """
 

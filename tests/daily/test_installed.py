@@ -78,8 +78,21 @@ def test_the_wheel_holds_the_recipes_whole_and_no_run_outputs(source, wheel, too
         assert contents(share / name) == contents(source / name)
 
 
-def test_a_git_url_installs_the_same_and_every_tool_runs(source, tools, tmp_path):
-    from_git = install(tmp_path / "from git", f"git+{source.as_uri()}")
+@pytest.fixture(scope="module")
+def from_git(source, tmp_path_factory):
+    return install(tmp_path_factory.mktemp("from git"), f"kaldi-sv[neural] @ git+{source.as_uri()}")
+
+
+@pytest.mark.speech
+def test_straight_after_installing_from_a_git_url_pretrained_compares_two_files(from_git, speech_data, here):
+    ours, theirs = (sorted(speech_data.glob(f"an4/wav/an4_clstk/{name}/cen*.opus")) for name in ("fbbh", "fclc"))
+    command, env = (from_git / "compare_speakers.py", "pretrained"), BARE | {"SV_MODELS": str(speech_data / "models")}
+    same, different = (attempt(*command, ours[0], other, env=env) for other in (ours[1], theirs[1]))
+    assert (same.returncode, fields(same.stdout)["decision"]) == (0, "accept"), same.stderr
+    assert (different.returncode, fields(different.stdout)["decision"]) == (1, "reject")
+
+
+def test_a_git_url_installs_the_same_and_every_tool_runs(from_git, tools, tmp_path):
     ours, theirs = (contents(next(bin.parent.glob("lib/*/site-packages/sv"))) for bin in (tools, from_git))
     assert ours == theirs
     assert sorted(path.name for path in tools.glob("*.py")) == TOOLS
@@ -228,7 +241,7 @@ def test_the_neural_preset_runs_and_its_system_does_all_the_daily_work(tools, sp
     shutil.copy(speech_data / "models/campplus.onnx", "my model.onnx")
     run(tools / "create_recipe.py", "custom", "work", env=BARE)
     options = [f"--{name}={name}" for name in (*sources, "trials")] + ["--embedding-model=my model.onnx"]
-    run("work/run.sh", "--preset=neural", *options, "--num-folds=2", "--nj=1", env=BARE)
+    run("work/run.sh", "--preset=neural", *options, "--num-conditions=8", "--num-folds=2", "--nj=1", env=BARE)
     assert eers(here / "work")["test", "fusion"] < 10  # One of the 12 targets, and a little.
 
     Path("my model.onnx").write_bytes(b"another model")

@@ -144,8 +144,8 @@ def test_the_tools_for_lists_take_it_and_agree_with_verification(people):
 @pytest.mark.speech
 def test_an_adapted_copy_holds_no_network_and_takes_the_same_stores(people, speech_data):
     Path("calls").mkdir()
-    for file in sorted(speech_data.glob("an4/wav/an4_clstk/*/cen7-*.opus"))[3:67]:
-        Path("calls", f"{file.stem}.wav").write_bytes(wav_bytes(read_audio(file)[0][:32000], 16000))
+    for file in sorted(speech_data.glob("an4/wav/an4_clstk/*/cen7-*.opus"))[3:69]:
+        Path("calls", f"{file.stem}.wav").write_bytes(wav_bytes(resample(*read_audio(file), 8000)[:16000], 8000))
     run("enroll_speaker.py", "pretrained", "speakers", "fbbh", *people[0][:2])
     run("adapt_system.py", "--min-speech=0", "pretrained", "calls", "adapted")
     assert json.loads(Path("adapted/system.json").read_text())["settings"]["system"]["adapted"]

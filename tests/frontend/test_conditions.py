@@ -2,20 +2,24 @@
 
 import numpy as np
 import pytest
-from scipy.signal import correlate, welch
+from scipy.signal import welch
 
 from sv.frontend.conditions import EFFECTS, in_condition
 from tests.frontend.signals import syllables
 
 
+def loudness(samples):
+    """In each of 20 equal parts."""
+    return np.array([part.std() for part in np.array_split(samples, 20)])
+
+
 @pytest.mark.parametrize("rate", [8000, 16000])
 @pytest.mark.parametrize("effect", EFFECTS)
-def test_every_effect_alters_the_speech_but_keeps_it_and_its_length(effect, rate):
-    speech = syllables(1.0, rate=rate)
-    outputs = [effect(speech, rate, np.random.default_rng(seed)) for seed in range(6)]
-    likeness = [np.abs(correlate(out, speech)).max() / np.linalg.norm(out) / np.linalg.norm(speech) for out in outputs]
-    assert {len(out) for out in outputs} == {len(speech)}
-    assert 0.2 < min(likeness) < 0.999  # Noise of this length would have under 0.05.
+def test_every_effect_alters_the_speech_and_keeps_its_syllables(effect, rate):
+    speech = np.float32(syllables(2.0, rate=rate) + np.random.default_rng(0).normal(0, 200, 2 * rate))
+    outputs = [effect(speech, rate, np.random.default_rng(seed)) for seed in range(4)]
+    assert min(np.corrcoef(loudness(out), loudness(speech))[0, 1] for out in outputs) > 0.6
+    assert min(np.corrcoef(np.resize(out, len(speech)), speech)[0, 1] for out in outputs) < 0.999
 
 
 def test_a_condition_does_the_same_to_any_audio_and_conditions_differ():

@@ -3,10 +3,12 @@ import pytest
 
 from corpus.voices import speak
 from sv.errors import InputError, NoSpeechError
+from sv.frontend.resample import resample
 from sv.network.conventions import NetworkSettings
 from sv.network.files import copy_model
 from sv.network.hub import find_model
 from sv.network.runner import Network
+from tests.frontend.signals import syllables
 from tests.frontend.sounds import machine_sounds
 from tests.network.models import cosine, reference_embeddings, reference_features, write_graph, write_network
 
@@ -159,3 +161,19 @@ def test_sounds_and_levels_do_not_reach_the_network(tmp_path):
         assert 1 - cosine(heard, plain) < (1 - cosine(other, plain)) / 4
         with pytest.raises(NoSpeechError):
             embed(model, sound, 8000, speech_only=True)
+
+
+def test_with_both_bands_wideband_audio_gives_the_mean_with_its_telephone_band_and_telephone_audio_is_unchanged(here):
+    time = np.arange(48000) / 16000
+    hiss = np.random.default_rng(0).normal(0, 300, len(time)) * (np.sin(9 * time) > 0)
+    wide = np.float32(syllables(rate=16000) + hiss)
+    narrow, model = resample(resample(wide, 16000, 8000), 8000, 16000), write_network(here / "model.onnx")
+
+    def directions(both_bands):
+        network = Network(model, NetworkSettings(both_bands=both_bands))
+        vectors = np.array([network.embed(network.front_end.listen(each, 16000).values) for each in (wide, narrow)])
+        return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+    plain, both = directions(False), directions(True)
+    assert np.array_equal(both[1], plain[1])
+    assert cosine(both[0], plain.mean(axis=0)) > 0.98 > cosine(plain[0], plain.mean(axis=0))
