@@ -12,7 +12,7 @@ from sv.arrays import FloatArray
 from sv.errors import InputError
 from sv.evaluation.metrics import bayes_threshold
 from sv.recording import AudioSettings, Recording
-from sv.scoring.likeness import Conditions, Voice, likeness
+from sv.scoring.likeness import Conditions, Voice, is_gated, likeness
 from sv.scoring.threshold import LEAST, LEAST_WITH_NETWORK, Threshold, claim_threshold, speaker_threshold
 from sv.settings import format_value, setting
 from sv.system.part import Model, Part, Vectors
@@ -81,9 +81,9 @@ def stretch_vectors(part: Part, recording: Recording) -> Vectors:
 def above_strangers(part: Part, conditions: Conditions, llrs: FloatArray, alike: FloatArray) -> Threshold:
     """`speaker_threshold` for a speaker who was recorded in these conditions.
 
-    A pretrained network has heard most conditions. Adapting it gives up that generality for the user's own audio.
+    A pretrained network copes with most conditions, unless it was adapted to some. Heavy noise gating defeats it.
     """
-    is_familiar = part.is_pretrained and not part.is_adapted
+    is_familiar = part.is_pretrained and not part.is_adapted and not is_gated(conditions)
     if not (is_familiar or conditions):
         reason = "an earlier release enrolled this speaker, and did not keep how they were recorded"
         return Threshold(math.inf, reason, "enrol again with --replace, use the system pretrained, or give --threshold")

@@ -24,6 +24,7 @@ _LEVEL_QUANTILES = 0.05, 0.25, 0.55, 0.75, 0.95
 _QUIETEST, _LEAST_STEP = 100, 0.01  # Floors for a power on the 16-bit scale, and for a step between log levels.
 # At these, a stranger counts for nothing: two squared distances, and a log ratio of overlaps.
 _OTHER_COLOUR, _OTHER_DYNAMICS, _OTHER_SOUNDS = 220, 2.4, 0.7
+_GATED = 0.8
 MAX_VOICES, POOLED_RECORDINGS = (
     40,
     5,
@@ -63,6 +64,14 @@ def mean_conditions(recordings: Sequence[tuple[float, Conditions]]) -> Condition
     if not all(conditions):
         return []
     return [np.average(each, axis=0, weights=seconds).astype(np.float32) for each in zip(*conditions, strict=True)]
+
+
+def is_gated(conditions: Conditions) -> bool:
+    """Whether the quietest frames lie far below the rest, which are close together, as after a noise gate."""
+    if not conditions:
+        return False
+    lowest_step, *steps = conditions[1]
+    return bool(lowest_step - steps[0] - steps[1] > _GATED)
 
 
 def likeness(speaker: Conditions, stranger: Conditions) -> float:

@@ -51,6 +51,14 @@ class Heard(NamedTuple):
     conditions: list
     vectors: list
     stretches: list
+    plain: np.ndarray
+
+
+def plain_vector(part, recording):
+    """A network's embedding as it comes, or else the first stream's vector."""
+    extractor = part.fitted[0].extractor
+    frames = extractor.frames(recording)
+    return extractor.network.plain_embedding(frames) if extractor.is_pretrained else extractor.embed(frames)
 
 
 def hear(system, people, is_test):
@@ -62,7 +70,8 @@ def hear(system, people, is_test):
                 recording = system.hear(Recording(*load()), daily.AudioSettings().min_speech if is_test else 0)
                 vectors = part.vectors([recording] if is_test else system.for_enrolment(recording))
                 about = name, gender, system.speech_seconds(recording), part.conditions(recording)
-                heard.append((*about, vectors, stretch_vectors(part, recording) if is_test or not number else []))
+                stretches = stretch_vectors(part, recording) if is_test or not number else []
+                heard.append((*about, vectors, stretches, plain_vector(part, recording)))
     return heard
 
 
@@ -84,15 +93,14 @@ class Trials:
         self.voices, strangers = voices, [*voices, *part.local_voices]
         self.on_strangers = score(stacked(voice.vectors for voice in strangers))
         self.likeness = np.array([[likeness(a.conditions, b.conditions) for b in strangers] for a in voices])
-        test_vectors = stacked([rows[0] for rows in test.vectors] for test in tests)
-        self.llrs = score(test_vectors)
+        self.llrs = score(stacked([rows[0] for rows in test.vectors] for test in tests))
         pieces = [test.stretches or [rows[:1] for rows in test.vectors] for test in tests]
         starts = np.cumsum([0, *(len(each[0]) for each in pieces[:-1])])
         self.weakest = np.minimum.reduceat(score(list(map(np.vstack, zip(*pieces, strict=True)))), starts, axis=1)
         self.target = np.equal.outer([own[0].name for own in enrolments], [test.name for test in tests])
         self.same_gender = np.equal.outer([own[0].gender for own in enrolments], [test.gender for test in tests])
-        means = np.stack([on_sphere(np.stack([r.vectors[0][0] for r in own])).mean(axis=0) for own in enrolments])
-        self.cosines = on_sphere(means) @ on_sphere(test_vectors[0]).T
+        means = np.stack([on_sphere(np.stack([r.plain for r in own])).mean(axis=0) for own in enrolments])
+        self.cosines = on_sphere(means) @ on_sphere(np.stack([test.plain for test in tests])).T
 
     def above_strangers(self, speaker, store):
         others = [other for other in store if other != speaker][:MAX_VOICES]
