@@ -2,6 +2,7 @@
 
 from sv.daily.adaptation import AdaptSettings, adapt
 from sv.daily.decision import DecisionSettings
+from sv.daily.diarisation import DiarizeSettings, diarize
 from sv.daily.enrolling import EnrollSettings, enroll, remove_recording
 from sv.daily.index import Index
 from sv.daily.indexing import build_index
@@ -10,6 +11,7 @@ from sv.daily.results import EnrolledRecording, Hit, Identification, Speaker, Ve
 from sv.daily.speakers import compare, embed, identify, verify
 from sv.daily.store import Store
 from sv.errors import InputError
+from sv.io.lists.rttm import Turn
 from sv.recording import AudioSettings
 from sv.system.loading import StoredSystem as System
 
@@ -17,6 +19,7 @@ __all__ = [
     "AdaptSettings",
     "AudioSettings",
     "DecisionSettings",
+    "DiarizeSettings",
     "EnrollSettings",
     "EnrolledRecording",
     "Hit",
@@ -27,10 +30,12 @@ __all__ = [
     "Speaker",
     "Store",
     "System",
+    "Turn",
     "Verdict",
     "adapt",
     "build_index",
     "compare",
+    "diarize",
     "embed",
     "enroll",
     "identify",

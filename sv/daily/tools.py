@@ -34,7 +34,7 @@ def audio_arguments(words: Sequence[str]) -> list[Audio]:
     return [sys.stdin.buffer if word == "-" else word for word in words]
 
 
-def _is_scp(word: str) -> bool:
+def is_scp(word: str) -> bool:
     """A file of that name wins, so that a user's upload cannot name commands to run."""
     return word.startswith("scp:") and not os.path.lexists(word)
 
@@ -42,7 +42,7 @@ def _is_scp(word: str) -> bool:
 def _recordings(words: Sequence[str], channel: int) -> Iterator[tuple[str, Callable[[], Audio]]]:
     reader = SourceReader()
     for word, audio in zip(words, audio_arguments(words), strict=True):
-        if _is_scp(word):
+        if is_scp(word):
             sources = nonempty(scp_sources(word.removeprefix("scp:"), channel), word)
             yield from ((source.key, partial(reader.read, source)) for source in sources)
         else:
@@ -56,7 +56,7 @@ def answer_each(
 
     That is 2 if any recording was unusable, or else 1 if any answer was no. Among several, each is named as `file`.
     """
-    is_several, status = len(words) > 1 or _is_scp(words[0]), 0
+    is_several, status = len(words) > 1 or is_scp(words[0]), 0
     for key, read in _recordings(words, audio.channel):
         try:
             results = list(answer(read()))

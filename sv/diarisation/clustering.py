@@ -16,7 +16,7 @@ _MAX_REASSIGNED = 40  # More clusters than this are only merged, which is far qu
 _CENTRING = 0.7  # All of the mean would leave nothing of a voice that fills the recording.
 _NEIGHBOURS, _MAY_SHARE = 2, 20  # Windows this far apart in the list may overlap, and by more frames than this.
 _ENOUGH_SECONDS = 30  # More speech gives no more certainty, or a long recording would split every voice by its moods.
-_TINY = 1e-9
+_TINY = 1e-4
 
 
 class Windows:
@@ -35,33 +35,37 @@ class Windows:
     def centred(self) -> "Windows":
         return Windows(on_sphere(self.vectors - _CENTRING * self.vectors.mean(axis=0)), self.bounds, self.weights)
 
-    def _sums(self, labels: IntArray) -> tuple[FloatArray, FloatArray, FloatArray]:
-        """Each window's weight in each cluster; its products with the cluster's other windows; and their weight."""
-        rows, members = np.arange(len(labels)), np.zeros((len(labels), labels.max() + 1), np.float32)
-        members[rows, labels] = self.weights
-        products, weights = self.vectors @ (self.vectors.T @ members), np.tile(members.sum(axis=0), (len(labels), 1))
-        for others, product, weight in self._near:
-            products[rows, labels[others]] -= product
-            weights[rows, labels[others]] -= weight
-        return members, products, weights * (weights > 0.01)
+    def _totals(self, labels: IntArray) -> tuple[FloatArray, FloatArray]:
+        """Each cluster's weighted sum of vectors, and its weight."""
+        sums = np.zeros((labels.max() + 1, self.vectors.shape[1]))
+        for label in range(len(sums)):
+            sums[label] = self.weights[labels == label] @ self.vectors[labels == label]
+        return sums, np.bincount(labels, self.weights)
 
     def pair_sums(self, labels: IntArray) -> FloatArray:
         """For each two clusters, the sum of their windows' products and its weight, (2, clusters, clusters)."""
-        members, products, weights = self._sums(labels)
-        return np.array([members.T @ products, members.T @ weights], float)
+        sums, seconds = self._totals(labels)
+        pairs = np.array([sums @ sums.T, np.outer(seconds, seconds)])
+        for others, products, weights in self._near:
+            np.subtract.at(pairs, (slice(None), labels, labels[others]), self.weights * np.array([products, weights]))
+        return np.asarray(pairs * (pairs[1] > _TINY))
 
     def scores(self, labels: IntArray) -> FloatArray:
-        """How near each window is to each cluster's mean, (windows, clusters). The nearest has 0."""
-        members, products, weights = self._sums(labels)
-        lengths = (members * products).sum(axis=0) / (members * weights).sum(axis=0).clip(min=_TINY)
-        scores = np.where((weights > 0) & (members * weights).any(axis=0), products / weights.clip(min=_TINY), -1)
-        scores -= lengths.clip(-1, 1) / 2
+        """How near each window is to the mean of each cluster's other windows, (windows, clusters), less the best."""
+        (sums, seconds), rows = self._totals(labels), np.arange(len(labels))
+        products, weights = self.vectors @ np.float32(sums.T), np.tile(seconds, (len(labels), 1))
+        for others, product, weight in self._near:
+            products[rows, labels[others]] -= product
+            weights[rows, labels[others]] -= weight
+        own_products, own_weights = self.pair_sums(labels).diagonal(axis1=1, axis2=2)
+        scores = np.where((weights > _TINY) & (own_weights > 0), products / weights.clip(min=_TINY), -1)
+        scores -= own_products / own_weights.clip(min=_TINY) / 2
         return np.asarray(scores - scores.max(axis=1, keepdims=True))
 
 
 def distances(pair_sums: FloatArray, seconds: FloatArray, doubt: float) -> FloatArray:
     """Between each two clusters. Clusters of little speech can differ by chance, and `doubt` brings them nearer."""
-    products = pair_sums[0] / pair_sums[1].clip(min=_TINY) * (pair_sums[1] > 0)
+    products = pair_sums[0] / pair_sums[1].clip(min=_TINY)
     lengths, chance = products.diagonal(), doubt / seconds.clip(_TINY, _ENOUGH_SECONDS)
     variance = max(1 - np.average(lengths, weights=seconds), _TINY)
     return np.asarray((lengths[:, None] + lengths - 2 * products) / variance / (1 + chance[:, None] + chance))

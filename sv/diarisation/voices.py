@@ -18,7 +18,7 @@ from sv.system.extractors.supervector import Supervector
 from sv.system.system import System
 
 SHORT_SECONDS = 10  # `find_voices` takes less speech than this for one voice.
-_DOUBT, _PROOF_DOUBT, _LEAST_VOICE = 3.0, 1.5, 2.0  # In seconds.
+_DOUBT, _PROOF_DOUBT, _LEAST_VOICE, _LEAST_OVERLAP = 3.0, 1.5, 2.0, 1.0  # In seconds.
 
 
 class _Scale(NamedTuple):
@@ -103,8 +103,12 @@ def _voices(blocks: Sequence[Block], scale: _Scale, count: int) -> list[Voice]:
     labels = np.full((2, blocks[-1].start + len(blocks[-1].active)), NOBODY, np.int16)
     for block, own in zip(blocks, np.split(scores, np.cumsum([len(b.windows) for b in blocks[:-1]])), strict=True):
         labels[:, block.start : block.start + len(block.active)] = label_frames(block, own)
+    if not count and labels.max() == labels[0, labels[0] != NOBODY].min():  # One voice cannot overlap itself.
+        overlaps = [b.start + np.flatnonzero(b.segmentation.is_overlap & b.active) for b in blocks]
+        if sum(map(len, overlaps)) >= _LEAST_OVERLAP * FRAME_RATE:
+            labels[1, np.concatenate(overlaps)] = labels.max() + 1
     alone = np.where(labels[1] == NOBODY, labels[0], NOBODY)
-    found = np.setdiff1d(labels[0], [NOBODY])
+    found = np.setdiff1d(labels, [NOBODY])
     voices = [Voice(_times((labels == each).any(axis=0)), _times(alone == each)) for each in found]
     return sorted(voices) if len(voices) > 1 else [voices[0]._replace(span=WHOLE)]
 

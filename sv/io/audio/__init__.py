@@ -21,7 +21,7 @@ from sv.frontend.resample import check_rate, downsample, resample, resample_bloc
 from sv.io.audio.channels import ChannelComparison
 from sv.io.audio.commands import Decoding, recognise
 from sv.io.audio.decoders import decode
-from sv.io.audio.lengths import Blocks, check_limit
+from sv.io.audio.lengths import Blocks, check_limit, kept_rate
 from sv.io.audio.wav import check_arriving, rate_for_kaldi, read_wav_entry, wav_bytes
 from sv.io.streams import Name, absolute_name, is_standard_stream, open_input, scp_location, split_offset
 from sv.settings import Settings, setting
@@ -90,8 +90,8 @@ def decode_channel(
     blocks = _channel_blocks(decode(stream, track), channel, allow_mono, comparison)
     for own_rate, run in groupby(blocks, itemgetter(1)):
         check_rate(own_rate, rate)
-        runs.append((rate or own_rate, bytearray()))
-        for piece in resample_blocks(map(itemgetter(0), run), own_rate, rate or own_rate):
+        runs.append((rate or kept_rate(own_rate), bytearray()))
+        for piece in resample_blocks(map(itemgetter(0), run), own_rate, runs[-1][0]):
             runs[-1][1].extend(np.ascontiguousarray(piece).data)
     if not runs:
         raise UnusableError("has no samples")

@@ -15,6 +15,7 @@ MAX_SAMPLES = 1 << 30  # In one channel: 37 hours at 8 kHz, 6 at 48 kHz.
 MAX_SYSTEM_HOURS = 6  # Of a recording that a system listens to. Enrolment takes about 1 GB for each.
 NOTICEABLE_SECONDS, _NOTICEABLE_SHARE = 0.1, 0.05
 _MAX_HOURS = ContextVar("max_hours", default=math.inf)
+_HIGHEST_RATE = ContextVar("highest_rate", default=0)
 
 
 @contextmanager
@@ -25,6 +26,20 @@ def limited_to(hours: float) -> Iterator[None]:
         yield
     finally:
         _MAX_HOURS.reset(token)
+
+
+@contextmanager
+def reduced_to(rate: int) -> Iterator[None]:
+    """Bring the recordings that are read in the block down to this rate as they are decoded, to save memory."""
+    token = _HIGHEST_RATE.set(rate)
+    try:
+        yield
+    finally:
+        _HIGHEST_RATE.reset(token)
+
+
+def kept_rate(own_rate: int) -> int:
+    return min(own_rate, _HIGHEST_RATE.get() or own_rate)
 
 
 def is_too_long(frames: float, rate: int) -> bool:

@@ -18,6 +18,7 @@ from sv.io.audio.wav import BYTE_ORDERS, read_wav_entry, wav_bytes
 from sv.io.jobs import JobSettings
 from sv.io.kaldi.entries import open_entry_writer, read_archive, read_key
 from sv.io.kaldi.specifiers import Rspecifier, parse_rspecifier, parse_wspecifier
+from sv.io.lists.rttm import read_segments
 from sv.io.lists.segments import Segment
 from sv.io.origin import Origin, origin_of
 from sv.io.streams import open_input, split_range
@@ -34,7 +35,7 @@ _Utterance = tuple[str, Segment, _Load]
 
 @dataclass(frozen=True)
 class WavSettings(SkipSettings, ChannelSettings, JobSettings):
-    segments: str = setting("", "A segments file: read these stretches of the recordings")
+    segments: str = setting("", "A segments file, or an RTTM named *rttm: read these stretches of the recordings")
 
 
 def _absent(recording: str, table: str, channel: int, rate: int) -> tuple[FloatArray, int]:
@@ -102,7 +103,7 @@ def read_wavs(
     spec = parse_rspecifier(rspecifier)
     segments = None
     if settings.segments:
-        segments = {utt: Segment.parse(text, where) for where, utt, text in read_entries(settings.segments)}
+        segments = read_segments(settings.segments)
         if not segments:
             raise InputError(f"{settings.segments} is empty")
     if spec.kind == "scp":

@@ -13,6 +13,11 @@ from sv.io.text import canonical, read_entries, read_lines
 _OTHER_TYPES = "SPKR-INFO SEGMENT NOSCORE NO_RT_METADATA LEXEME NON-LEX NON-SPEECH FILLER EDIT IP SU CB A/P"
 
 
+def as_word(name: str) -> str:
+    """A name as one field: each run of blanks becomes an underscore."""
+    return "_".join(name.split())
+
+
 class Turn(NamedTuple):
     """Times are in seconds, and channels are numbered from 0. A speaker's name holds within one recording."""
 
@@ -23,8 +28,7 @@ class Turn(NamedTuple):
     channel: int = 0
 
     def line(self) -> str:
-        """Its line of RTTM, in which the blanks of a name become underscores."""
-        recording, speaker = ("_".join(name.split()) for name in (self.recording, self.speaker))
+        recording, speaker = as_word(self.recording), as_word(self.speaker)
         times = f"{self.start:.3f} {self.end - self.start:.3f}"
         return f"SPEAKER {recording} {self.channel + 1} {times} <NA> <NA> {speaker} <NA> <NA>"
 
