@@ -3,6 +3,8 @@
 
 Prints what verify_speaker.py does. Each recording is enrolled and tested against the other, and the LLR is the mean of
 the two. By default a system without a pretrained network accepts only if it is adapted to such audio.
+With several voices, each pair that is not rejected gets a line `match <number> <number> <decision> <LLR> <turns>...`.
+If both recordings hold several, the decision is at most `uncertain`, as they may share only an agent or a greeting.
 
 Usage: compare_speakers.py [options] <system-dir> <audio> <audio>
  e.g.: compare_speakers.py exp/system monday.wav friday.mp3

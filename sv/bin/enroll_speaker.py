@@ -2,7 +2,8 @@
 """Enrol a speaker from audio files of any common format, into a speaker store that the first enrolment creates.
 
 Each file is one utterance and must hold speech; --min-speech applies to their sum. After an error, nothing has changed.
-A file that is plainly of another voice than the rest is refused. One <audio> may be -, for standard input.
+A file that is plainly of another voice than the rest is refused. So is one that holds several voices, which are then
+listed for --voice or --exclude to choose from. One <audio> may be -, for standard input.
 
 Usage: enroll_speaker.py [options] <system-dir> <speaker-store> <name> <audio>...
  e.g.: enroll_speaker.py exp/system speakers alice monday.wav friday.mp3

@@ -4,6 +4,7 @@
 Prints `decision identified` and `speaker <name>`, `decision unknown` or `decision uncertain`; then the threshold, the
 best speakers as `candidate <compound LLR> <name>`, and the reason. By default the best is named if verify_speaker.py
 accepts them and they stand well above the second. With N speakers, a --p-target above 1 / 2N is lowered to that.
+Of several voices, that describes the best; each then gets a line `voice <number> <decision> <LLR> <turns> [<name>]`.
 Each <audio> is a file, - for standard input, or scp:<wav.scp>. Several are answered in turn, each after a line `file`.
 The status is then 0 only if all are identified.
 

@@ -5,6 +5,7 @@ The trials' models are speakers or utterances of <enroll-data-dir>, and their te
 The directories need audio or, for a system of the preset `vectors`, its table of vectors.
 With several --scores, <scores-out> is a folder that gets a file for each. The trials of an unusable utterance get no
 score. Many vectors wait in a temporary file under $TMPDIR; steps/score_trials.sh computes them in parallel jobs.
+Each utterance is taken for one voice. For tests that hold several, such as summed calls, give --best-voice.
 
 With --tables, the vectors and models have been computed already, and <system-dir> may be a run's exp.
 
@@ -18,6 +19,7 @@ from pathlib import Path
 
 from sv import cli
 from sv.daily.lists import ListSettings, score_trials
+from sv.errors import InputError
 from sv.io.lists.trials import read_trials
 from sv.io.overwrite import ScoresOut
 from sv.settings import setting
@@ -32,6 +34,8 @@ class Options(ListSettings):
 
 
 def main(system_dir: str, enroll: str, test: str, trials_in: str, scores_out: ScoresOut, *, options: Options) -> None:
+    if options.tables and options.best_voice:
+        raise InputError("--tables has one vector for each test, so --best-voice cannot go with it")
     if options.tables:
         (system, files), trials = options.open(system_dir), read_trials(trials_in)
         folder = TableFolder(Path(options.tables), files.description)

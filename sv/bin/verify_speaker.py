@@ -4,6 +4,7 @@
 Prints `name value` lines: the decision, the calibrated natural-log likelihood ratio, the threshold, the prior that
 it amounts to, the recipe system whose score this is, and the reason. The decision is `accept`, `reject` if the evidence
 is against, or `uncertain`, whose reason says what would settle it. --p-target and --threshold leave none uncertain.
+A recording of several voices is decided on the best, and each gets a line `voice <number> <decision> <LLR> <turns>`.
 Each <audio> is a file, - for standard input, or scp:<wav.scp>. Several are answered in turn, each after a line `file`.
 The status is then 0 only if all are accepted.
 

@@ -10,8 +10,9 @@ import numpy as np
 
 from sv.daily.decision import DecisionSettings
 from sv.daily.results import Speaker
-from sv.daily.speakers import identify
+from sv.daily.speakers import claimed, identify_voice, verify_voice
 from sv.daily.store import Recordings, Store, StoredRecording, Transaction, normal_name
+from sv.daily.voices import HeardVoice, listed, separate
 from sv.errors import InputError, NoSpeechError, examples
 from sv.io.origin import digest
 from sv.progress import progress
@@ -31,12 +32,16 @@ _REFERENCES = 3  # Each recording is compared with so many others.
 class EnrollSettings(GenderSettings):
     extend: bool = setting(False, "Add the audio to a speaker who is enrolled already")
     replace: bool = setting(False, "Discard what is enrolled under this name, if anything")
-    force: bool = setting(False, "Enrol the recordings even if they plainly differ in voice")
+    force: bool = setting(False, "Enrol the recordings whole, even if they hold several voices or differ in voice")
+    voice: int = setting(0, "Of a recording's several voices, enrol this one, from 1", minimum=0)
+    exclude: str = setting("", "NAME: leave out the voice of this enrolled speaker, such as the agent in a call")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.extend and self.replace:
             raise InputError("give --extend or --replace, not both")
+        if self.voice and self.exclude:
+            raise InputError("give --voice or --exclude, not both")
 
 
 class _Enrolled(NamedTuple):
@@ -58,6 +63,39 @@ def _listen_to_all(system: System, files: Sequence[Audio], settings: EnrollSetti
             raise reason
         log.warning("Leaving out %s", reason)
     return recordings
+
+
+def _without(system: System, store: Store, name: str, voices: Sequence[HeardVoice]) -> list[HeardVoice]:
+    """The voices that are not this speaker's. A lone voice may be two that were not told apart, so no doubt passes."""
+    speaker, others = claimed(system, store, name), ("reject", "uncertain") if len(voices) > 1 else ("reject",)
+    return [
+        voice
+        for voice in voices
+        if verify_voice(speaker, voice.recording, DecisionSettings(), len(voices)).decision in others
+    ]
+
+
+def _chosen_voice(system: System, store: Store, heard: Recording, settings: EnrollSettings) -> Recording:
+    """The only voice of a recording, or the only one that the settings leave."""
+    if settings.force and not (settings.voice or settings.exclude):
+        return heard
+    left = voices = separate(system, heard)
+    fault = "holds several voices"
+    remedy = (
+        "choose one with --voice, leave out an enrolled speaker with --exclude, or give --force if all are one person"
+    )
+    if settings.voice:
+        left = [voice for voice in voices if voice.number == settings.voice]
+        fault, remedy = f"has no voice {settings.voice} with enough speech", "choose another, or cut the recording"
+    elif settings.exclude:
+        left = _without(system, store, settings.exclude, voices)
+        fault = f"has {len(left)} voices that can be taken for others than {settings.exclude[:200]!r}"
+        remedy = "choose one with --voice, or cut the recording"
+    if len(left) != 1:
+        raise InputError(f"{heard.name} {fault}: {listed(system, left or voices)}; {remedy}")
+    if left[0].turns:
+        log.info("Taking part of %s, where %s", heard.name, listed(system, left))
+    return left[0].recording
 
 
 def _enrolled(stored: Transaction, name: str, settings: EnrollSettings) -> _Enrolled:
@@ -129,18 +167,21 @@ def _other_name(system: System, store: Store, name: str, recording: Recording) -
         return None
     with store.transaction(system) as stored:
         others = [other for gender in system.parts for other in stored.names(gender) if other != name]
-    found = identify(system, store, recording, DecisionSettings(min_speech=0)).speaker if others else None
+    found = identify_voice(system, store, recording, DecisionSettings()).speaker if others else None
     return found if found != name else None
 
 
 def enroll(
     system: System, store: Store, name: str, files: Audio | Iterable[Audio], settings: EnrollSettings = EnrollSettings()
 ) -> Speaker:
-    """Enrol a speaker, with each file as one utterance.
+    """Enrol a speaker, with each file as one utterance. One of several voices is refused, unless the settings choose.
 
     A file without speech is left out, with a warning, if another has some. After any other fault, nothing changes.
     """
-    name, given = normal_name(name), _listen_to_all(system, as_list(files), settings)
+    name, files = normal_name(name), as_list(files)
+    if settings.voice and len(files) > 1:
+        raise InputError("each recording numbers its own voices, so --voice takes one; add others with --extend")
+    given = [_chosen_voice(system, store, each, settings) for each in _listen_to_all(system, files, settings)]
     heard, warnings = {digest(recording.samples): recording for recording in given}, list[str]()
     check_speech(sum(map(system.speech_seconds, heard.values())), settings.min_speech)
 

@@ -5,7 +5,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import chain, product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +13,7 @@ import numpy as np
 
 from sv.arrays import FloatArray
 from sv.daily.sources import SourceReader, listed_sources
+from sv.daily.voices import separate
 from sv.datatools.losses import report_losses
 from sv.datatools.trial_sets import TrialSet
 from sv.datatools.user_dirs import AUDIO, choose_source
@@ -21,7 +22,7 @@ from sv.errors import InputError, UnusableError
 from sv.frontend.augment import copy_name
 from sv.io.audio import ChannelSettings
 from sv.io.jobs import JobSettings
-from sv.io.lists.datadir import DataDir
+from sv.io.lists.datadir import DataDir, invert
 from sv.io.lists.trials import Trials
 from sv.io.spool import SpooledTable
 from sv.progress import Skips, SkipSettings, progress
@@ -47,7 +48,7 @@ class SourceSettings(ChannelSettings):
 
 @dataclass(frozen=True)
 class ListSettings(SelectionSettings, SourceSettings, SkipSettings):
-    pass
+    best_voice: bool = setting(False, "Score each voice of a test, and keep the highest score")
 
 
 def read_trial_set(system: System, enroll: Path, test: Path, trials: str, settings: SourceSettings) -> TrialSet:
@@ -88,11 +89,15 @@ class Row(NamedTuple):
 
 @dataclass(frozen=True)
 class Extraction:
-    """Computes what some outputs, and perhaps the baseline, need of a data directory."""
+    """Computes what some outputs, and perhaps the baseline, need of a data directory.
+
+    With `by_voice`, each voice of a test has rows of its own, whose key is the utterance, a blank and its number.
+    """
 
     system: System
     outputs: Collection[Output]
     baseline: bool
+    by_voice: bool = False
 
     def _rows(self, part: Part, key: str, recording: Recording | None, imported: Table) -> Iterator[Row]:
         streams = part.streams_for(self.outputs)
@@ -140,7 +145,12 @@ class Extraction:
                 if utt in reasons:
                     raise UnusableError(reasons[utt])
                 recording, imported = hear(utt), {name: table[utt] for name, table in imports.items()}
-                yield from [row for part in parts for row in self._rows(part, utt, recording, imported)]
+                heard = {utt: recording}
+                if recording and self.by_voice and not is_enrolment:
+                    heard = {f"{utt} {voice.number}": voice.recording for voice in separate(self.system, recording)}
+                yield from [
+                    row for key in heard for part in parts for row in self._rows(part, key, heard[key], imported)
+                ]
             except UnusableError as error:
                 skips.add(utt, error)
                 continue
@@ -164,19 +174,33 @@ def check_losses(
     return report_losses(folder, utts, copies, reasons, skip)
 
 
+def _best_of_voices(scorer: TrialScorer, trials: Trials, tests: Tables) -> dict[str, FloatArray]:
+    """Each trial becomes one for each voice of its test. An unusable test stays as it is, and gets no score."""
+    keys = {key for tables in tests.values() for table in tables.values() for key in table}
+    voices = invert({key: key.partition(" ")[0] for key in sorted(keys)})
+    groups = [voices.get(test, [test]) for test in trials.tests]
+    sizes = np.array(list(map(len, groups)))
+    counts, firsts = sizes[trials.test_index], (sizes.cumsum() - sizes)[trials.test_index]
+    starts = counts.cumsum() - counts
+    test_index = np.arange(counts.sum()) + (firsts - starts).repeat(counts)
+    each = Trials(trials.models, list(chain(*groups)), trials.model_index.repeat(counts), test_index)
+    return {name: np.fmax.reduceat(scores, starts) for name, scores in scorer.score(each, tests).items()}
+
+
 def score_trials(
     system: System, enroll: Path, test: Path, trials: str, settings: ListSettings = ListSettings()
 ) -> tuple[Trials, dict[str, FloatArray]]:
     """The trials and, by name, each score of every trial. It is NaN where the model or the test is unusable."""
     outputs, baseline = settings.select(system)
+    if settings.best_voice and system.vector_tables:
+        raise InputError("--best-voice needs a system that computes all its vectors from audio")
     trial_set = read_trial_set(system, enroll, test, trials, settings)
+    extraction = Extraction(system, outputs.values(), baseline, settings.best_voice)
 
     def tables_of(data: DataDir, folder: Path, is_enrolment: bool) -> Tables:
         spools: dict[tuple[str, tuple[str, ...]], SpooledTable] = defaultdict(SpooledTable)
         skips = Skips(replace(settings, max_skipped=100))
-        for row in Extraction(system, outputs.values(), baseline).rows(
-            folder, data, is_enrolment, JobSettings(), skips
-        ):
+        for row in extraction.rows(folder, data, is_enrolment, JobSettings(), skips):
             spools[row.gender, row.names][row.key] = row.array
         check_losses(system, folder, data.utt2spk, is_enrolment, skips.reasons, settings)
         tables: dict[str, dict[str, Table]] = defaultdict(dict)
@@ -189,4 +213,5 @@ def score_trials(
     models = enroll_all(system, outputs, baseline, enrolment, tables_of(enrolled, enroll, is_enrolment=True))
     scorer = TrialScorer(system, outputs, baseline, enrolment, models)
     scorer.report_lost(may_leave_out=settings.is_several)
-    return trial_set.trials, scorer.score(trial_set.trials, tables_of(tested, test, is_enrolment=False))
+    listed, tests = trial_set.trials, tables_of(tested, test, is_enrolment=False)
+    return listed, _best_of_voices(scorer, listed, tests) if settings.best_voice else scorer.score(listed, tests)

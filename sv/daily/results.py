@@ -2,12 +2,14 @@
 
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
 
 _FORMATS = {"p_target": "g", "seconds": ".1f"}  # Any other real number has four decimals.
+Turns = tuple[tuple[float, float], ...]  # The start and end of each, in seconds.
 
 
 def printable(text: str) -> str:
@@ -16,8 +18,10 @@ def printable(text: str) -> str:
 
 
 def _text(name: str, value: object) -> str:
+    if name.endswith("turns") and isinstance(value, tuple):
+        return ",".join(f"{start:.1f}-{end:.1f}" for start, end in value)
     if isinstance(value, dict):
-        return " ".join(_text(*item) for item in value.items())
+        return " ".join(_text(*item) for item in value.items() if item[1] is not None)
     return format(value, _FORMATS.get(name, ".4f")) if isinstance(value, float) else printable(str(value))
 
 
@@ -85,6 +89,34 @@ class Hit(Result):
 
 
 @dataclass(frozen=True)
+class ScoredVoice:
+    """The answer for one of a recording's voices, which are numbered from 1. An identified one has a speaker."""
+
+    number: int
+    decision: str
+    llr: float
+    turns: Turns
+    speaker: str | None = None
+
+
+@dataclass(frozen=True)
+class Match:
+    """The numbers of a voice in each of two recordings, and the verdict on them. A lone voice has no turns."""
+
+    first: int
+    second: int
+    decision: str
+    llr: float
+    first_turns: Turns | None
+    second_turns: Turns | None
+
+
+def _rows(**lists: Sequence[ScoredVoice | Match]) -> dict[str, Any]:
+    """The fields that only a recording of several voices has."""
+    return {name: list(map(asdict, rows)) for name, rows in lists.items() if rows}
+
+
+@dataclass(frozen=True)
 class Verdict(Result):
     """True only if the claim is accepted, so that `if verify(...)` means what it says.
 
@@ -93,6 +125,8 @@ class Verdict(Result):
         reason: Why, and for an uncertain claim what would settle it.
         threshold: Infinite if no LLR would do.
         system: The name of the score, such as `fusion`.
+        voices: In verification, those of a recording that has several. The first is the one that is decided on.
+        matches: In comparison, if a recording has several voices: the pairs that are not rejected, the best first.
     """
 
     decision: str
@@ -100,6 +134,8 @@ class Verdict(Result):
     llr: float
     threshold: float
     system: str
+    voices: Sequence[ScoredVoice] = ()
+    matches: Sequence[Match] = ()
 
     @property
     def accepted(self) -> bool:
@@ -111,7 +147,8 @@ class Verdict(Result):
         return float(np.exp(-np.logaddexp(0, self.threshold)))
 
     def fields(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("decision", "llr", "threshold", "p_target", "system", "reason")}
+        names = "decision", "llr", "threshold", "p_target", "system", "reason"
+        return {name: getattr(self, name) for name in names} | _rows(voice=self.voices, match=self.matches)
 
     def __bool__(self) -> bool:
         return self.accepted
@@ -126,6 +163,7 @@ class Identification(Result):
         reason: Why, and if it is uncertain what would settle it.
         llrs: The compound LLR of each enrolled speaker, the best first.
         shown: How many of them are printed, if not all.
+        voices: Those of a recording that has several. The first is the one that the other fields describe.
     """
 
     decision: str
@@ -133,6 +171,12 @@ class Identification(Result):
     llrs: dict[str, float]
     threshold: float
     shown: int | None = None
+    voices: Sequence[ScoredVoice] = ()
+
+    @property
+    def llr(self) -> float:
+        """That of the best candidate."""
+        return next(iter(self.llrs.values()))
 
     @property
     def speaker(self) -> str | None:
@@ -146,6 +190,7 @@ class Identification(Result):
             "threshold": self.threshold,
             "candidate": [{"llr": llr, "name": name} for name, llr in list(self.llrs.items())[: self.shown]],
             "reason": self.reason,
+            **_rows(voice=self.voices),
         }
 
     def __bool__(self) -> bool:

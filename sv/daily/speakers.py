@@ -1,5 +1,8 @@
 """Verification, comparison and identification."""
 
+from functools import cache
+from itertools import product
+
 import numpy as np
 
 from sv.arrays import FloatArray
@@ -7,11 +10,12 @@ from sv.daily.decision import Claimed, DecisionSettings
 from sv.daily.everyone import keep_moments, score_everyone
 from sv.daily.results import Identification, Verdict
 from sv.daily.store import Store, Transaction, normal_name
+from sv.daily.voices import among, best_answer, best_comparison, separate
 from sv.errors import InputError
-from sv.recording import Audio, AudioSettings
+from sv.recording import Audio, AudioSettings, Recording
 from sv.scoring.compound import CompoundSettings, compound_llr
 from sv.scoring.threshold import anyone_llr
-from sv.system.part import Part
+from sv.system.part import Part, Vectors
 from sv.system.system import System
 
 _IN_IDENTIFICATION = {"accept": "identified", "reject": "unknown", "uncertain": "uncertain"}
@@ -22,40 +26,65 @@ def _claimed(system: System, stored: Transaction, part: Part, name: str) -> Clai
     return Claimed(part, name, model, stored.conditions(name), stored.others(name, part.gender), moments)
 
 
+def claimed(system: System, store: Store, name: str) -> Claimed:
+    name = normal_name(name)
+    with store.transaction(system) as stored:
+        return _claimed(system, stored, system.parts[stored.require(name)], name)
+
+
+def verify_voice(speaker: Claimed, recording: Recording, settings: DecisionSettings, attempts: int = 1) -> Verdict:
+    """The verdict on one voice, out of so many `attempts`."""
+    llr = speaker.llrs(speaker.part.vectors([recording]))[0]
+    threshold = settings.given() or speaker.threshold(recording, llr)
+    llr = among(attempts, llr)
+    return Verdict(*threshold.decide(llr), llr, threshold.value, speaker.part.main_score)
+
+
 def verify(
     system: System, store: Store, name: str, file: Audio, settings: DecisionSettings = DecisionSettings()
 ) -> Verdict:
-    """Score a file against the claimed speaker, with the models of that speaker's gender."""
-    name = normal_name(name)
-    with store.transaction(system) as stored:
-        speaker = _claimed(system, stored, system.parts[stored.require(name)], name)
-    recording = system.listen(file, settings)
-    llr = speaker.llrs(speaker.part.vectors([recording]))[0]
-    threshold = settings.given() or speaker.threshold(recording, llr)
-    return Verdict(*threshold.decide(llr), llr, threshold.value, system.scores)
+    """Score each voice of a file against the claimed speaker, with the models of that speaker's gender."""
+    speaker = claimed(system, store, name)
+    voices = separate(system, system.listen(file, settings), settings.min_speech)
+    return best_answer(voices, [verify_voice(speaker, voice.recording, settings, len(voices)) for voice in voices])
 
 
 def compare(system: System, first: Audio, second: Audio, settings: DecisionSettings = DecisionSettings()) -> Verdict:
-    """Decide whether two files are of one speaker. Each enrols in turn, so their order does not matter."""
-    both = [system.listen(file, settings) for file in (first, second)]
-    part = system.likeliest_part(both)
-    with_copies = [part.vectors(system.for_enrolment(recording)) for recording in both]
-    one, other = (
-        Claimed(part, "", part.train("", [vectors]), part.conditions(recording))
-        for recording, vectors in zip(both, with_copies, strict=True)
-    )
-    tests = [[rows[:1] for rows in vectors] for vectors in with_copies]
-    llr = (one.llrs(tests[1])[0] + other.llrs(tests[0])[0]) / 2
-    threshold = settings.given() or max(one.threshold(both[1], llr), other.threshold(both[0], llr))
-    return Verdict(*threshold.decide(llr), llr, threshold.value, system.scores)
+    """Decide whether two files are of one speaker. Each voice enrols in turn, so their order does not matter."""
+    heard = [system.listen(file, settings) for file in (first, second)]
+    firsts, seconds = (separate(system, recording, settings.min_speech) for recording in heard)
+    pairs = list(product(firsts, seconds))
+
+    @cache
+    def enrolled(part: Part, recording: Recording) -> tuple[Claimed, Vectors]:
+        vectors = part.vectors(system.for_enrolment(recording))
+        return Claimed(part, "", part.train("", [vectors]), part.conditions(recording)), [rows[:1] for rows in vectors]
+
+    def compare_voices(*both: Recording) -> Verdict:
+        part = system.likeliest_part(both)
+        (one, other), tests = zip(*(enrolled(part, recording) for recording in both), strict=True)
+        llr = (one.llrs(tests[1])[0] + other.llrs(tests[0])[0]) / 2
+        threshold = settings.given() or max(one.threshold(both[1], llr), other.threshold(both[0], llr))
+        llr = among(len(pairs), llr)
+        return Verdict(*threshold.decide(llr), llr, threshold.value, system.scores)
+
+    return best_comparison(pairs, [compare_voices(one.recording, other.recording) for one, other in pairs])
 
 
 def identify(
     system: System, store: Store, file: Audio, settings: DecisionSettings = DecisionSettings()
 ) -> Identification:
+    """Say who each voice of a file is."""
+    voices = separate(system, system.listen(file, settings), settings.min_speech)
+    answers = [identify_voice(system, store, voice.recording, settings, len(voices)) for voice in voices]
+    return best_answer(voices, answers)
+
+
+def identify_voice(
+    system: System, store: Store, recording: Recording, settings: DecisionSettings, attempts: int = 1
+) -> Identification:
     """Each speaker is scored with their own gender's models, and then competes with all the others."""
     keep_moments(system, store)
-    recording = system.listen(file, settings)
     vectors = {part: part.vectors([recording]) for part in system.parts.values()}
     with store.transaction(system) as stored:
         groups = {part: names for part in system.parts.values() if (names := stored.names(part.gender))}
@@ -66,17 +95,17 @@ def identify(
         order = np.argsort(-simple[:, 0], kind="stable").tolist()
         speaker = _claimed(system, stored, *everyone[order[0]])
     compound = compound_llr(simple, CompoundSettings())[order, 0].tolist()
-    llrs = {everyone[row][1]: llr for row, llr in zip(order, compound, strict=True)}
+    llrs = {everyone[row][1]: among(attempts, llr) for row, llr in zip(order, compound, strict=True)}
     if not (threshold := settings.given(len(llrs))):
         # It is decided on the LLRs that verification takes, and then stated for the compound LLR.
         best, *runner_up = simple[order[:2], 0].tolist()
         threshold = speaker.threshold(recording, best, *runner_up)
         threshold = threshold._replace(value=threshold.value + compound[0] - best)
-    decision, reason = threshold.decide(compound[0], anyone_llr(simple))
+    decision, reason = threshold.decide(among(attempts, compound[0]), among(attempts, anyone_llr(simple)))
     return Identification(_IN_IDENTIFICATION[decision], reason, llrs, threshold.value)
 
 
 def embed(system: System, audio: Audio, settings: AudioSettings = AudioSettings()) -> FloatArray:
-    """A recording's vector in the system's first stream, as a store would hold it."""
+    """A recording's vector in the system's first stream, as a store would hold it. It is of all its voices together."""
     recording = system.listen(audio, settings)
     return np.ravel(system.likeliest_part([recording]).fitted[0].extractor.vectors(recording))
