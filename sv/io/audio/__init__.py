@@ -1,7 +1,7 @@
 """One channel of audio from a file of any format, or from a wav.scp value.
 
 `decoders` picks the reader of a format, and the modules beside it know one format or one fault each. `commands` knows
-the commands in wav.scp, and `wav_table` and `wav_map` go through whole tables.
+the commands in wav.scp, and `wav_table` goes through whole tables.
 """
 
 import io
@@ -22,7 +22,7 @@ from sv.io.audio.channels import ChannelComparison
 from sv.io.audio.commands import Decoding, recognise
 from sv.io.audio.decoders import decode
 from sv.io.audio.lengths import Blocks, check_limit
-from sv.io.audio.wav import check_arriving, rate_for_kaldi, wav_bytes, wav_entry
+from sv.io.audio.wav import check_arriving, rate_for_kaldi, read_wav_entry, wav_bytes
 from sv.io.streams import Name, absolute_name, is_standard_stream, open_input, scp_location, split_offset
 from sv.settings import Settings, setting
 
@@ -30,6 +30,7 @@ __all__ = [
     "ChannelSettings",
     "DecodeSettings",
     "TrackSettings",
+    "buffered",
     "decode_channel",
     "open_audio",
     "read_audio",
@@ -102,22 +103,28 @@ def decode_channel(
     return pieces[0] if len(pieces) == 1 else np.concatenate(pieces), lowest
 
 
+def buffered(stream: IO[bytes]) -> IO[bytes]:
+    """All that a pipe gives, as a seekable stream. One that never ends is stopped at the limits."""
+    piped = io.BytesIO()
+    while piped.write(stream.read(1 << 20)):
+        if piped.tell() > MAX_PIPED_BYTES:
+            raise UnusableError(f"gives more than the limit for a pipe, {MAX_PIPED_BYTES >> 30} GiB")
+        check_arriving(piped)
+        piped.seek(0, io.SEEK_END)
+    return piped
+
+
 @contextmanager
 def open_audio(source: Name) -> Iterator[IO[bytes]]:
     """A seekable stream of a file, of an entry of a wav archive, or of all that a command gives."""
     with open_input(source, capture_stderr=True) as stream:
         if split_offset(source)[1] is not None:
-            yield wav_entry(stream)
+            yield io.BytesIO(read_wav_entry(stream))
             return
         if stream.seekable() and not is_standard_stream(source):
             yield stream
             return
-        piped = io.BytesIO()
-        while piped.write(stream.read(1 << 20)):
-            if piped.tell() > MAX_PIPED_BYTES:
-                raise UnusableError(f"gives more than the limit for a pipe, {MAX_PIPED_BYTES >> 30} GiB")
-            check_arriving(piped)
-            piped.seek(0, io.SEEK_END)
+        piped = buffered(stream)
     yield piped
 
 
