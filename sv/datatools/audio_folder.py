@@ -38,6 +38,20 @@ def path_ids(relative: Path) -> tuple[str, str, str]:
     return ids[0], ids[-2 if len(ids) > 2 else -1], ids[-1]
 
 
+def check_order(utt2spk: Table, names: Table) -> None:
+    """`names` has what the user calls each speaker."""
+    if pair := speaker_disorder(utt2spk):
+        first, second = (names[utt2spk[utt]] for utt in pair)
+        raise InputError(f"Kaldi's sort order cannot keep '{first}' and '{second}' apart; rename one of them")
+
+
+def wav_value(path: Path, settings: DecodeSettings, channel: int | None = None) -> str:
+    """A `channel` that is given wins over the settings'."""
+    if channel is None and settings.channel >= 0:
+        channel = settings.channel
+    return wav_scp_value(path, channel, rate=settings.sample_frequency or None, track=settings.track)
+
+
 def from_folder(folder: Path, settings: DecodeSettings) -> DataDir:
     """Each folder below a speaker's is a session, and so is each file that lies directly in the speaker's."""
     paths: dict[str, Path] = {}
@@ -67,13 +81,8 @@ def from_folder(folder: Path, settings: DecodeSettings) -> DataDir:
         log.info("Passed over %d files that are not named as audio: %s", len(others), examples(others))
     if not paths:
         raise InputError(f"found no audio files in {folder}")
-    if pair := speaker_disorder(utt2spk):
-        first, second = (homes[utt2spk[utt]] for utt in pair)
-        raise InputError(f"Kaldi's sort order cannot keep '{first}' and '{second}' apart; rename one of these folders")
-    channel = None if settings.channel < 0 else settings.channel
-    rate = settings.sample_frequency or None
-    wavs = {utt: wav_scp_value(path, channel, rate=rate, track=settings.track) for utt, path in paths.items()}
-    data = DataDir({"utt2spk": utt2spk, "wav.scp": wavs})
+    check_order(utt2spk, homes)
+    data = DataDir({"utt2spk": utt2spk, "wav.scp": {utt: wav_value(path, settings) for utt, path in paths.items()}})
     if sessions != data.sessions:
         data.tables["utt2session"] = sessions
     return data

@@ -34,6 +34,7 @@ __all__ = [
     "decode_channel",
     "open_audio",
     "read_audio",
+    "sample_rate",
     "wav_bytes",
     "wav_scp_value",
 ]
@@ -156,6 +157,14 @@ def read_audio(
         raise UnusableError(reason if reason.startswith("command ") else f"{source}: {reason}") from None
     except MemoryError:
         raise MemoryError(f"Reading {source} takes more than there is") from None
+
+
+def sample_rate(path: Path) -> int:
+    """A file's own rate. Only its start is decoded."""
+    with open(path, "rb") as stream:
+        for _, rate in decode(stream, -1):
+            return rate
+    raise UnusableError(f"{path} has no samples")
 
 
 def wav_scp_value(path: Path, channel: int | None = None, *, rate: int | None = None, track: int = -1) -> str:
