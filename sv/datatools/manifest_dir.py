@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections import Counter
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from sv.io.lists.manifests import Entry, read_manifest
 
 
 def _word(name: str) -> str:
-    return "_".join(name.split())
+    return re.sub(r"[\s\x00-\x1f]", "_", name)
 
 
 def _names(entry: Entry, root: Path) -> tuple[str, str]:
