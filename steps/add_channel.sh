@@ -5,7 +5,6 @@
 # Usage: steps/add_channel.sh [options] <responses-dir> <data-dir> <data-dir-out>
 #  e.g.: steps/add_channel.sh channels/rooms data/test data/test_rooms
 
-# shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 responses=$1 data=$2 out=$3 dir=$3/audio
 

@@ -6,7 +6,6 @@
 #  e.g.: steps/add_copies.sh --noise ark:data/noises.ark hvac,babble data/train
 
 noise=  # Rspecifier of the training noises, for hvac and babble
-# shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 kind=$1 data=$2 dir=$2/audio
 

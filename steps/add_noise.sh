@@ -8,7 +8,6 @@
 snr=  # As for add_noise.py
 noise=  # Folder of noise recordings; without it, ventilation noise and babble are generated
 babble_from=data/train  # Data directory whose background speakers make the babble
-# shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 data=$1 dir=$2/audio outputs=()
 shift

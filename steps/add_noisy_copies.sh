@@ -5,7 +5,6 @@
 # Usage: steps/add_noisy_copies.sh [options] <data> <set>...
 #  e.g.: steps/add_noisy_copies.sh data train enroll
 
-# shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 data=$1
 shift

@@ -5,7 +5,6 @@
 #  e.g.: steps/calibrate.sh exp exp/calibration
 
 gender=all  # Whose models to use, if they are gender-dependent
-# shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 exp=$1 dir=$2
 

@@ -7,7 +7,6 @@
 
 gender=all  # Whose models to use, if they are gender-dependent
 job_seconds=20  # Start no more jobs than have about this much work each; 0 always starts --nj
-# shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 exp=$1 stream=$2 sets=$3 vectors=$4 dir=$5
 

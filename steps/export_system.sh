@@ -5,7 +5,6 @@
 # Usage: steps/export_system.sh [options] <data-dir> <exp-dir>
 #  e.g.: steps/export_system.sh data exp
 
-# shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 data=$1 exp=$2
 

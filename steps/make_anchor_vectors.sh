@@ -5,7 +5,6 @@
 #  e.g.: steps/make_anchor_vectors.sh exp/sets exp/ubm exp/anchors
 
 top_c=  # As for compute_anchor_vectors.py
-# shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 sets=$1 ubm=$2 dir=$3
 

@@ -8,7 +8,6 @@
 mfcc_config=conf/mfcc.conf  # Options of extract_features.py: MFCC, VAD and denoising
 max_skipped=  # As for extract_features.py, but over the whole directory
 subfolder=  # Keep the features of a further front end in this folder inside <data-dir>
-# shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 data=$1 dir=$2
 

@@ -7,7 +7,6 @@
 
 gender=all  # Whose models to use, if they are gender-dependent
 max_skipped=  # Stop if more than this percentage of a directory's audio gives no vector
-# shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 exp=$1 stream=$2 dir=$3
 shift 3

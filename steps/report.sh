@@ -11,7 +11,6 @@
 
 test_set=  # Compare on this test set only; a single score file needs it if there are several
 reject_missing=false  # Count the trials that an outside score file lacks as rejected
-# shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 data=$1 exp=$2
 

@@ -7,7 +7,6 @@
 
 relevance=  # As for adapt_gmms.py
 top_c=  # As for score_gmms.py
-# shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 sets=$1 ubm=$2 dir=$3
 

@@ -8,7 +8,6 @@ job_seconds=20  # Start no more jobs than have about this much work each; 0 alwa
 scores=all  # As for score_trials.py; end a single name with a comma
 system=  # The system, if it is not <exp>
 tables=  # The folder of the vectors and models, if it is not <exp>
-# shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 data=$1 exp=$2
 

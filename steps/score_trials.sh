@@ -9,7 +9,6 @@ scores=  # As for score_trials.py
 channel=  # The channel to take from recordings that have several, from 0
 vectors=  # As for score_trials.py
 max_skipped=  # As for score_trials.py
-# shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 dir=$5
 

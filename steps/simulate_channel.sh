@@ -3,7 +3,6 @@
 #
 # Usage: steps/simulate_channel.sh [options] <data-dir>
 
-# shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 
 steps/add_copies.sh --nj "$nj" --cmd "$cmd" telephone "$1"

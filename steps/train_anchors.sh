@@ -8,7 +8,6 @@ num_anchors=  # Number of anchors, if there are so many speakers
 relevance=  # As for adapt_gmms.py
 top_c=  # As for compute_anchor_vectors.py
 whiten=false  # Train the whitening, on the background
-# shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 data=$1 background=$2 ubm=$3 dir=$4
 

@@ -7,7 +7,6 @@
 
 ivector_dim=  # As for train_ivector_extractor.py; lowered if the UBM is too small for so many
 num_iters=  # As for train_ivector_extractor.py
-# shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 data=$1 ubm=$2 dir=$3
 

@@ -5,7 +5,6 @@
 #  e.g.: steps/train_nap.sh --rank 40 data/train exp/supervectors/train.scp exp/nap
 
 rank=  # As for train_nap.py; lowered if the data is too small for so many directions
-# shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 data=$1 vectors=$2 dir=$3
 

@@ -5,7 +5,6 @@
 #  e.g.: steps/train_projection.sh exp svm exp/nap
 
 gender=all  # Whose models to use, if they are gender-dependent
-# shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 exp=$1 stream=$2 dir=$3
 

@@ -8,7 +8,6 @@
 postprocess_config=/dev/null  # Options of postprocess_feats.py
 num_gauss=  # As for train_ubm.py; halved while the data is too small for so many
 num_iters=  # As for train_ubm.py
-# shellcheck source=utils/step.sh
 . "$(dirname "$0")/../utils/step.sh"
 data=$1 dir=$2
 

@@ -3,7 +3,6 @@
 # over which the command line wins. Values stay text. A script's opening comment is its usage text.
 # shellcheck shell=bash
 
-# shellcheck source=utils/common.sh
 . "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 
 declarations=$(grep -hE '^[a-z][a-z0-9_]*=[^#]* # ' "$0" "$SV_ROOT/utils/step.sh")

@@ -7,9 +7,7 @@ set -euo pipefail
 nj=2  # Number of parallel jobs
 cmd=run.py  # Job launcher, with its options
 
-# shellcheck source=path.sh
 . "$(dirname "${BASH_SOURCE[0]}")/../path.sh"
-# shellcheck source=utils/parse_options.sh
 . "$SV_ROOT/utils/parse_options.sh"
 
 # launch [JOB=1:n] <log> <command>...
