@@ -12,7 +12,6 @@ score_baseline() {
   while each baseline; do
     steps/score_gmm.sh "${jobs[@]}" --relevance "$gmm_relevance" --top-c "$top_c" "$features_dir" "$ubm_dir" "$part/gmm"
   done
-  steps/internal/collect_gmm_scores.py data exp
 }
 
 if in_stage 0; then find_band; fi

@@ -34,7 +34,7 @@ report_extras() {
   [[ -d data/core ]] || return 0
   local scores=exp/scores/core/anti_compound
   [[ -f $scores ]] || scores=exp/scores/core/fusion_compound
-  [[ -f $scores ]] || scores=exp/scores/core/$(steps/internal/main_score.py exp)
+  [[ -f $scores ]] || scores=exp/scores/core/$main_score
   local/write_submission.py data/core/index "$scores" exp/results/submission.csv
   [[ $calibrate == true ]] || log "WARNING: NIST takes the scores in submission.csv as LLRs, but they are not calibrated"
 }

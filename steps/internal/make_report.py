@@ -8,7 +8,6 @@ Usage: make_report.py [options] <data-dir> <exp-dir> <results-dir> [<other>...]
 See also: compute_metrics.py, plot_det.py
 """
 
-import gc
 import platform
 import re
 from contextlib import ExitStack
@@ -88,7 +87,6 @@ def plot_files(summaries: list[Summary]) -> dict[str, bytes]:
 
 
 def main(data_dir: str, exp_dir: str, results_dir: str, *others: str, options: Options) -> None:
-    gc.set_threshold(100_000)  # Matplotlib makes so many objects that the usual collections slow it down.
     data, exp, results = Path(data_dir), Path(exp_dir), Path(results_dir)
     test_sets = read_pairs(data)
     if options.test_set:

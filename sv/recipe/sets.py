@@ -16,12 +16,15 @@ from sv.datatools.trial_sets import models_of
 from sv.errors import InputError, examples
 from sv.frontend.augment import NOISE_KINDS, copy_name, without_copies
 from sv.io.lists.datadir import DataDir
+from sv.io.lists.score_matrix import write_scored
+from sv.io.lists.scores import match_scores
 from sv.io.lists.trials import read_trials, write_trials
 from sv.io.text import read_lines, read_table, write_lines, write_table
 from sv.recipe.results import read_pairs
 from sv.recipe.roles import BACKEND_ROLES, RESERVED_NAMES, ROLES, check_roles, of_gender, roles_of, sampled_roles
 from sv.recipe.settings import RunSettings
 from sv.system.backends import BACKENDS
+from sv.system.baseline import BASELINE
 from sv.system.extractors import EXTRACTORS
 from sv.system.files import Files
 
@@ -174,3 +177,12 @@ def select_vectors(source: Path, sets: Path, folder: Path, with_training: bool) 
         if missing := [utt for utt in utts if utt not in table]:
             raise InputError(f"{scp} lacks {len(missing)} usable utterances: {examples(missing)}; rerun stage 1")
         write_table(folder / f"{name}.scp", {utt: table[utt] for utt in utts})
+
+
+def collect_baseline(data: Path, exp: Path) -> None:
+    """Put the GMM-UBM scores of every part in the order of the trials, as the system `gmm`."""
+    for test_set in read_pairs(data):
+        if files := [path for part in read_parts(exp) if (path := part / BASELINE / f"{test_set}.scores").exists()]:
+            trials = read_trials(data / test_set / "trials")
+            (folder := exp / "scores" / test_set).mkdir(parents=True, exist_ok=True)
+            write_scored(folder / BASELINE, trials, np.fmax.reduce([match_scores(trials, path) for path in files]))

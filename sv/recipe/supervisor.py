@@ -25,7 +25,7 @@ from sv.recipe.console import LOG, Console
 from sv.recipe.folds import write_folds
 from sv.recipe.plan import Plan, assignments
 from sv.recipe.results import optional_lines, read_label
-from sv.recipe.sets import check_data, count_models, select_sets, select_vectors
+from sv.recipe.sets import check_data, collect_baseline, count_models, select_sets, select_vectors
 from sv.recipe.settings import LAST_STAGE, RunSettings
 from sv.recipe.stamps import JOBS, Job, Stamps, State
 from sv.system.backends import BACKENDS
@@ -33,6 +33,7 @@ from sv.system.baseline import BASELINE
 from sv.system.description import Description
 from sv.system.extractors import EXTRACTORS
 from sv.system.files import describe_run
+from sv.system.outputs import main_score
 
 _SECONDS_TO_CLEAN_UP = 8  # Longer than a launcher gives its jobs.
 _STAGE_OF_FOLDERS = {"features": 1, "ubm": 2, "anchors": 3, "vectors": 4, "projection": 5, "backend": 6}
@@ -116,6 +117,7 @@ class Run:
         variables = {name: value for name, value in options.flat().items() if name not in options.arrays}
         variables |= {f"{name}[{i}]": value for name in options.arrays for i, value in enumerate(options.values[name])}
         variables |= {"sample-rate": str(self._plan.sample_rate), **self._plan.data_needs()}
+        variables["main-score"] = main_score(self._plan.streams)
         variables |= {"started-in": self._started_in, "running": running, "training": " ".join(training)}
         with process_group(_SECONDS_TO_CLEAN_UP) as start:
             shell = start(["bash", str(options.script), *assignments(variables)], self._console.writer)
@@ -215,6 +217,8 @@ class Run:
             self._make_data()
         else:
             self._run_script(str(stage), self._arrange(stage) + (["baseline"] if has_new_ubm else []))
+        if stage == 2 or has_new_ubm:
+            collect_baseline(work.DATA, _EXP)
         if stage == 2:
             self._stamps.start("baseline", afresh=True)  # Records the UBM that it was scored with.
         self._stamps.finish(stage)
