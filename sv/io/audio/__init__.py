@@ -22,7 +22,7 @@ from sv.io.audio.channels import ChannelComparison
 from sv.io.audio.commands import Decoding, recognise
 from sv.io.audio.decoders import decode
 from sv.io.audio.lengths import Blocks, check_limit
-from sv.io.audio.wav import check_arriving, rate_for_kaldi, read_wav_entry, wav_bytes
+from sv.io.audio.wav import check_arriving, rate_for_kaldi, wav_bytes, wav_entry
 from sv.io.streams import Name, absolute_name, is_standard_stream, open_input, scp_location, split_offset
 from sv.settings import Settings, setting
 
@@ -119,7 +119,7 @@ def open_audio(source: Name) -> Iterator[IO[bytes]]:
     """A seekable stream of a file, of an entry of a wav archive, or of all that a command gives."""
     with open_input(source, capture_stderr=True) as stream:
         if split_offset(source)[1] is not None:
-            yield io.BytesIO(read_wav_entry(stream))
+            yield wav_entry(stream)
             return
         if stream.seekable() and not is_standard_stream(source):
             yield stream

@@ -8,7 +8,7 @@ import numpy as np
 from sv.arrays import FloatArray
 from sv.errors import InputError, UnusableError
 from sv.io.audio import chunks, signatures
-from sv.io.audio.excerpts import length_of, matches, read_at
+from sv.io.audio.excerpts import excerpt, length_of, matches, read_at
 from sv.io.audio.lengths import check_limit
 from sv.io.kaldi.objects import read_exactly
 
@@ -64,15 +64,29 @@ def check_arriving(stream: IO[bytes]) -> None:
         check_limit(size // (2 * header.channels), header.rate)
 
 
+def _entry_size(head: bytes) -> int:
+    """The bytes of an archive's entry that follow these first eight."""
+    if len(head) < 8 or head[:4] not in BYTE_ORDERS:
+        raise InputError(f"expected WAV audio, found {head!r}")
+    size: int = struct.unpack(f"{BYTE_ORDERS[head[:4]]}I", head[4:])[0]
+    if chunks.is_placeholder(size):
+        raise InputError("the WAV header gives no length, so the end of this entry cannot be found")
+    return size
+
+
+def wav_entry(archive: IO[bytes]) -> IO[bytes]:
+    """The WAV file at the position of a seekable archive. Its samples are not read yet."""
+    start = archive.tell()
+    end = start + 8 + _entry_size(archive.read(8))
+    if end > length_of(archive):
+        raise InputError(f"truncated: the last {end - length_of(archive)} bytes of the WAV audio are missing")
+    return excerpt(archive, start, end)
+
+
 def read_wav_entry(stream: IO[bytes]) -> bytes:
     """Take exactly one WAV file from an archive, which may be a pipe."""
     head = stream.read(8)
-    if len(head) < 8 or head[:4] not in BYTE_ORDERS:
-        raise InputError(f"expected WAV audio, found {head!r}")
-    (size,) = struct.unpack(f"{BYTE_ORDERS[head[:4]]}I", head[4:])
-    if chunks.is_placeholder(size):
-        raise InputError("the WAV header gives no length, so the end of this entry cannot be found")
-    return head + read_exactly(stream, size)
+    return head + read_exactly(stream, _entry_size(head))
 
 
 def wav_bytes(samples: FloatArray, rate: int) -> bytes:
