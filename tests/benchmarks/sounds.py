@@ -89,30 +89,6 @@ class Bench:
         print(f"{len(sounds)} {title}: {after} of {len(without)} strangers accepted, and {before} without the sound")
         print(f"  the sound alone: {accepted} accepted", flush=True)
 
-    def shared_words(self, words):
-        """The same for words of other speakers, at the default decision of an adapted system: 4.6, with its guard."""
-        self.system.adapted, counts = True, np.zeros((3, 2), int)
-        for number, (speaker, samples) in enumerate(self.enrolments.items()):
-            word, gap = words[number], np.zeros(RATE // 5)
-            self.enrol("caller", word, gap, samples)
-            others, own = ([p for p in self.tests if (p.parts[-3] == speaker) == same] for same in (False, True))
-            strangers = np.random.default_rng(number).choice(others, STRANGERS)
-            trials = [(0, "caller", (word, gap, read(path))) for path in strangers]
-            trials += [(row, speaker, (read(path)[:cut],)) for path in own for row, cut in ((1, None), (2, 3 * RATE))]
-            for row, name, parts in trials:
-                verdict = daily.verify(
-                    self.system, self.store, name, self.saved(*parts), daily.DecisionSettings(min_speech=0)
-                )
-                counts[row] += verdict.llr >= THRESHOLD, verdict.accepted
-        self.system.adapted = False
-        titles = (
-            f"of {STRANGERS * len(self.enrolments)} strangers after a shared word",
-            "true speakers",
-            "true speakers in 3 s",
-        )
-        for title, (passed, accepted) in zip(titles, counts, strict=True):
-            print(f"{passed} {title} reach an LLR of 4.6, and {accepted} of those are accepted", flush=True)
-
     def noise_alone(self, name, noise):
         """Enrol in the noise at 6 dB, and then offer it without the speaker, 4 s at a time."""
         pieces, llrs = [noise[start:][: 4 * RATE] for start in range(0, len(noise) - 4 * RATE, RATE)][:13], []
@@ -148,7 +124,6 @@ def main(system_dir: str, corpus: str, clips_dir: str, noise_dir: str) -> None:
             bench.noise_alone(name, noise)
         words = [word for word in map(tight_word, map(read, bench.tests)) if word is not None]
         print(f"{len(words)} tightly cut words: {np.mean(list(map(bench.is_speech, words))):.1%} are speech")
-        bench.shared_words([word for word in map(tight_word, map(read, others)) if word is not None])
         bench.changes()
 
 

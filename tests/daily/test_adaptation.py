@@ -58,7 +58,13 @@ def test_impostors_score_lower_and_stores_and_indexes_work_with_both_systems(sys
         after[impostors].mean() < min(0, before[impostors].mean() - 0.5)
         and np.diag(after).mean() > after[impostors].mean()
     )
-    assert "adapted" in daily.verify(adapted, store, "fay", audio("fay-1")).reason
+    # The people in the adaptation audio serve as strangers, but only for a speaker who was recorded like them.
+    alone = daily.Store("alone")
+    daily.enroll(system, alone, "like", record("new", names[0], 0), daily.EnrollSettings(gender="f"))
+    clipped = np.clip(30 * speak("f-clipped", "f", 0, 2.5), -3000, 3000).astype(np.int16)
+    daily.enroll(system, alone, "unlike", (clipped, 8000), daily.EnrollSettings(gender="f"))
+    cases = (system, "like"), (adapted, "like"), (adapted, "unlike")
+    assert [daily.verify(s, alone, name, tests[0]).threshold < np.inf for s, name in cases] == [False, True, False]
     hits = [daily.search(each, daily.Index(STORED / "index"), audio("fay-0")) for each in (system, adapted)]
     assert [hit.key for hit in hits[0]] == [hit.key for hit in hits[1]]
     assert [hit.similarity for hit in hits[0]] == pytest.approx([hit.similarity for hit in hits[1]], abs=1e-5)

@@ -136,14 +136,13 @@ def test_a_stranger_is_unknown_however_high_the_prior(system, store):
 
 def test_verify_exits_with_0_1_or_2(store):
     verify = "verify_speaker.py", SYSTEM, "speakers"
-    rejected = attempt(*verify, "fay", audio("fay-1"))
-    printed = fields(rejected.stdout)
-    assert rejected.returncode == 1 and float(printed.pop("llr")) == pytest.approx(1.8272, abs=FRONT_END_CHANGE)
-    assert "2 enrolled speakers" in printed.pop("reason")
-    assert float(printed["p_target"]) == pytest.approx(1 / (1 + math.exp(float(printed["threshold"]))), rel=1e-3)
-    assert (printed["decision"], printed["system"]) == ("reject", "fusion")
+    unsettled = attempt(*verify, "fay", audio("fay-1"))
+    printed = fields(unsettled.stdout)
+    assert unsettled.returncode == 1 and float(printed.pop("llr")) == pytest.approx(1.8272, abs=FRONT_END_CHANGE)
+    assert "--threshold" in printed.pop("reason")
+    assert printed == {"decision": "uncertain", "threshold": "inf", "p_target": "0", "system": "fusion"}
     given = fields(attempt(*verify, "--p-target=0.01", "fay", audio("fay-1")).stdout)
-    assert (given["threshold"], given["p_target"]) == ("4.5951", "0.01")
+    assert (given["decision"], given["threshold"], given["p_target"]) == ("reject", "4.5951", "0.01")
     assert fields(run(*verify, "--p-target=0.5", "fay", audio("fay-1")))["decision"] == "accept"
     for arguments in ["nobody", audio("fay-1")], ["fay", "absent.wav"], ["fay"], ["--p-target=2", "fay", "x"]:
         failed = attempt(*verify, *arguments)
@@ -170,7 +169,7 @@ def test_the_tools_tell_a_speaker_called_unknown_from_an_unknown_speaker(system,
     assert (rows[0][0], rows[3], len(rows)) == (r"a\tb\ndecision identified\\", ["unknown", "m", "1"], 4)
     known = run("identify_speaker.py", "--p-target=0.01", SYSTEM, "speakers", audio("milo-0")).splitlines()
     assert known[:2] == ["decision identified", "speaker unknown"]
-    stranger = attempt("identify_speaker.py", SYSTEM, "speakers", audio("fay-1"))
+    stranger = attempt("identify_speaker.py", "--p-target=0.01", SYSTEM, "speakers", audio("fay-1"))
     assert (stranger.returncode, fields(stranger.stdout)["decision"]) == (1, "unknown")
     names = [line.split()[0] for line in stranger.stdout.splitlines()]
     assert names == ["decision", "threshold", *["candidate"] * 4, "reason"]

@@ -1,97 +1,75 @@
-"""The default threshold on simulated populations, whose true error rates can be counted."""
+"""The default threshold, on worked examples and on random stores."""
 
 import math
 
 import numpy as np
 import pytest
 
-from sv.scoring.compound import CompoundSettings, compound_llr
-from sv.scoring.threshold import default_threshold
+from sv.scoring.threshold import Threshold, anyone_llr, claim_threshold, speaker_threshold
 
-LOG_99 = math.log(99)
-SPEAKERS = 400
-# The mean and the spread of same-gender impostors' LLRs, and how much lower they are across genders.
-HOME, STRONG_HOME = (-3.2, 1.9, 0.6), (-10, 4.5, 6)
-AWAY = {"language": (-1, 2.9, 0.3), "microphone": (2.5, 2.6, 2), "strong system": (-6, 6, 8)}
+USUAL = Threshold(5, "usual", "say more")
 
 
-def population(mean, spread, gap):
-    """Impostor LLRs, (speakers, speakers), with effects of each speaker and each pair, and who shares a gender."""
-    random = np.random.default_rng(0)
-    speaker, (pair, trial) = random.normal(size=SPEAKERS), random.normal(size=(2, SPEAKERS, SPEAKERS))
-    unit = 0.35 * np.add.outer(speaker, speaker) + 0.5 * (pair + pair.T) + 0.5 * trial
-    same = np.equal.outer(*[np.arange(SPEAKERS) % 2] * 2)
-    return mean + spread * unit / unit.std() - gap * ~same, same
+def value(llrs, likeness, is_familiar=False):
+    return speaker_threshold(np.array(llrs, float), np.array(likeness, float), 3.5, is_familiar).value
 
 
-def stores(size):
-    random = np.random.default_rng(size)
-    return [np.split(random.permutation(SPEAKERS), [size]) for _ in range(200)]
+def test_like_strangers_lower_it_towards_the_least_and_high_ones_raise_it():
+    assert value([-3], [1]) == 3.5 + 2.5
+    assert value([-3] * 20, [0.5] * 20) == 3.5 + 0.25
+    assert value([10, 10, -3], [1, 1, 0]) == 15.5 + 1.25
 
 
-@pytest.mark.parametrize("size", [1, 2, 3, 5, 12, 40])
-@pytest.mark.parametrize("name", AWAY)
-def test_at_most_one_impostor_in_a_hundred_is_accepted_where_log_99_lets_in_more(name, size):
-    llrs, same = population(*AWAY[name])
-    accepted = []
-    for store, others in stores(size):
-        impostors = llrs[np.ix_(store, others)][same[np.ix_(store, others)]]
-        accepted.append(np.mean(impostors >= default_threshold(llrs[np.ix_(store, store)]).value))
-    assert np.mean(accepted) <= 0.01 < np.mean(llrs[same] >= LOG_99)
+@pytest.mark.parametrize("likeness", [[], [0] * 30, [0.001] * 30])
+def test_without_like_strangers_no_llr_will_do_and_the_reason_names_the_ways_out(likeness):
+    threshold = speaker_threshold(np.full(len(likeness), -9.0), np.array(likeness), 3.5, is_familiar=False)
+    decision, reason = threshold.decide(1000)
+    assert decision == "uncertain" and "%" not in reason
+    assert all(way in reason for way in ("pretrained", "adapt_system.py", "--threshold"))
 
 
-@pytest.mark.parametrize("size", [1, 2, 5, 12, 40, 200])
-@pytest.mark.parametrize("name", AWAY)
-def test_at_most_one_stranger_in_a_hundred_is_identified(name, size):
-    llrs, _ = population(*AWAY[name])
-    identified = []
-    for store, others in stores(size):
-        best = compound_llr(llrs[np.ix_(store, others)], CompoundSettings()).max(axis=0)
-        identified.append(np.mean(best >= default_threshold(llrs[np.ix_(store[:40], store[:40])], size).value))
-    assert np.mean(identified) <= 0.01
+def test_familiar_audio_needs_no_strangers_and_they_can_only_raise_its_threshold():
+    assert value([], [], True) == value([-9] * 30, [1] * 30, True) == 3.5
+    assert value([4, 4], [0, 0], True) == pytest.approx(6.2)
 
 
-@pytest.mark.parametrize("home", [HOME, STRONG_HOME])
-def test_caution_fades_where_the_llrs_are_calibrated_but_never_goes_below_log_99(home):
-    llrs, _ = population(*home)
-    few, some, many = (
-        np.median([default_threshold(llrs[np.ix_(store, store)]).value for store, _ in stores(size)])
-        for size in (1, 12, 40)
-    )
-    assert few > some >= many == pytest.approx(LOG_99)
+@pytest.mark.parametrize("is_familiar", [False, True])
+def test_unlike_strangers_never_lower_it(is_familiar):
+    random, raised = np.random.default_rng(0), 0
+    for count in random.integers(0, 8, 300):
+        llrs, likeness, unlike = random.normal(0, 5, count), random.random(count), random.normal(0, 5, 3)
+        before, after = value(llrs, likeness, is_familiar), value([*llrs, *unlike], [*likeness, 0, 0, 0], is_familiar)
+        assert after >= before - 1e-9  # The likeness is summed in another order.
+        raised += after > before + 1
+    assert raised > 30
 
 
-def test_no_store_is_as_one_speaker_and_holds_for_a_system_of_any_strength():
-    threshold = default_threshold()
-    assert threshold == default_threshold(np.full((1, 1), 30.0)) and "cautious" in threshold.reason
-    spread = np.linspace(0.5, 20, 100)
-    assert ((threshold.value + spread**2 / 2) / spread > 4.5).all()
+def test_the_speaker_under_a_second_name_counts_for_nothing():
+    assert value([40, -3, -1], [1, 0.5, 0.5]) == value([-3, -1], [0.5, 0.5])
+    assert value([40], [1]) > 40  # Alone, they may be two people who share a room.
 
 
-def test_high_scores_are_believed_even_from_two_speakers():
-    assert default_threshold(np.array([[40.0, 19], [20, 40]])).value > 20
+def test_only_evidence_against_rejects_unless_the_user_gave_the_threshold():
+    assert [USUAL.decide(llr)[0] for llr in (5, 4.9, 0, -0.1)] == ["accept", "uncertain", "uncertain", "reject"]
+    assert USUAL.decide(1)[1] == "usual; say more" and USUAL.decide(1, evidence=-1)[0] == "reject"
+    assert [Threshold(5, "given").decide(llr)[0] for llr in (5, 4.9)] == ["accept", "reject"]
+    assert Threshold(-2, "given").decide(-1)[0] == "accept"
 
 
-@pytest.mark.parametrize("size", [3, 5, 31])
-def test_one_person_under_two_names_counts_once(size):
-    llrs = population(*HOME)[0][:size, :size]
-    llrs[0, -1] = llrs[-1, 0] = 25
-    assert default_threshold(llrs) == default_threshold(llrs[:-1, :-1])
+def test_a_score_that_one_stretch_does_not_support_is_uncertain():
+    assert claim_threshold(USUAL, 20, lambda: [15, 9, 12]).decide(20)[0] == "accept"
+    assert claim_threshold(USUAL, 20, list) == USUAL
+    decision, reason = claim_threshold(USUAL, 20, lambda: [45, -3, 0]).decide(20)
+    assert decision == "uncertain" and "greeting" in reason
+    assert claim_threshold(USUAL, 4, lambda: pytest.fail("the stretches cost time")) == USUAL
 
 
-def test_three_speakers_who_share_a_channel_are_not_taken_for_one_person():
-    llrs = population(*HOME)[0][:12, :12]
-    before = default_threshold(llrs).value
-    llrs[:3, :3] += 20
-    assert default_threshold(llrs).value > before + 5
+def test_a_candidate_far_above_the_second_needs_only_what_verification_does():
+    assert claim_threshold(USUAL, 5, list, runner_up=-1) == USUAL
+    decision, reason = claim_threshold(USUAL, 12, list, runner_up=11).decide(12)
+    assert decision == "uncertain" and "second candidate" in reason
 
 
-def test_an_adapted_system_has_the_thresholds_of_bayes():
-    assert default_threshold(np.full((3, 3), 9.0), adapted=True).value == pytest.approx(LOG_99)
-    assert default_threshold(None, 1000, adapted=True).value == pytest.approx(math.log(0.9995 / 0.0005))
-
-
-def test_a_pretrained_network_needs_less_caution_but_high_impostor_scores_still_raise_its_threshold():
-    assert default_threshold(pretrained=True).value == pytest.approx(default_threshold().value - 3.5)
-    high = np.random.default_rng(0).normal(6, 2, (12, 12))
-    assert default_threshold(high, pretrained=True) == default_threshold(high)
+def test_the_evidence_for_anyone_is_the_mean_likelihood_ratio():
+    assert anyone_llr(np.log([[6], [1], [2]])) == pytest.approx(math.log(3))
+    assert anyone_llr(np.array([1000.0, -1000.0])) == pytest.approx(1000 - math.log(2))
