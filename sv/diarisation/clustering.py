@@ -81,30 +81,30 @@ def _first_labels(vectors: FloatArray, least: int) -> IntArray:
 
     labels: list[Sequence[int]] = []
     for group in np.array_split(vectors, -(-len(vectors) // _GROUP)):
-        count = max(2, 2 * least, min(_FIRST_CLUSTERS, len(group) // _LEAST_WINDOWS))
+        count = max(least + 1, min(max(_FIRST_CLUSTERS, 2 * least), len(group) // _LEAST_WINDOWS))
         labels.append(len(labels) * _GROUP + fcluster(ward(group), count, "maxclust"))
     return _renumbered(np.concatenate(labels))
 
 
-def cluster(windows: Windows, threshold: float, doubt: float, count: int = 0) -> IntArray:
-    """A label for each window. The nearest clusters merge until all are `threshold` apart, or until `count` are left.
+def cluster(windows: Windows, threshold: float, doubt: float, least: int) -> IntArray:
+    """A label for each window. The nearest clusters merge until all are `threshold` apart, or until `least` are left.
 
     After each merge, the windows go to their nearest clusters.
     """
     if len(windows.vectors) < 2:
         return np.zeros(len(windows.vectors), int)
     centred = windows.centred()
-    labels = _first_labels(centred.vectors, count)
+    labels = _first_labels(centred.vectors, least)
     sums = windows.pair_sums(labels)
     while True:
         if labels.max() < _MAX_REASSIGNED:
             for _ in range(3):
-                if (moved := _renumbered(centred.scores(labels).argmax(axis=1))).max() + 1 >= count:
+                if (moved := _renumbered(centred.scores(labels).argmax(axis=1))).max() + 1 >= least:
                     labels = moved
             sums = windows.pair_sums(labels)
         apart = distances(sums, np.bincount(labels, windows.weights), doubt)
         np.fill_diagonal(apart, np.inf)
-        if len(apart) <= max(count, 1) or (not count and apart.min() > threshold):
+        if len(apart) <= least or apart.min() > threshold:
             return labels
         kept, gone = np.unravel_index(apart.argmin(), apart.shape)
         labels = _renumbered(np.where(labels == gone, kept, labels))

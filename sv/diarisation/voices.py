@@ -18,7 +18,7 @@ from sv.system.extractors.supervector import Supervector
 from sv.system.system import System
 
 SHORT_SECONDS = 10  # `find_voices` takes less speech than this for one voice.
-_DOUBT, _PROOF_DOUBT, _LEAST_VOICE, _LEAST_OVERLAP = 3.0, 1.5, 2.0, 1.0  # In seconds.
+_LEAST_VOICE, _LEAST_OVERLAP = 2.0, 1.0  # In seconds.
 
 
 class _Scale(NamedTuple):
@@ -28,21 +28,23 @@ class _Scale(NamedTuple):
         spectrum: The length of a window's mean cepstrum, beside its vector's length of 1.
         apart: The distance under which clusters are one voice.
         unasked: The same for `find_voices`, where the question is whether there are several at all.
-        proof: If there are several voices, some two clusters are this far apart in the vectors alone.
+        doubt: As for `distances`, in seconds.
+        proof: If given, there are several voices just when two clusters are this far apart in the vectors alone.
         centring: How much of the recording's mean vector to subtract, as being the UBM's or the channel's.
     """
 
     spectrum: float
     apart: float
     unasked: float
-    proof: float = -np.inf
+    doubt: float = 3.0
+    proof: float = 0.0
     centring: float = 1.0
 
 
 def _scale_of(system: System) -> _Scale:
     extractor = extractor_of(system)
     if extractor.is_pretrained:
-        return _Scale(0.6, 0.38, 0.33, proof=0.48, centring=0.0)
+        return _Scale(0.7, 0.43, 0.43, doubt=1.5, proof=0.48, centring=0.0)
     return _Scale(0.4, 0.12, 0.2) if isinstance(extractor, Supervector) else _Scale(0.7, 0.25, 0.42)
 
 
@@ -83,10 +85,10 @@ def _window_scores(blocks: Sequence[Block], scale: _Scale, count: int) -> FloatA
     bounds = np.vstack([block.windows + block.start for block in blocks])
     weights = np.concatenate([block.seconds for block in blocks]) / 2  # Most speech lies in two windows.
     both = Windows(on_sphere(np.hstack([vectors, scale.spectrum * _spectra(blocks)])), bounds, weights)
-    labels = cluster(both, scale.apart, _DOUBT, count)
-    if not count:
+    labels = cluster(both, np.inf if count else scale.apart, scale.doubt, count or (2 if scale.proof else 1))
+    if scale.proof and not count:
         seconds = np.bincount(labels, weights)
-        apart = distances(Windows(vectors, bounds, weights).pair_sums(labels), seconds, _PROOF_DOUBT)
+        apart = distances(Windows(vectors, bounds, weights).pair_sums(labels), seconds, scale.doubt)
         if apart[np.ix_(seconds >= _LEAST_VOICE, seconds >= _LEAST_VOICE)].max(initial=0) < scale.proof:
             return np.zeros((len(labels), 1))
     return both.centred().scores(labels)
