@@ -1,6 +1,7 @@
 """What diarisation keeps of a recording. It hears a few minutes at a time, so memory grows only with what is kept."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,12 +13,13 @@ from sv.errors import NoSpeechError
 from sv.frontend.mfcc import MfccSettings, compute_mfcc
 from sv.frontend.resample import resample
 from sv.frontend.runs import long_runs, percentile, runs_of, sum_around, widened
+from sv.frontend.speech import find_speech
 from sv.progress import progress
 from sv.recording import Recording
 from sv.system.extractors.base import Extractor
 from sv.system.system import System
 
-_BLOCK_SECONDS = 300
+_BLOCK_SECONDS, _PIECE_SECONDS = 300, 2
 _WINDOW, _HOP, _LEAST_WINDOW = 150, 75, 30  # These and the next are in frames.
 _NEAR_SPEECH, _PAUSE, _CLICK, _MARGIN = 100, 25, 10, 2
 _OVER_NOISE, _UNDER_PEAKS = 3, (40, 12)  # In dB: speech lies over the noise, by a threshold within this range.
@@ -81,6 +83,15 @@ def _folded(vectors: FloatArray) -> FloatArray:
     return vectors
 
 
+def _with_every_voice(heard: Recording) -> Recording:
+    """`find_speech` leaves out a voice far higher or duller than the main one, so it is also given short pieces."""
+    speech, size = heard.speech.mask(len(heard.samples)), _PIECE_SECONDS * heard.rate
+    for start in range(0, len(speech) - size + 1, size):
+        if speech[start : start + size].mean() < 0.5:
+            speech[start : start + size] |= find_speech(heard.samples[start : start + size], heard.rate).mask(size)
+    return Recording(heard.samples, heard.rate, speech=replace(heard.speech, bounds=runs_of(speech)))
+
+
 def _block(system: System, heard: Recording, start: int, segmenter: Segmenter | None) -> Block:
     rate = 16000 if heard.rate >= 16000 else 8000
     samples, step = resample(heard.samples, heard.rate, rate), rate // FRAME_RATE
@@ -104,14 +115,15 @@ def _block(system: System, heard: Recording, start: int, segmenter: Segmenter | 
     return Block(start, active, clear, cepstra, segmentation, windows[usable], seconds[usable], _folded(vectors))
 
 
-def analyse(system: System, recording: Recording, segmenter: Segmenter | None = None) -> Iterator[Block]:
-    """The blocks that hold speech. A short recording is one, and keeps any features that the system has computed."""
+def analyse(system: System, recording: Recording, segmenter: Segmenter | None, every_voice: bool) -> Iterator[Block]:
+    """The blocks that hold speech. Without `every_voice`, only what the system itself would score is speech."""
     rate = recording.rate
     seconds = -(-len(recording.samples) // rate)
     cuts = np.linspace(0, seconds, 1 + -(-seconds // _BLOCK_SECONDS), dtype=int).tolist()
     for start, end in progress(pairwise(cuts), "blocks", len(cuts) - 1):
         piece = Recording(recording.samples[start * rate : end * rate], rate) if len(cuts) > 2 else recording
         try:
-            yield _block(system, system.hear(piece), start * FRAME_RATE, segmenter)
+            heard = system.hear(piece)
+            yield _block(system, _with_every_voice(heard) if every_voice else heard, start * FRAME_RATE, segmenter)
         except NoSpeechError:
             continue

@@ -44,7 +44,7 @@ class _Scale(NamedTuple):
 def _scale_of(system: System) -> _Scale:
     extractor = extractor_of(system)
     if extractor.is_pretrained:
-        return _Scale(0.7, 0.43, 0.43, doubt=1.5, proof=0.48, centring=0.0)
+        return _Scale(0.6, 0.44, 0.44, doubt=1.5, proof=0.48, centring=0.0)
     return _Scale(0.4, 0.12, 0.2) if isinstance(extractor, Supervector) else _Scale(0.7, 0.25, 0.42)
 
 
@@ -122,7 +122,7 @@ def diarise(system: System, recording: Recording, count: int = 0, segmenter: Seg
         count: How many there are, if that is known.
         segmenter: Without it no turns overlap.
     """
-    return _voices(list(analyse(system, recording, segmenter)), _scale_of(system), count)
+    return _voices(list(analyse(system, recording, segmenter, every_voice=True)), _scale_of(system), count)
 
 
 def find_voices(system: System, heard: Recording) -> list[Voice]:
@@ -130,7 +130,7 @@ def find_voices(system: System, heard: Recording) -> list[Voice]:
     voices = []
     if system.speech_seconds(heard) >= SHORT_SECONDS:
         scale = _scale_of(system)
-        voices = _voices(list(analyse(system, heard)), scale._replace(apart=scale.unasked), 0)
+        voices = _voices(list(analyse(system, heard, None, every_voice=False)), scale._replace(apart=scale.unasked), 0)
     if len(voices) > 1:
         return voices
     return [Voice([(start, end) for start, end in (heard.speech.bounds / heard.rate).tolist()], WHOLE)]
