@@ -17,6 +17,7 @@ from sv.frontend.speech import find_speech
 from sv.progress import progress
 from sv.recording import Recording
 from sv.system.extractors.base import Extractor
+from sv.system.extractors.network import Embedding
 from sv.system.system import System
 
 _BLOCK_SECONDS, _PIECE_SECONDS = 300, 2
@@ -107,7 +108,9 @@ def _block(system: System, heard: Recording, start: int, segmenter: Segmenter | 
     seconds = seconds * extractor.front_end.shift_seconds
     if not (usable := seconds * FRAME_RATE >= _LEAST_WINDOW).any():
         raise NoSpeechError("no speech")
-    vectors = extractor.vectors(heard, (windows[usable] / FRAME_RATE).tolist())
+    # Within one recording, a network needs nothing that makes other bands or lengths comparable.
+    embed = extractor.network.plain_embedding if isinstance(extractor, Embedding) else extractor.embed
+    vectors = np.stack([embed(extractor.frames(heard, span)) for span in (windows[usable] / FRAME_RATE).tolist()])
 
     settings = MfccSettings(float(rate), num_mel_bins=40, num_ceps=30, use_energy=False, snip_edges=False)
     cepstra = compute_mfcc(samples, settings)[:count].astype(np.float16)

@@ -19,7 +19,6 @@ from conversations import calls, librispeech, meetings, speechocean
 
 from sv import cli, daily
 from sv.diarisation.segmentation import find_segmenter
-from sv.diarisation.voices import find_voices
 from sv.evaluation.der import diarisation_errors
 from sv.frontend.resample import resample
 from sv.io.lists.rttm import Turn, read_rttm
@@ -34,7 +33,6 @@ from sv.settings import setting
 class Options(daily.DiarizeSettings):
     first: int = setting(99, "Take only so many recordings of each simulated set", minimum=1)
     told: bool = setting(False, "Tell our systems the number of speakers")
-    voices: bool = setting(False, "Also count the calls and single speakers in which daily jobs find several voices")
 
 
 def ami(data):
@@ -114,12 +112,6 @@ def main(corpora: str, first: str, *more: str, options: Options) -> None:
         diarise = ours(systems[name], options) if name in systems else sherpa_onnx()
         for title, conversations in sets.items():
             print("|", " | ".join([name, title, *measure(diarise, conversations)]), "|")
-    for name, system in systems.items() if options.voices else ():
-        groups = {"calls": [recording for corpus in speakers for recording, _ in sets[f"{corpus} calls"]]}
-        groups["single speakers"] = [each.recording() for own in speakers.values() for each in own[: options.first]]
-        for title, recordings in groups.items():
-            several = sum(len(find_voices(system, system.hear(recording))) > 1 for recording in recordings)
-            print(f"\n{name} finds several voices in {several} of {len(recordings)} {title}")
 
 
 if __name__ == "__main__":
