@@ -114,7 +114,6 @@ class Bench:
 
 def main(system_dir: str, corpus: str, clips_dir: str, noise_dir: str) -> None:
     clips = list(recordings(clips_dir).values())
-    others = sorted(Path(corpus, "dev-other").rglob("*.flac"))[::5]
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(daily.System(system_dir), Path(corpus), Path(scratch))
         bench.shared("tones and tunes", list(machine_sounds(40).values()))

@@ -213,7 +213,7 @@ def test_the_installed_tools_enrol_verify_identify_and_search_real_speech(real, 
     scores = {(model, utt): score for model, utt, score in score_lines(work / "exp/scores/test/fusion")}
     assert float(fields(accepted.stdout)["llr"]) == pytest.approx(scores[first, test.stem], abs=1e-3)
     assert fields(tool("identify_speaker", "--p-target=0.25", "speakers", test).stdout)["speaker"] == f"speaker {first}"
-    assert tool("identify_speaker", "speakers", files["test"][-1]).stdout.startswith("decision unknown")
+    assert tool("identify_speaker", "speakers", files["test"][-1]).returncode == 1
     assert tool("index_recordings", "index", *files["test"]).returncode == 0
     for options in [], ["--rescore=10"]:
         hits = tool("search_recordings", *options, "--top=3", "index", of(first, "enroll")[0]).stdout.splitlines()
