@@ -14,6 +14,8 @@ from sv.network.files import companions, optional_import
 from sv.network.probe import probe, probes_agree
 from sv.network.runner import Network
 
+log = logging.getLogger(__name__)
+
 HUB = "hf://"
 CAMPPLUS_PROBE = Path(__file__).with_name("campplus.mat")  # What `probe` gives for CAM++.
 
@@ -42,8 +44,10 @@ CAMPPLUS = HubFile(
 def _download(file: HubFile, advice: str) -> Path:
     """Once, into Hugging Face's cache, with its progress bar. A pinned file that is there needs no connection."""
     hub = optional_import("huggingface_hub")
-    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # It warns of every retry.
+    hub.logging.set_verbosity_error()  # It warns of every retry.
     try:
+        if not hub.try_to_load_from_cache(file.repository, file.name, revision=file.revision):
+            log.info("Downloading %s; this happens once", file.address)
         path = Path(hub.hf_hub_download(file.repository, file.name, revision=file.revision))
     except Exception as error:  # Its own errors and those of its HTTP client have no other base in common.
         cause = re.split(r"\.\s|\n", str(error.__cause__ or error).strip())[0]

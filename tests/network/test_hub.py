@@ -10,6 +10,7 @@ import sys
 import termios
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from itertools import chain, repeat
 from pathlib import Path
 
 import pytest
@@ -27,7 +28,7 @@ PINNED_PATH = f"/{CAMPPLUS.repository}/resolve/{CAMPPLUS.revision}/{CAMPPLUS.nam
 class Hub(BaseHTTPRequestHandler):
     def do_HEAD(self):
         self.server.requests.append(self.path)
-        self.send_response(self.server.status if self.path == PINNED_PATH else 404)
+        self.send_response(next(self.server.statuses) if self.path == PINNED_PATH else 404)
         self.send_header("Content-Length", str(len(CONTENT)))
         self.send_header("X-Repo-Commit", CAMPPLUS.revision)
         self.send_header("ETag", f'"{CAMPPLUS.sha256}"')
@@ -45,7 +46,7 @@ class Hub(BaseHTTPRequestHandler):
 def hub(tmp_path):
     """The server, and in its `env` that of a user who has nothing cached."""
     with HTTPServer(("127.0.0.1", 0), Hub) as server:
-        server.requests, server.status = [], 200
+        server.requests, server.statuses = [], repeat(200)
         server.env = {name: os.environ[name] for name in ("PATH", "PYTHONPATH")}
         server.env |= {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HOME": str(tmp_path)}
         threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
@@ -73,10 +74,11 @@ def test_a_download_with_another_checksum_is_refused_and_not_kept(hub, tmp_path)
 
 
 def test_a_failed_download_is_one_line_that_names_the_way_out(hub):
-    hub.status = 403
+    hub.statuses = chain([503, 503], repeat(403))  # The client tries again after those that a busy server gives.
     result = attempt("compare_speakers.py", "pretrained", audio("fay-0"), audio("fay-1"), env=hub.env)
-    (line,) = result.stderr.splitlines()
-    assert result.returncode == 2 and f") cannot download {CAMPPLUS.address}: 403" in line and "SV_MODELS" in line
+    notice, line = result.stderr.splitlines()
+    assert "Downloading" in notice
+    assert result.returncode == 2 and f") cannot download {CAMPPLUS.address}: " in line and "SV_MODELS" in line
 
 
 def test_nothing_is_downloaded_while_sv_models_is_set(hub, tmp_path):

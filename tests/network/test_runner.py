@@ -167,7 +167,8 @@ def test_with_both_bands_wideband_audio_gives_the_mean_with_its_telephone_band_a
     time = np.arange(48000) / 16000
     hiss = np.random.default_rng(0).normal(0, 300, len(time)) * (np.sin(9 * time) > 0)
     wide = np.float32(syllables(rate=16000) + hiss)
-    narrow, model = resample(resample(wide, 16000, 8000), 8000, 16000), write_network(here / "model.onnx")
+    narrow = resample(resample(wide, 16000, 8000), 8000, 16000)
+    model = write_network(here / "model.onnx", ("feature", "embedding"))
 
     def directions(both_bands):
         network = Network(model, NetworkSettings(both_bands=both_bands))
@@ -176,4 +177,4 @@ def test_with_both_bands_wideband_audio_gives_the_mean_with_its_telephone_band_a
 
     plain, both = directions(False), directions(True)
     assert np.array_equal(both[1], plain[1])
-    assert cosine(both[0], plain.mean(axis=0)) > 0.98 > cosine(plain[0], plain.mean(axis=0))
+    assert 1 - cosine(both[0], plain.mean(axis=0)) < (1 - cosine(plain[0], plain.mean(axis=0))) / 5
