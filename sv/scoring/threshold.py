@@ -13,7 +13,7 @@ import numpy as np
 
 from sv.arrays import FloatArray
 
-LEAST, LEAST_WITH_NETWORK = 3.5, 4.8
+LEAST, LEAST_WITH_NETWORK = 3.3, 4.8
 _ABOVE_STRANGERS = 1.55  # Strangers' LLRs spread more widely the higher they lie, so the margin is a factor.
 _CAUTION, _LEAST_EVIDENCE = 2.5, 0.1  # What is added for one like stranger; and less likeness than this shows nothing.
 _SHARE_IN_EACH_STRETCH, _STRETCH_ALLOWANCE = 0.15, 1.8
