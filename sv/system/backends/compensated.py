@@ -15,9 +15,10 @@ from sv.system.backends.cosine import Cosine, CosineOptions
 if TYPE_CHECKING:
     from sv.system.extractors.base import Extractor
 
-_CONDITION_WHITENING = 3.0
+_CONDITION_WHITENING = 2.0
 _AXES = 8
 _FLOOR = 0.3  # Added to the voices' covariance, as a share of its mean eigenvalue, since they may be few.
+_USUAL_SHARE = 0.9  # The loss is fitted on these pieces. The rest lie so far out that it has stopped growing.
 _MAX_LOSS = 0.4  # No mismatch, however strange, makes up for more of the cosine than this.
 
 
@@ -76,7 +77,9 @@ class CompensatedCosine(Cosine):
         axes = (axes * ratios.clip(min=0) ** 0.5)[:, -_AXES:]
         self.fit()
         cosines = np.vecdot(self._whitened(altered), self._whitened(originals))
-        slope, unchanged = np.polyfit(np.square(changes @ axes).sum(axis=1), cosines, 1)
+        distances = np.square(changes @ axes).sum(axis=1)
+        usual = distances <= np.quantile(distances, _USUAL_SHARE)
+        slope, unchanged = np.polyfit(distances[usual], cosines[usual], 1)
         self.parameters["projection"] = (axes.T * max(0, -slope / unchanged) ** 0.5).astype(np.float32)
 
     def enroll(self, enrolment: Labelled, anti: bool = False) -> list[FloatArray]:
