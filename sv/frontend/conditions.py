@@ -86,7 +86,7 @@ def _room(samples: FloatArray, rate: int, random: np.random.Generator) -> FloatA
 def _noise(samples: FloatArray, rate: int, random: np.random.Generator) -> FloatArray:
     """Coloured noise whose level wanders, at an SNR of 3 to 30 dB."""
     gains_db, swing_db, snr = random.normal(-2, 5, 12).cumsum(), random.uniform(0, 4), random.uniform(3, 30)
-    own = np.random.default_rng([len(samples), random.integers(1 << 32)])
+    own = np.random.default_rng([len(samples), int(random.integers(1 << 32))])
     levels_db = own.normal(0, swing_db, 2 + 5 * len(samples) // rate)
     noise = _coloured(own.standard_normal(len(samples)), rate, gains_db)
     noise *= 10 ** (np.interp(np.linspace(0, len(levels_db) - 1, len(noise)), range(len(levels_db)), levels_db) / 20)

@@ -57,8 +57,8 @@ class NetworkInput:
 
     def narrowed(self, feats: FloatArray) -> FloatArray | None:
         """The features as they would be with only dither above the telephone band, or None if they are so already."""
-        edges = np.linspace(*np.log1p(np.array([self.fbank.low_freq, self.fbank.rate / 2]) / 700), feats.shape[1] + 2)
-        upper = 700 * np.expm1(edges[1:-1]) > TELEPHONE_RATE / 2
+        low, limit, high = np.log1p(np.array([self.fbank.low_freq, TELEPHONE_RATE / 2, self.fbank.rate / 2]) / 700)
+        upper = np.linspace(low, high, feats.shape[1] + 2)[1:-1] > limit  # The filters' centres, on the mel scale.
         if not upper.any() or feats[:, upper].mean(axis=1).std() < _DITHER_SPREAD:
             return None
         narrow = feats.copy()

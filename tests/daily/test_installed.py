@@ -80,7 +80,7 @@ def test_the_wheel_holds_the_recipes_whole_and_no_run_outputs(source, wheel, too
 
 @pytest.fixture(scope="module")
 def from_git(source, tmp_path_factory):
-    return install(tmp_path_factory.mktemp("from git"), f"kaldi-sv[neural] @ git+{source.as_uri()}")
+    return install(tmp_path_factory.mktemp("from git"), f"kaldi-sv[neural] @ git+file://localhost{source}")
 
 
 @pytest.mark.speech

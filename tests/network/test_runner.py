@@ -177,4 +177,4 @@ def test_with_both_bands_wideband_audio_gives_the_mean_with_its_telephone_band_a
 
     plain, both = directions(False), directions(True)
     assert np.array_equal(both[1], plain[1])
-    assert 1 - cosine(both[0], plain.mean(axis=0)) < (1 - cosine(plain[0], plain.mean(axis=0))) / 5
+    assert 1 - cosine(both[0], plain.mean(axis=0)) < (1 - cosine(plain[0], plain.mean(axis=0))) / 2

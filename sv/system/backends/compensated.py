@@ -72,7 +72,10 @@ class CompensatedCosine(Cosine):
         from scipy.linalg import eigh
 
         altered, originals, _ = self._pairs()
-        changes, voices = np.float64(altered - originals), np.cov(on_sphere(self.training.read("nap").vectors).T)
+        changes, voices = (
+            (altered - originals).astype(np.float64),
+            np.cov(on_sphere(self.training.read("nap").vectors).T),
+        )
         ratios, axes = eigh(changes.T @ changes, voices + _FLOOR * voices.diagonal().mean() * np.eye(len(voices)))
         axes = (axes * ratios.clip(min=0) ** 0.5)[:, -_AXES:]
         self.fit()
