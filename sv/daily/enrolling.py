@@ -24,6 +24,7 @@ log = logging.getLogger(__name__)
 
 GOOD_SECONDS = 8  # With less speech than this, true speakers are missed far more often.
 _ANOTHER_VOICE = -math.log(99)  # A calibrated LLR falls so low for at most 1 % of true speakers.
+_SAME_VOICE = 10.0  # From this LLR, even an uncertain identification is worth a warning.
 _REFERENCES = 3  # Each recording is compared with so many others.
 
 
@@ -129,8 +130,11 @@ def _other_name(system: System, store: Store, name: str, recording: Recording) -
         return None
     with store.transaction(system) as stored:
         others = [other for gender in system.parts for other in stored.names(gender) if other != name]
-    found = identify(system, store, recording, DecisionSettings(min_speech=0)).speaker if others else None
-    return found if found != name else None
+    if not others:
+        return None
+    found = identify(system, store, recording, DecisionSettings(min_speech=0))
+    best, llr = next(iter(found.llrs.items()))
+    return best if best != name and (found or llr >= _SAME_VOICE) else None
 
 
 def enroll(
