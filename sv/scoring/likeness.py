@@ -24,7 +24,7 @@ _LEVEL_QUANTILES = 0.05, 0.25, 0.55, 0.75, 0.95
 _QUIETEST, _LEAST_STEP = 100, 0.01  # Floors for a power on the 16-bit scale, and for a step between log levels.
 # At these, a stranger counts for nothing: two squared distances, and a log ratio of overlaps.
 _OTHER_COLOUR, _OTHER_DYNAMICS, _OTHER_SOUNDS = 220, 2.4, 0.7
-_GATED = 0.8
+_GATED = 1.2
 MAX_VOICES, POOLED_RECORDINGS = (
     40,
     5,

@@ -13,11 +13,11 @@ import numpy as np
 
 from sv.arrays import FloatArray
 
-LEAST, LEAST_WITH_NETWORK = 3.3, 4.8
+LEAST, LEAST_WITH_NETWORK = 3.3, 5.4
 _ABOVE_STRANGERS = 1.55  # Strangers' LLRs spread more widely the higher they lie, so the margin is a factor.
 _CAUTION, _LEAST_EVIDENCE = 2.5, 0.1  # What is added for one like stranger; and less likeness than this shows nothing.
 _SHARE_IN_EACH_STRETCH, _STRETCH_ALLOWANCE = 0.15, 1.8
-_ABOVE_RUNNER_UP = 3.0
+_LEAD, _LEAST_LEAD, _MOST_LEAD = 4.75, 1.0, 4.0  # Over the second candidate. High LLRs need less of a lead.
 
 _MORE_SPEECH = "more speech would settle it, or enrolling audio that was recorded like this"
 _MORE_STRANGERS = (
@@ -87,8 +87,9 @@ def claim_threshold(
         stretches: Gives the LLR of each stretch of the recording. It is called only if the claim passes otherwise.
         runner_up: In identification, the LLR of the second candidate.
     """
+    lead = min(max(_LEAD - runner_up / 2, _LEAST_LEAD), _MOST_LEAD)
     remedy = "more speech would settle it, unless one person is enrolled under both names"
-    threshold = max(of_speaker, Threshold(runner_up + _ABOVE_RUNNER_UP, "raised above the second candidate", remedy))
+    threshold = max(of_speaker, Threshold(runner_up + lead, "raised above the second candidate", remedy))
     if llr < threshold.value:
         return threshold
     # A recorded greeting matches far better than any voice does, but only where it plays.

@@ -65,8 +65,9 @@ def test_a_score_that_one_stretch_does_not_support_is_uncertain():
 
 
 def test_a_candidate_far_above_the_second_needs_only_what_verification_does():
-    assert claim_threshold(USUAL, 5, list, runner_up=-1) == USUAL
-    decision, reason = claim_threshold(USUAL, 12, list, runner_up=11).decide(12)
+    assert claim_threshold(USUAL, 5, list, runner_up=0.9) == USUAL
+    assert claim_threshold(USUAL, 5, list, runner_up=4).value == 6.75
+    decision, reason = claim_threshold(USUAL, 12, list, runner_up=11.5).decide(12)
     assert decision == "uncertain" and "second candidate" in reason
 
 
