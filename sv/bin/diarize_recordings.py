@@ -27,7 +27,7 @@ from sv.io.jobs import JobSettings
 from sv.io.lists.rttm import as_word
 from sv.io.overwrite import TimeLineOut
 from sv.io.text import read_entries, read_table, write_lines
-from sv.progress import Skips, SkipSettings
+from sv.progress import Skips, SkipSettings, progress
 from sv.recording import Recording
 from sv.settings import setting
 from sv.system.loading import StoredSystem
@@ -66,7 +66,7 @@ def main(system_dir: str, audio: str, *more: str, options: Options) -> None:
     if options.html and len(readers) > 1:
         raise InputError(f"--html shows one recording, but {len(readers)} are given")
     keys, skips = options.share(list(readers)), Skips(options)
-    for key in keys:
+    for key in progress(keys, "recordings", len(keys)) if len(readers) > 1 else keys:
         try:
             with limited_to(MAX_SYSTEM_HOURS), reduced_to(system.band):
                 turns = diarize(system, readers[key](), counts.get(key, options), store)

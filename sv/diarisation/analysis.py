@@ -123,8 +123,9 @@ def analyse(system: System, recording: Recording, segmenter: Segmenter | None, e
     rate = recording.rate
     seconds = -(-len(recording.samples) // rate)
     cuts = np.linspace(0, seconds, 1 + -(-seconds // _BLOCK_SECONDS), dtype=int).tolist()
-    for start, end in progress(pairwise(cuts), "blocks", len(cuts) - 1):
-        piece = Recording(recording.samples[start * rate : end * rate], rate) if len(cuts) > 2 else recording
+    is_long = len(cuts) > 2
+    for start, end in progress(pairwise(cuts), "blocks", len(cuts) - 1) if is_long else pairwise(cuts):
+        piece = Recording(recording.samples[start * rate : end * rate], rate) if is_long else recording
         try:
             heard = system.hear(piece)
             yield _block(system, _with_every_voice(heard) if every_voice else heard, start * FRAME_RATE, segmenter)
