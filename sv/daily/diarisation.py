@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from sv.daily.decision import DecisionSettings
+from sv.daily.decision import IdentifySettings
 from sv.daily.speakers import identify
 from sv.daily.store import Store
 from sv.diarisation.segmentation import find_segmenter
@@ -26,7 +26,7 @@ _NAMING_SECONDS = 60  # A voice is identified on its longest turns, up to so muc
 
 
 @dataclass(frozen=True)
-class DiarizeSettings(DecisionSettings):
+class DiarizeSettings(IdentifySettings):
     num_speakers: int = setting(0, "The number of speakers, if it is known", minimum=0, maximum=100)
     segmentation: str = setting(
         "auto",
@@ -45,7 +45,7 @@ def _speech_of(recording: Recording, voice: Voice) -> Recording:
 
 
 def _names(
-    system: System, store: Store, recording: Recording, voices: Sequence[Voice], settings: DecisionSettings
+    system: System, store: Store, recording: Recording, voices: Sequence[Voice], settings: IdentifySettings
 ) -> dict[int, str]:
     """By the voice's place. Two voices are not one person, so a name goes only to the one that is most like it."""
     found = []

@@ -12,7 +12,7 @@ from sv.diarisation.frames import NOBODY, label_frames
 from sv.diarisation.segmentation import FRAME_RATE, Segmenter
 from sv.frontend.features import WHOLE, Span
 from sv.frontend.runs import runs_of
-from sv.models.cosine import on_sphere
+from sv.models.cosine import on_sphere, partial_whitening
 from sv.recording import Recording
 from sv.system.extractors.supervector import Supervector
 from sv.system.system import System
@@ -31,6 +31,7 @@ class _Scale(NamedTuple):
         doubt: As for `distances`, in seconds.
         proof: If given, there are several voices just when two clusters are this far apart in the vectors alone.
         centring: How much of the recording's mean vector to subtract, as being the UBM's or the channel's.
+        whitening: How far to shrink the directions that vary most, as what is said moves all anchor scores at once.
     """
 
     spectrum: float
@@ -39,13 +40,14 @@ class _Scale(NamedTuple):
     doubt: float = 3.0
     proof: float = 0.0
     centring: float = 1.0
+    whitening: float = 0.0
 
 
 def _scale_of(system: System) -> _Scale:
     extractor = extractor_of(system)
     if extractor.is_pretrained:
         return _Scale(0.6, 0.44, 0.44, doubt=1.5, proof=0.48, centring=0.0)
-    return _Scale(0.4, 0.12, 0.2) if isinstance(extractor, Supervector) else _Scale(0.7, 0.25, 0.42)
+    return _Scale(0.4, 0.12, 0.2) if isinstance(extractor, Supervector) else _Scale(1.2, 0.18, 0.42, whitening=20)
 
 
 class Voice(NamedTuple):
@@ -81,7 +83,8 @@ def _spectra(blocks: Sequence[Block]) -> FloatArray:
 def _window_scores(blocks: Sequence[Block], scale: _Scale, count: int) -> FloatArray:
     """Each window's score for each voice."""
     vectors = np.vstack([block.vectors for block in blocks])
-    vectors = on_sphere(vectors - scale.centring * vectors.mean(axis=0))
+    vectors -= scale.centring * vectors.mean(axis=0)
+    vectors = on_sphere(vectors @ partial_whitening(vectors, scale.whitening) if scale.whitening else vectors)
     bounds = np.vstack([block.windows + block.start for block in blocks])
     weights = np.concatenate([block.seconds for block in blocks]) / 2  # Most speech lies in two windows.
     both = Windows(on_sphere(np.hstack([vectors, scale.spectrum * _spectra(blocks)])), bounds, weights)
