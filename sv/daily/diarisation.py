@@ -11,6 +11,7 @@ import numpy as np
 from sv.daily.decision import IdentifySettings
 from sv.daily.speakers import identify
 from sv.daily.store import Store
+from sv.diarisation.analysis import extractor_of
 from sv.diarisation.segmentation import find_segmenter
 from sv.diarisation.voices import Voice, diarise
 from sv.errors import UnusableError
@@ -65,7 +66,7 @@ def diarize(
     if store:
         with store.transaction(system) as stored:
             enrolled = {speaker.name for speaker in stored.speakers()}
-    is_wanted = settings.segmentation == "true" or (settings.segmentation == "auto" and system.is_pretrained)
+    is_wanted = {"true": True, "false": False, "auto": extractor_of(system).is_pretrained}[settings.segmentation]
     segmenter = find_segmenter(is_required=settings.segmentation == "true") if is_wanted else None
     with limited_to(MAX_SYSTEM_HOURS), reduced_to(system.band):
         recording = Recording.read(audio, settings)
