@@ -8,9 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from sv.daily.decision import DecisionSettings
+from sv.daily.decision import IdentifySettings
 from sv.daily.speakers import identify_voice
 from sv.daily.store import Store
+from sv.diarisation.analysis import extractor_of
 from sv.diarisation.segmentation import find_segmenter
 from sv.diarisation.voices import Voice, diarise
 from sv.errors import UnusableError
@@ -26,7 +27,7 @@ _NAMING_SECONDS = 60  # A voice is identified on its longest turns, up to so muc
 
 
 @dataclass(frozen=True)
-class DiarizeSettings(DecisionSettings):
+class DiarizeSettings(IdentifySettings):
     num_speakers: int = setting(0, "The number of speakers, if it is known", minimum=0, maximum=100)
     segmentation: str = setting(
         "auto",
@@ -45,7 +46,7 @@ def _speech_of(recording: Recording, voice: Voice) -> Recording:
 
 
 def _names(
-    system: System, store: Store, recording: Recording, voices: Sequence[Voice], settings: DecisionSettings
+    system: System, store: Store, recording: Recording, voices: Sequence[Voice], settings: IdentifySettings
 ) -> dict[int, str]:
     """By the voice's place. Two voices are not one person, so a name goes only to the one that is most like it."""
     found = []
@@ -66,7 +67,7 @@ def diarize(
     if store:
         with store.transaction(system) as stored:
             enrolled = {speaker.name for speaker in stored.speakers()}
-    is_wanted = settings.segmentation == "true" or (settings.segmentation == "auto" and system.is_pretrained)
+    is_wanted = {"true": True, "false": False, "auto": extractor_of(system).is_pretrained}[settings.segmentation]
     segmenter = find_segmenter(is_required=settings.segmentation == "true") if is_wanted else None
     with limited_to(MAX_SYSTEM_HOURS), reduced_to(system.band):
         recording = Recording.read(audio, settings)
