@@ -62,8 +62,8 @@ def compare(system: System, first: Audio, second: Audio, settings: DecisionSetti
 
     def compare_voices(*both: Recording) -> Verdict:
         part = system.likeliest_part(both)
-        (one, other), tests = zip(*(enrolled(part, recording) for recording in both), strict=True)
-        llr = (one.llrs(tests[1])[0] + other.llrs(tests[0])[0]) / 2
+        (one, of_one), (other, of_other) = (enrolled(part, recording) for recording in both)
+        llr = (one.llrs(of_other)[0] + other.llrs(of_one)[0]) / 2
         threshold = settings.given() or max(one.threshold(both[1], llr), other.threshold(both[0], llr))
         llr = among(len(pairs), llr)
         return Verdict(*threshold.decide(llr), llr, threshold.value, system.scores)

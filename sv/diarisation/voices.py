@@ -19,6 +19,7 @@ from sv.system.extractors.supervector import Supervector
 from sv.system.system import System
 
 _LEAST_VOICE, _LEAST_OVERLAP = 2.0, 1.0  # In seconds.
+_SUSPICION, _LEAST_STRANGER = 0.6, 8.0  # This share of the proof will do, if the LLR of voices so long bears it out.
 
 
 class _Scale(NamedTuple):
@@ -128,12 +129,26 @@ def diarise(system: System, recording: Recording, count: int = 0, segmenter: Seg
     return _voices(list(analyse(system, recording, segmenter, every_voice=True)), _scale_of(system), count)
 
 
+def _are_strangers(system: System, heard: Recording, voices: Sequence[Voice]) -> bool:
+    """Whether the system's own LLR is against some two of the voices being one person."""
+    spans = [voice.span for voice in voices if voice.seconds >= _LEAST_STRANGER]
+    if len(spans) < 2:
+        return False
+    part = system.likeliest_part([heard])
+    vectors = part.vectors([heard], spans)
+    models = {f"voice {n}": part.train("", [[rows[n : n + 1] for rows in vectors]]) for n in range(len(spans))}
+    return bool(part.llrs(models, vectors).min() < 0)
+
+
 def find_voices(system: System, heard: Recording) -> list[Voice]:
     """The voices of what `System.hear` gave: one, unless there is strong evidence of more. None overlap."""
     voices = []
     if system.speech_seconds(heard) >= SHORT_SECONDS:
-        scale = _scale_of(system)
-        voices = _voices(list(analyse(system, heard, None, every_voice=False)), scale._replace(apart=scale.unasked), 0)
+        scale, blocks = _scale_of(system), list(analyse(system, heard, None, every_voice=False))
+        voices = _voices(blocks, scale._replace(apart=scale.unasked), 0)
+        if len(voices) == 1 and scale.proof and system.likeliest_part([heard]).is_pretrained:
+            suspects = _voices(blocks, scale._replace(apart=scale.unasked, proof=_SUSPICION * scale.proof), 0)
+            voices = suspects if _are_strangers(system, heard, suspects) else voices
     if len(voices) > 1:
         return voices
     return [Voice([(start, end) for start, end in (heard.speech.bounds / heard.rate).tolist()], WHOLE)]

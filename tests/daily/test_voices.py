@@ -4,6 +4,7 @@ import json
 import math
 import re
 import sys
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -12,8 +13,10 @@ import soundfile
 
 from corpus.voices import speak
 from sv import daily
+from sv.daily.voices import separate
 from sv.errors import InputError
 from sv.io.audio import read_audio, wav_bytes
+from tests.benchmarks.conversations import calls, librispeech
 from tests.daily.stored import SYSTEM, audio, fields, record, score_lines
 from tests.helpers import ROOT, attempt, refusal, run
 
@@ -196,3 +199,13 @@ def test_a_customer_who_is_enrolled_from_a_call_is_not_the_agents_next_customer(
     verdict = daily.compare(system, first, second)
     accepted = [(match.first, match.second) for match in verdict.matches if match.decision == "accept"]
     assert verdict.decision == "uncertain" and accepted == [(1, 1)]
+
+
+@pytest.mark.speech
+def test_the_llr_tells_two_like_voices_from_one_who_varies_as_much(speech_data, monkeypatch):
+    """Clustering alone finds the same doubtful distance in both recordings."""
+    monkeypatch.setenv("SV_MODELS", str(speech_data / "models"))
+    system, speakers = daily.System("pretrained"), librispeech(speech_data)
+    two, _ = next(islice(calls(speakers, speech_data), 2, None))
+    (one,) = (speaker.recording() for speaker in speakers if speaker.name == "3576")
+    assert [len(separate(system, system.hear(recording))) for recording in (two, one)] == [2, 1]
