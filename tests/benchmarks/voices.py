@@ -34,7 +34,7 @@ class Options(Settings):
 def compute_once():
     """Each recording is separated and embedded once, however many claims are made on it."""
     vectors, voices = cache(Part.vectors), cache(separate)
-    Part.vectors = lambda part, recordings, spans=(WHOLE,): vectors(part, tuple(recordings), tuple(spans))
+    Part.vectors = lambda part, recordings, spans=(WHOLE,): vectors(part, tuple(recordings), tuple(map(tuple, spans)))
     for module in "speakers", "enrolling":
         patch(f"sv.daily.{module}.separate", lambda system, heard, _least=1: voices(system, heard)).start()
 
