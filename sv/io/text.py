@@ -45,13 +45,18 @@ def _check(text: str, name: Name, first_number: int) -> None:
         raise InputError(f"{name}:{number}: the line is longer than {MAX_LINE_LENGTH:,} characters")
 
 
-def read_blocks(name: Name) -> Iterator[tuple[int, str]]:
-    """Yield UTF-8 text with any kind of line ending, in blocks of whole lines, each with its first line's number."""
+def read_blocks(name: Name, at_once: bool = False) -> Iterator[tuple[int, str]]:
+    """Yield UTF-8 text with any kind of line ending, in blocks of whole lines, each with its first line's number.
+
+    Args:
+        at_once: Yield each line of a pipe as it arrives, since its writer may be waiting for an answer.
+    """
     number = 1
     with open_input(name) as raw:
         stream = io.TextIOWrapper(raw, "utf-8", "surrogateescape")  # Other bytes are kept, for `_check` to find.
+        length = 1 if at_once and not raw.seekable() else BLOCK_LENGTH
         try:
-            while text := stream.read(BLOCK_LENGTH):
+            while text := stream.read(length):
                 text += stream.readline(MAX_LINE_LENGTH)
                 _check(text, name, number)
                 yield number, text.replace(_BYTE_ORDER_MARK, "") + ("" if text.endswith("\n") else "\n")
@@ -62,7 +67,7 @@ def read_blocks(name: Name) -> Iterator[tuple[int, str]]:
 
 def read_lines(name: Name) -> Iterator[tuple[str, str]]:
     """Yield `file:line` and the text of each line that is not blank, without surrounding blanks or quotes."""
-    for first, block in read_blocks(name):
+    for first, block in read_blocks(name, at_once=True):
         for number, line in enumerate(map(str.strip, block.split("\n")), first):
             if '"' in line and _QUOTED_ROW.fullmatch(line):
                 line = line.replace('"', "").strip()
