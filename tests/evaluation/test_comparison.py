@@ -86,7 +86,8 @@ def test_outside_scores_may_lack_only_skipped_trials_unless_told(work):
 @pytest.fixture
 def catalogue(work):
     data, exp, _ = work
-    anchors = [stream(f"anchor_{m}", "anchors", m, **{"whiten-anchors": "true"}) for m in ("rank", "angular")]
+    options = {"whiten-anchors": "true", "anchor-role": "anchor"}
+    anchors = [stream(f"anchor_{m}", "anchors", m, **options) for m in ("rank", "angular")]
     describe(exp, stream("svm", **{"extra-scores": "true"}), stream("wide", relevance="2"), *anchors)
     names = "anchor_rank anchor_angular gmm wide wide_anti svm_raw anti_raw fusion fusion_compound mine"
     for name in names.split():
