@@ -151,4 +151,4 @@ def test_an_adapted_copy_holds_no_network_and_takes_the_same_stores(people, spee
     assert json.loads(Path("adapted/system.json").read_text())["settings"]["system"]["adapted"]
     assert not list(Path("adapted").rglob("*.onnx"))
     true, other = (daily.verify(daily.System("adapted"), daily.Store("speakers"), "fbbh", own[3]) for own in people)
-    assert true.accepted and not other.accepted
+    assert true.llr > 5 and other.decision == "reject"
