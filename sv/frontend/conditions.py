@@ -124,7 +124,9 @@ def _coded(samples: FloatArray, rate: int, codec_rate: int, codec: tuple[str, st
     import soundfile
 
     file, given = io.BytesIO(), resample(samples, rate, codec_rate)
-    soundfile.write(file, 0.7 * given / np.abs(given).max(), codec_rate, codec[1], None, codec[0], True, loss)
+    soundfile.write(
+        file, 0.7 * given / np.abs(given).max(), codec_rate, codec[1], format=codec[0], compression_level=loss
+    )
     file.seek(0)
     return resample(32768 * soundfile.read(file, len(given), dtype="float32")[0], codec_rate, rate)
 
