@@ -44,7 +44,7 @@ class Threshold(NamedTuple):
         if not self.remedy:
             return "reject", self.reason
         if (llr if evidence is None else evidence) < 0:
-            return "reject", "the evidence is against it: another speaker is the likelier source"
+            return "reject", "the evidence is against it, as someone else is the likelier speaker"
         return "uncertain", f"{self.reason}; {self.remedy}"
 
 

@@ -8,7 +8,7 @@ from sv.io.audio import read_audio
 
 pytestmark = pytest.mark.speech
 RATE = 8000
-WOMEN = "1462", "1673", "1988", "1993"
+WOMEN = "1673", "1993", "2035", "1462"
 
 
 @pytest.fixture
@@ -45,7 +45,7 @@ def test_a_household_is_recognised_a_visitor_is_not_and_identify_agrees_with_ver
 
 
 def test_a_long_greeting_before_two_people_does_not_make_them_one(pretrained, speech):
-    both = [(np.r_[speech("84", 0, 5), speech(name, 0, 3)], RATE) for name in WOMEN[:2]]
+    both = [(np.r_[speech("84", 0, 5), speech(name, 0, 3)], RATE) for name in ("1462", "1673")]
     verdict = daily.compare(pretrained, *both)
     assert verdict.llr > 5 and verdict.decision == "uncertain" and "greeting" in verdict.reason
 
