@@ -18,6 +18,7 @@ from sv.progress import progress
 from sv.recording import Recording
 from sv.system.extractors.base import Extractor
 from sv.system.extractors.network import Embedding
+from sv.system.extractors.supervector import Supervector
 from sv.system.system import System
 
 _BLOCK_SECONDS, _PIECE_SECONDS = 300, 2
@@ -25,6 +26,7 @@ _WINDOW, _HOP, _LEAST_WINDOW = 150, 75, 30  # These and the next are in frames.
 _NEAR_SPEECH, _PAUSE, _CLICK, _MARGIN = 100, 25, 10, 2
 _OVER_NOISE, _UNDER_PEAKS = 3, (40, 12)  # In dB: speech lies over the noise, by a threshold within this range.
 _SURELY = 0.85  # The segmentation network overrules the level where it is this sure.
+_FINE_DIM = 4096
 _MAX_DIM = 1024  # Longer vectors are folded to this length.
 
 
@@ -51,11 +53,15 @@ class Block(NamedTuple):
     vectors: FloatArray
 
 
+def is_fine(extractor: Extractor) -> bool:
+    """Whether it gives supervectors so long that what is said in a window hardly moves them."""
+    return isinstance(extractor, Supervector) and extractor.ubm.means.size >= _FINE_DIM
+
+
 def extractor_of(system: System) -> Extractor:
-    """Its network, if it has one, and otherwise the first that it enrols speakers with."""
-    part = next(iter(system.parts.values()))
-    extractors = [stream.extractor for stream in (*part.fitted, *part.streams) if not stream.imports]
-    return max(extractors or [part.streams[0].extractor], key=lambda extractor: extractor.is_pretrained)
+    """Its network, or else its fine supervectors, or else its anchors, or else the first."""
+    streams = sorted(next(iter(system.parts.values())).streams, key=lambda stream: bool(stream.imports))
+    return max((s.extractor for s in streams), key=lambda each: (each.is_pretrained, is_fine(each), each.is_searchable))
 
 
 def _active(levels: FloatArray, speech: BoolArray, silence: FloatArray) -> BoolArray:

@@ -4,8 +4,6 @@ Two clusters are as far apart as the squared distance between their means, over 
 from products of windows that share no audio, so they are unbiased however few windows a cluster has.
 """
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from sv.arrays import FloatArray, IntArray
@@ -16,6 +14,7 @@ _MAX_REASSIGNED = 40  # More clusters than this are only merged, which is far qu
 _CENTRING = 0.7  # All of the mean would leave nothing of a voice that fills the recording.
 _NEIGHBOURS, _MAY_SHARE = 2, 20  # Windows this far apart in the list may overlap, and by more frames than this.
 _ENOUGH_SECONDS = 30  # More speech gives no more certainty, or a long recording would split every voice by its moods.
+_SAME_AUDIO, _REMEMBERED = 0.9, 1000  # The cosine of a repeat, which is sought among so many earlier windows.
 _TINY = 1e-4
 
 
@@ -63,6 +62,19 @@ class Windows:
         return np.asarray(scores - scores.max(axis=1, keepdims=True))
 
 
+def originals(vectors: FloatArray, bounds: IntArray) -> IntArray:
+    """Each window's own row or, if it repeats earlier audio, that window's. Repeats would pass for voices."""
+    rows, fresh = np.arange(len(vectors)), [0]
+    for row in rows[1:]:
+        earlier = np.array(fresh[-_REMEMBERED:])
+        likeness = vectors[earlier] @ vectors[row] * (bounds[earlier, 1] <= bounds[row, 0])
+        if likeness.max() > _SAME_AUDIO:
+            rows[row] = earlier[likeness.argmax()]
+        else:
+            fresh.append(int(row))
+    return rows
+
+
 def distances(pair_sums: FloatArray, seconds: FloatArray, doubt: float) -> FloatArray:
     """Between each two clusters. Clusters of little speech can differ by chance, and `doubt` brings them nearer."""
     products = pair_sums[0] / pair_sums[1].clip(min=_TINY)
@@ -75,15 +87,18 @@ def _renumbered(labels: IntArray) -> IntArray:
     return np.unique(labels, return_inverse=True)[1]
 
 
-def _first_labels(vectors: FloatArray, least: int) -> IntArray:
-    """Too many clusters, by Ward's method."""
+def _first_labels(windows: Windows, threshold: float, doubt: float, least: int) -> IntArray:
+    """Too many clusters: by Ward's method or, in a long recording, the voices of each few minutes."""
     from scipy.cluster.hierarchy import fcluster, ward
 
-    labels: list[Sequence[int]] = []
-    for group in np.array_split(vectors, -(-len(vectors) // _GROUP)):
-        count = max(least + 1, min(max(_FIRST_CLUSTERS, 2 * least), len(group) // _LEAST_WINDOWS))
-        labels.append(len(labels) * _GROUP + fcluster(ward(group), count, "maxclust"))
-    return _renumbered(np.concatenate(labels))
+    if (size := len(windows.vectors)) <= _GROUP:
+        count = max(least + 1, min(max(_FIRST_CLUSTERS, 2 * least), size // _LEAST_WINDOWS))
+        return _renumbered(fcluster(ward(windows.centred().vectors), count, "maxclust"))
+    labels = np.zeros(size, int)
+    for rows in np.array_split(np.arange(size), -(-size // _GROUP)):
+        group = Windows(windows.vectors[rows], windows.bounds[rows], windows.weights[rows])
+        labels[rows] = rows[0] + cluster(group, threshold, doubt, least)
+    return _renumbered(labels)
 
 
 def cluster(windows: Windows, threshold: float, doubt: float, least: int) -> IntArray:
@@ -94,7 +109,7 @@ def cluster(windows: Windows, threshold: float, doubt: float, least: int) -> Int
     if len(windows.vectors) < 2:
         return np.zeros(len(windows.vectors), int)
     centred = windows.centred()
-    labels = _first_labels(centred.vectors, least)
+    labels = _first_labels(windows, threshold, doubt, least)
     sums = windows.pair_sums(labels)
     while True:
         if labels.max() < _MAX_REASSIGNED:

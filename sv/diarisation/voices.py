@@ -6,15 +6,14 @@ from typing import NamedTuple
 import numpy as np
 
 from sv.arrays import BoolArray, FloatArray
-from sv.diarisation.analysis import Block, analyse, extractor_of
-from sv.diarisation.clustering import Windows, cluster, distances
+from sv.diarisation.analysis import Block, analyse, extractor_of, is_fine
+from sv.diarisation.clustering import Windows, cluster, distances, originals
 from sv.diarisation.frames import NOBODY, label_frames
 from sv.diarisation.segmentation import FRAME_RATE, Segmenter
 from sv.frontend.features import WHOLE, Span
 from sv.frontend.runs import runs_of
 from sv.models.cosine import on_sphere, partial_whitening
 from sv.recording import Recording
-from sv.system.extractors.supervector import Supervector
 from sv.system.system import System
 
 SHORT_SECONDS = 10  # `find_voices` takes less speech than this for one voice.
@@ -47,7 +46,7 @@ def _scale_of(system: System) -> _Scale:
     extractor = extractor_of(system)
     if extractor.is_pretrained:
         return _Scale(0.6, 0.44, 0.44, doubt=1.5, proof=0.48, centring=0.0)
-    return _Scale(0.4, 0.12, 0.2) if isinstance(extractor, Supervector) else _Scale(1.2, 0.18, 0.42, whitening=20)
+    return _Scale(0.4, 0.12, 0.2) if is_fine(extractor) else _Scale(1.2, 0.18, 0.42, whitening=20)
 
 
 class Voice(NamedTuple):
@@ -87,14 +86,17 @@ def _window_scores(blocks: Sequence[Block], scale: _Scale, count: int) -> FloatA
     vectors = on_sphere(vectors @ partial_whitening(vectors, scale.whitening) if scale.whitening else vectors)
     bounds = np.vstack([block.windows + block.start for block in blocks])
     weights = np.concatenate([block.seconds for block in blocks]) / 2  # Most speech lies in two windows.
-    both = Windows(on_sphere(np.hstack([vectors, scale.spectrum * _spectra(blocks)])), bounds, weights)
+    joined = on_sphere(np.hstack([vectors, scale.spectrum * _spectra(blocks)]))
+    fresh, places = np.unique(originals(joined, bounds), return_inverse=True)
+    vectors, bounds, weights = vectors[fresh], bounds[fresh], weights[fresh]
+    both = Windows(joined[fresh], bounds, weights)
     labels = cluster(both, np.inf if count else scale.apart, scale.doubt, count or (2 if scale.proof else 1))
     if scale.proof and not count:
         seconds = np.bincount(labels, weights)
         apart = distances(Windows(vectors, bounds, weights).pair_sums(labels), seconds, scale.doubt)
         if apart[np.ix_(seconds >= _LEAST_VOICE, seconds >= _LEAST_VOICE)].max(initial=0) < scale.proof:
-            return np.zeros((len(labels), 1))
-    return both.centred().scores(labels)
+            return np.zeros((len(places), 1))
+    return both.centred().scores(labels)[places]
 
 
 def _times(frames: BoolArray) -> list[tuple[float, float]]:

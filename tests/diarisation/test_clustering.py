@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
 
-from sv.diarisation.clustering import Windows, cluster
+from sv.diarisation.clustering import Windows, cluster, originals
 from sv.diarisation.frames import best_path
 from sv.models.cosine import on_sphere
 
@@ -41,6 +41,12 @@ def test_each_voice_keeps_one_label_however_long_the_recording(voices, length):
 def test_a_given_number_of_clusters_is_made(count):
     random = np.random.default_rng(0)
     assert cluster(windows_of(np.arange(120) // 40, random), np.inf, 1.5, count).max() + 1 == count
+
+
+def test_repeated_audio_is_traced_to_its_first_hearing():
+    once = windows_of(np.arange(60) // 30, np.random.default_rng(0))
+    bounds = np.vstack([once.bounds + 5000 * repeat for repeat in range(3)])
+    assert originals(np.tile(once.vectors, (3, 1)), bounds).tolist() == 3 * list(range(60))
 
 
 def test_the_path_is_the_best_of_all():

@@ -153,7 +153,6 @@ def test_a_simulated_call_gets_its_overlaps_and_the_name_of_the_one_who_is_enrol
     end = truth[11].end
     truth = [turn._replace(end=min(turn.end, end)) for turn in truth if turn.start < end]
     turns = daily.diarize(pretrained, Recording(recording.samples[: int(end * RATE)], RATE, "call0"), store=store)
-    print(*(turn.line() for turn in turns), sep="\n")
     assert turns[0].speaker == known and {turn.speaker for turn in turns} == {known, "speaker1"}
     assert diarisation_errors(truth, turns)["der"] < 10
     assert any(later.start < turn.end for turn, later in pairwise(turns))
