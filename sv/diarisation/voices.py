@@ -46,7 +46,7 @@ def _scale_of(system: System) -> _Scale:
     extractor = extractor_of(system)
     if extractor.is_pretrained:
         return _Scale(0.6, 0.44, 0.44, doubt=1.5, proof=0.48, centring=0.0)
-    return _Scale(0.4, 0.12, 0.2) if is_fine(extractor) else _Scale(1.2, 0.18, 0.42, whitening=20)
+    return _Scale(0.4, 0.12, 0.2) if is_fine(extractor) else _Scale(1.2, 0.22, 0.42, whitening=20)
 
 
 class Voice(NamedTuple):
