@@ -10,6 +10,7 @@ import numpy as np
 
 from sv.arrays import FloatArray
 from sv.frontend.augment import are_copies
+from sv.models.cosine import on_sphere
 from sv.settings import Settings
 
 if TYPE_CHECKING:
@@ -151,6 +152,10 @@ class Backend(ABC):
     @abstractmethod
     def score(self, models: FloatArray, tests: FloatArray) -> FloatArray:
         """(models, tests), higher for more alike."""
+
+    def comparable(self, vectors: FloatArray) -> FloatArray:
+        """The vectors where their products compare voices best, without enrolment. A length is a weight near 1."""
+        return on_sphere(vectors)
 
     def measure(self, blocks: Iterable[FloatArray]) -> FloatArray:
         """A value for each row of some blocks of tests, if one that no model affects takes most of `score`'s time."""

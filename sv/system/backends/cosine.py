@@ -59,3 +59,8 @@ class Cosine(Backend):
         local = self.parameters["local"]
         cosines: FloatArray = on_sphere(models @ local) @ on_sphere(self._whitened(tests) @ local).T
         return cosines * np.linalg.norm(tests, axis=1) if self.options.use_length else cosines
+
+    def comparable(self, vectors: FloatArray) -> FloatArray:
+        """Each side of a product brings the root of its length. Clustering does the work of `local` itself."""
+        weights = np.linalg.norm(vectors, axis=1, keepdims=True) ** 0.5 if self.options.use_length else 1
+        return self._whitened(vectors) * weights

@@ -47,3 +47,6 @@ class LdaPlda(Backend):
 
     def score(self, models: FloatArray, tests: FloatArray) -> FloatArray:
         return self._plda.llrs(models, self._projected(tests))
+
+    def comparable(self, vectors: FloatArray) -> FloatArray:
+        return super().comparable(self._projected(vectors))

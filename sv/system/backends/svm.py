@@ -45,3 +45,6 @@ class Svm(SvmBackend):
 
     def score(self, models: FloatArray, tests: FloatArray) -> FloatArray:
         return svm_scores(models, tests)
+
+    def comparable(self, vectors: FloatArray) -> FloatArray:
+        return super().comparable(self.svm_inputs(vectors.copy()))
