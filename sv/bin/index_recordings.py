@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Index recordings as anchor vectors, or add them to an index. Unusable ones are named, counted and left out.
+"""Index each voice of some recordings, or add them to an index. Unusable ones are named, counted and left out.
 
 Each <audio> is a file, a folder to search for audio files, or scp:<wav.scp>. A wav.scp is cut by the `segments`
 file beside it, if there is one. A recording that the index holds is decoded again only if it may have changed, so

@@ -3,10 +3,11 @@
 from sv.daily.adaptation import AdaptSettings, adapt
 from sv.daily.decision import DecisionSettings
 from sv.daily.enrolling import EnrollSettings, enroll, remove_recording
+from sv.daily.grouping import ClusterSettings, LabelSettings, check_labels, cluster
 from sv.daily.index import Index
 from sv.daily.indexing import build_index
-from sv.daily.ranking import SearchSettings, search
-from sv.daily.results import EnrolledRecording, Hit, Identification, Speaker, Verdict
+from sv.daily.ranking import SearchSettings, search, search_speaker
+from sv.daily.results import EnrolledRecording, Hit, Identification, Speaker, Suspect, Verdict
 from sv.daily.speakers import compare, embed, identify, verify
 from sv.daily.store import Store
 from sv.errors import InputError
@@ -36,5 +37,11 @@ __all__ = [
     "identify",
     "remove_recording",
     "search",
+    "search_speaker",
+    "ClusterSettings",
+    "LabelSettings",
+    "check_labels",
+    "cluster",
+    "Suspect",
     "verify",
 ]

@@ -1,74 +1,76 @@
-"""An archive of recordings as anchor vectors of unit length, on disk.
+"""An archive of recordings on disk, as a unit vector for each voice, and a catalogue that says whose each row is.
 
-The two files of rows are only ever appended to, and `index.json` says how much of them counts. It is replaced in one
-step after the rows are on disk, so a search or a crash always meets a complete index.
+The file of vectors is only ever appended to. The catalogue takes in the rows once they are on disk, so a search or a
+crash always meets a complete index.
 """
 
 import fcntl
-import json
 import os
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
-from dataclasses import asdict, dataclass, field
-from itertools import islice
+import sqlite3
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from sv.arrays import FloatArray
+from sv.daily.catalogue import DATABASE, MANIFEST, OLD_LIST, Catalogue, Entry, OldCatalogue, Row
 from sv.daily.sources import Source
+from sv.diarisation.voices import find_voices
 from sv.errors import InputError
+from sv.frontend.features import WHOLE, Span
 from sv.io.folders import new_folder
 from sv.io.streams import Name
 from sv.io.text import read_json, write_json
 from sv.models.distances import unit_length
 from sv.recording import Recording
+from sv.system.extractors.base import Extractor
 from sv.system.system import System
 
-MANIFEST, _SOURCES, _VECTORS = "index.json", "recordings.jsonl", "vectors.f32"
-_KIND = "sv-index", 2
+_VECTORS = "vectors.f32"
+_KIND = "sv-index", 3
 _BLOCK_VALUES = 1 << 17  # Stays in the processor's cache between its two uses.
 
 
-class Entry(NamedTuple):
-    """An indexed recording.
+class IndexedVoice(NamedTuple):
+    """Its `search_vector`, its turns, and the vector from each of the `scoring_extractors`, which give its LLRs."""
 
-    Attributes:
-        place: The real paths of the files that it is read from, with NULs between them.
-        stamp: Changes if its audio may have. Empty if that cannot be known, as in format version 1.
-    """
-
-    source: Source
-    place: str = ""
-    stamp: str = ""
-
-
-class Match(NamedTuple):
-    """An indexed recording, its cosine with a query, and the `search_vector` that is stored for it."""
-
-    source: Source
-    similarity: float
     vector: FloatArray
+    turns: Sequence[tuple[float, float]] = ()
+    vectors: Sequence[FloatArray] = ()
 
 
-@dataclass(frozen=True)
-class _Contents:
-    """What `index.json` holds: the system's binding, how many rows count, their bytes, and which are out of use."""
-
-    system: str
-    recordings: int = 0
-    size: int = 0
-    dropped: list[int] = field(default_factory=list)
-
-
-def search_vector(system: System, recording: Recording) -> FloatArray:
-    """The product of two is the cosine of their anchor vectors, averaged over the genders' anchors."""
-    streams = [part.search_stream for part in system.parts.values()]
-    if not all(streams):
+def _search_extractors(system: System) -> list[Extractor]:
+    extractors = [part.search_stream.extractor for part in system.parts.values() if part.search_stream]
+    if len(extractors) < len(system.parts):
         raise InputError("the system has no stream to search with; train it with an anchor stream in --streams")
-    vectors = [unit_length(stream.extractor.vectors(recording)) for stream in streams if stream]
-    return unit_length(np.hstack(vectors)).ravel()
+    return extractors
+
+
+def scoring_extractors(system: System) -> list[Extractor]:
+    """None if the system's LLRs need vectors that another program makes."""
+    streams = [] if system.vector_tables else [stream for part in system.parts.values() for stream in part.fitted]
+    return list(dict.fromkeys(stream.extractor for stream in streams))
+
+
+def _joined(vectors: Sequence[FloatArray]) -> FloatArray:
+    return unit_length(np.hstack(list(map(unit_length, vectors)))).ravel()
+
+
+def search_vector(system: System, recording: Recording, span: Span = WHOLE) -> FloatArray:
+    """The product of two is the cosine of their embeddings or anchor vectors, averaged over the genders' anchors."""
+    return _joined([extractor.vectors(recording, [span]) for extractor in _search_extractors(system)])
+
+
+def indexed_voices(system: System, heard: Recording) -> list[IndexedVoice]:
+    searching, scoring, voices = _search_extractors(system), scoring_extractors(system), []
+    for voice in find_voices(system, heard):
+        vectors = {extractor: extractor.vectors(heard, [voice.span]) for extractor in {*searching, *scoring}}
+        vector = _joined([vectors[extractor] for extractor in searching])
+        voices.append(IndexedVoice(vector, voice.turns, [vectors[extractor] for extractor in scoring]))
+    return voices
 
 
 class Index:
@@ -78,82 +80,59 @@ class Index:
         self.folder = Path(folder).absolute()
         if not (self.folder / MANIFEST).is_file():
             raise InputError(f"{folder} is not an index: it has no {MANIFEST}; index_recordings.py makes one")
-        self._contents()
+        self.system_id = read_json(self.folder / MANIFEST, *_KIND).get("system")
 
-    @property
-    def system_id(self) -> str:
-        return self._contents().system
+    def _damaged(self, how: object) -> InputError:
+        return InputError(f"the index {self.folder} is damaged ({how}); index the recordings into a new folder")
 
-    def _damaged(self, name: str) -> InputError:
-        return InputError(f"the index {self.folder} is damaged, in {name}; index the recordings into a new folder")
+    @contextmanager
+    def catalogue(self, system: System) -> Iterator[Catalogue | OldCatalogue]:
+        """An index that belongs to another system is refused."""
+        manifest = read_json(self.folder / MANIFEST, *_KIND)
+        system.check_owns("index", self.folder, manifest.get("system"))
+        try:
+            is_old = manifest["version"] < 3
+            opened = OldCatalogue(self.folder / OLD_LIST, manifest) if is_old else Catalogue(self.folder / DATABASE)
+            with closing(opened):
+                yield opened
+        except sqlite3.OperationalError as error:
+            raise InputError(f"cannot use the index {self.folder}: {error}") from None
+        except (sqlite3.DatabaseError, zlib.error) as error:
+            raise self._damaged(error) from None
 
-    def _contents(self) -> _Contents:
-        document: dict[str, Any] = read_json(self.folder / MANIFEST, *_KIND)
-        if document["version"] == 1:
-            document |= {"size": (self.folder / _SOURCES).stat().st_size, "dropped": []}
-        match document:
-            case {"system": str(system), "recordings": int(count), "size": int(size), "dropped": list(dropped)}:
-                if count > 0 and all(isinstance(row, int) and 0 <= row < count for row in dropped):
-                    return _Contents(system, count, size, dropped)
-        raise self._damaged(MANIFEST)
+    def _check_vectors(self, count: int, dim: int) -> None:
+        if (self.folder / _VECTORS).stat().st_size < 4 * dim * count:
+            raise self._damaged(f"{_VECTORS} is cut short")
 
-    def _check_vectors(self, contents: _Contents, dim: int) -> None:
-        if (self.folder / _VECTORS).stat().st_size < 4 * dim * contents.recordings:
-            raise self._damaged(_VECTORS)
-
-    def _similarities(self, contents: _Contents, query: FloatArray) -> FloatArray:
-        self._check_vectors(contents, len(query))
-        scores = np.empty(contents.recordings, np.float32)
+    def similarities(self, count: int, query: FloatArray) -> FloatArray:
+        """The cosine of a `search_vector` with each of the first rows."""
+        self._check_vectors(count, len(query))
+        scores = np.empty(count, np.float32)
         buffer = np.empty((-(-_BLOCK_VALUES // len(query)), len(query)), "<f4")
         with open(self.folder / _VECTORS, "rb") as stream, np.errstate(all="ignore"):
             for start in range(0, len(scores), len(buffer)):
                 block = buffer[: len(scores) - start]
                 stream.readinto(block.data)
                 if not np.abs(np.vecdot(block, block) - 1).max() < 1e-4:
-                    raise self._damaged(_VECTORS)
+                    raise self._damaged(f"{_VECTORS} has a vector of the wrong length")
                 # Unlike a matrix product, this rounds a row alike wherever it lies.
                 scores[start : start + len(block)] = np.vecdot(block, query)
         return scores
 
-    def _entries(self, contents: _Contents, rows: Collection[int]) -> dict[int, Entry]:
-        with open(self.folder / _SOURCES, "rb") as stream:
-            lines = {row: line for row, line in enumerate(islice(stream, contents.recordings)) if row in rows}
-            if stream.tell() != contents.size or len(lines) < len(rows):
-                raise self._damaged(_SOURCES)
-        try:
-            width, rows_fields = len(Source._fields), zip(lines, map(json.loads, lines.values()), strict=True)
-            return {row: Entry(Source(*fields[:width]), *fields[width:]) for row, fields in rows_fields}
-        except (ValueError, TypeError, KeyError):
-            raise self._damaged(_SOURCES) from None
-
-    def nearest(self, query: FloatArray, count: int) -> list[Match]:
-        """The recordings most like a `search_vector`, the best first. Ties go in the order of their keys."""
-        contents = self._contents()
-        if len(contents.dropped) == contents.recordings:
-            raise InputError(f"every recording has been dropped from the index {self.folder}; index some again")
-        scores = self._similarities(contents, query)
-        scores[contents.dropped] = -np.inf
-        least = np.partition(scores, -min(count, len(scores)))[-min(count, len(scores))]
-        rows = np.flatnonzero((scores >= least) & (scores > -np.inf)).tolist()
-        entries = self._entries(contents, {*rows, contents.recordings - 1})
-        rows = sorted(rows, key=lambda row: (-scores[row], entries[row].source.key))[:count]
-        vectors = np.memmap(self.folder / _VECTORS, "<f4", "r", shape=(contents.recordings, len(query)))[rows]
-        return list(map(Match, (entries[row].source for row in rows), scores[rows].tolist(), vectors))
+    def vector(self, row: int, dim: int) -> FloatArray:
+        return np.fromfile(self.folder / _VECTORS, "<f4", dim, offset=4 * dim * row)
 
 
 class IndexWriter:
-    """Changes an index, which its first recording creates. `open_index_writer` gives one.
-
-    Attributes:
-        entries: What it holds, by key.
-    """
+    """Changes an index, which its first recording creates. `open_index_writer` gives one."""
 
     def __init__(self, system: System, folder: Path, stack: ExitStack) -> None:
         self._system, self._folder, self._stack = system, folder, stack
-        self._contents, self._rows = _Contents(system.binding("index")), dict[str, int]()
-        self._changes: list[tuple[str, tuple[Entry, FloatArray] | None]] = []
-        self.entries: dict[str, Entry] = {}
+        self._catalogue: Catalogue | None = None
+        self._changes: list[tuple[Entry, Sequence[IndexedVoice]]] = []
         if (folder / MANIFEST).exists():
+            system.check_owns("index", folder, Index(folder).system_id)
+            self._lock(folder)
             self._open()
 
     def _lock(self, folder: Path) -> None:
@@ -161,60 +140,66 @@ class IndexWriter:
         fcntl.flock(self._stack.enter_context(open(folder / _VECTORS, "ab")), fcntl.LOCK_EX)  # noqa: SIM115
 
     def _open(self) -> None:
-        index = Index(self._folder)
-        self._system.check_owns("index", index.folder, index.system_id)
-        self._lock(self._folder)
-        self._contents = index._contents()
-        entries = index._entries(self._contents, range(self._contents.recordings))
-        for row in sorted(entries.keys() - self._contents.dropped):
-            self._rows[entries[row].source.key], self.entries[entries[row].source.key] = row, entries[row]
+        catalogue = self._stack.enter_context(Index(self._folder).catalogue(self._system))
+        if isinstance(catalogue, Catalogue):
+            self._catalogue = catalogue
+            return
+        count, dropped = catalogue.extent()
+        rows, live = catalogue.rows(range(count)), set(range(count)).difference(dropped)
+        (self._folder / DATABASE).unlink(missing_ok=True)  # What an upgrade that was killed has left.
+        with closing(Catalogue(self._folder / DATABASE, create=True)) as new, new.db:
+            for number, row in rows.items():
+                new.add(number, row, live=number in live)
+        self._write_manifest(self._folder)
+        (self._folder / OLD_LIST).unlink()
+        self._open()
 
-    def add(self, entry: Entry, vector: FloatArray) -> None:
-        """It takes the place of any entry with its key."""
-        self._changes.append((entry.source.key, (entry, vector)))
-        self.entries[entry.source.key] = entry
+    def _write_manifest(self, folder: Path) -> None:
+        write_json(folder / MANIFEST, *_KIND, {"system": self._system.binding("index")})
 
-    def drop(self, key: str) -> None:
-        self._changes.append((key, None))
-        del self.entries[key]
+    @property
+    def is_new(self) -> bool:
+        return self._catalogue is None
 
-    def _append(self, name: Path, size: int, content: bytes) -> None:
-        with open(name, "ab") as stream:
-            stream.truncate(size)  # What a writer that was killed has left.
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
+    def entries(self, source: Source | None = None, place: str | None = None) -> Iterator[Entry]:
+        """`Catalogue.entries`, as of the last commit."""
+        return iter(()) if self._catalogue is None else self._catalogue.entries(source, place)
 
-    def _write(self, folder: Path, changes: Iterable[tuple[str, tuple[Entry, FloatArray] | None]]) -> None:
-        before, lines, vectors = self._contents, list[bytes](), list[bytes]()
-        dropped = set(before.dropped)
-        for key, added in changes:
-            if key in self._rows:
-                dropped.add(self._rows.pop(key))
-            if added:
-                (source, *rest), vector = added
-                self._rows[key] = before.recordings + len(lines)
-                lines.append(f"{json.dumps([*source, *rest])}\n".encode())
-                vectors.append(vector.astype("<f4").tobytes())
-        if vectors:
-            if before.recordings:
-                Index(folder)._check_vectors(before, len(vectors[0]) // 4)
-                write_json(folder / MANIFEST, *_KIND, asdict(before))  # Version 1 allows nothing after its rows.
-            self._append(folder / _SOURCES, before.size, b"".join(lines))
-            self._append(folder / _VECTORS, before.recordings * len(vectors[0]), b"".join(vectors))
-        size = before.size + sum(map(len, lines))
-        self._contents = _Contents(before.system, before.recordings + len(lines), size, sorted(dropped))
-        write_json(folder / MANIFEST, *_KIND, asdict(self._contents))
+    def entry(self, source: Source) -> Entry | None:
+        return next(self.entries(source), None)
 
-    def commit(self) -> None:
-        """Make the changes so far part of the index. If that fails, the writer must not be used again."""
+    def put(self, entry: Entry, voices: Sequence[IndexedVoice]) -> None:
+        """It takes the place of any recording with its key and channel. Without voices, that is dropped."""
+        self._changes.append((entry, voices))
+
+    def _write(self, folder: Path, catalogue: Catalogue, changes: list[tuple[Entry, Sequence[IndexedVoice]]]) -> None:
+        count = len(catalogue)
+        if vectors := [voice.vector for _, voices in changes for voice in voices]:
+            Index(folder)._check_vectors(count, len(vectors[0]))
+            with open(folder / _VECTORS, "ab") as stream:
+                stream.truncate(4 * count * len(vectors[0]))  # What a writer that was killed has left.
+                stream.write(np.array(vectors, "<f4").data)
+                stream.flush()
+                os.fsync(stream.fileno())
+        with catalogue.db:
+            for entry, voices in changes:
+                catalogue.drop(entry.source)
+                for number, voice in enumerate(voices, count):
+                    catalogue.add(number, Row(entry, voice.turns), voice.vectors)
+                count += len(voices)
+
+    def commit(self) -> bool:
+        """Make any changes so far part of the index, and say if there were some. After a failure, use it no more."""
         changes, self._changes = self._changes, []
-        if changes and self._contents.recordings:
-            self._write(self._folder, changes)
+        if changes and self._catalogue is not None:
+            self._write(self._folder, self._catalogue, changes)
         elif changes:
-            with new_folder(self._folder, 0o700) as out:
+            with new_folder(self._folder, 0o700) as out, closing(Catalogue(out / DATABASE, create=True)) as catalogue:
                 self._lock(out)
-                self._write(out, changes)
+                self._write_manifest(out)
+                self._write(out, catalogue, changes)
+            self._open()
+        return bool(changes)
 
 
 @contextmanager
@@ -222,5 +207,7 @@ def open_index_writer(system: System, folder: Path) -> Iterator[IndexWriter]:
     """Yield a writer. What it has been given is kept, however the block ends."""
     with ExitStack() as stack:
         writer = IndexWriter(system, folder, stack)
-        stack.callback(writer.commit)
-        yield writer
+        try:
+            yield writer
+        finally:
+            writer.commit()

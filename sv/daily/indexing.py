@@ -3,10 +3,11 @@
 import logging
 import os
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from pathlib import Path
 
-from sv.daily.index import MANIFEST, Entry, IndexWriter, open_index_writer, search_vector
+from sv.daily.catalogue import MANIFEST, Entry, identity
+from sv.daily.index import IndexWriter, indexed_voices, open_index_writer
 from sv.daily.sources import Source, SourceReader, find_sources
 from sv.daily.stamps import files_stamp, opaque_command, real_files, side, source_stamp
 from sv.errors import InputError, UnusableError, examples
@@ -21,22 +22,18 @@ log = logging.getLogger(__name__)
 _SECONDS_BETWEEN_COMMITS = 5.0
 
 
-def _place(source: Source) -> str:
-    return source.file and os.path.realpath(source.file)
-
-
-def _entries(sources: Iterable[Source], known: Mapping[str, Entry], settings: AudioSettings) -> list[Entry]:
+def _entries(system: System, sources: Iterable[Source], writer: IndexWriter, settings: AudioSettings) -> list[Entry]:
     """An entry for each source. A file that is indexed under another spelling of its path keeps that one."""
-    spellings = {entry.place or _place(entry.source): entry.source for entry in known.values() if entry.source.file}
     entries: dict[str, Entry] = {}
     for source in sources:
         place, stamp = "\0".join(real_files(source)), source_stamp(source)
-        old = spellings.get(place) if source.file else None
-        if old and old != source and side(old) == side(source) and _place(old) == place:
-            source = old
+        for old in (entry.source for entry in writer.entries(place=place)) if source.file else ():
+            if old.file and side(old) == side(source) and os.path.realpath(old.file) == place:
+                source = old
         if source.key in entries:
             raise InputError(f"the key {source.key} is taken by another recording; name {source.file} by its full path")
-        entries[source.key] = Entry(source, place, stamp and f"{stamp} {settings.min_speech:g}")
+        stamp = stamp and f"{stamp} {settings.min_speech:g}"
+        entries[source.key] = Entry(source, place, stamp, system.binding("store"))
     return list(entries.values())
 
 
@@ -59,7 +56,7 @@ def _check_same_recording(old: Entry, new: Entry) -> None:
 
 def _has_changed(old: Entry, new: Entry) -> bool:
     """Whether a failure to read a recording can be put down to the recording itself."""
-    return bool(old.stamp and new.stamp and old != new and not opaque_command(new.source))
+    return bool(old.stamp and new.stamp and old._replace(models=new.models) != new and not opaque_command(new.source))
 
 
 def _index(system: System, writer: IndexWriter, entries: list[Entry], settings: AudioSettings, skips: Skips) -> None:
@@ -68,20 +65,16 @@ def _index(system: System, writer: IndexWriter, entries: list[Entry], settings: 
         key, audio = entry.source.key, None
         try:
             audio = reader.read(entry.source)
-            writer.add(entry, search_vector(system, system.hear(audio, settings.min_speech)))
-        except MemoryError:
-            skips.add(key, "out of memory; split it, or allow more")
-            if key in writer.entries:
-                log.warning("%s stays in the index as it was", key)
-        except UnusableError as error:
-            skips.add(key, error)
-            if key in writer.entries and (audio or _has_changed(writer.entries[key], entry)):
+            writer.put(entry, indexed_voices(system, system.hear(audio, settings.min_speech)))
+        except (MemoryError, UnusableError) as error:
+            is_unusable, old = isinstance(error, UnusableError), writer.entry(entry.source)
+            skips.add(key, error if is_unusable else "out of memory; split it, or allow more")
+            if old and is_unusable and (audio or _has_changed(old, entry)):
                 log.warning("%s is dropped from the index", key)
-                writer.drop(key)
-            elif key in writer.entries:  # Its disk or its command may be back tomorrow.
+                writer.put(old, [])
+            elif old:  # Its disk or its command may be back tomorrow.
                 log.warning("%s stays in the index as it was", key)
-        if writer.entries and time.monotonic() > due:
-            writer.commit()
+        if time.monotonic() > due and writer.commit():
             due = time.monotonic() + _SECONDS_BETWEEN_COMMITS
 
 
@@ -90,24 +83,32 @@ def _update(
 ) -> dict[str, str]:
     skips = Skips(SkipSettings(max_skipped=100))
     with open_index_writer(system, folder) as writer:
-        known = dict(writer.entries)
-        named = {entry.source.key: entry for entry in _entries(sources, known, settings)}
-        wanted = [entry for key, entry in named.items() if not entry.stamp or known.get(key) != entry]
-        changed = [entry for entry in wanted if entry.source.key in known]
-        for entry in () if prune else changed:
-            _check_same_recording(known[entry.source.key], entry)
-        if known:
+        is_new, named = writer.is_new, _entries(system, sources, writer, settings)
+        known = {entry: writer.entry(entry.source) for entry in named}
+        wanted = [entry for entry in named if not entry.stamp or known[entry] != entry]
+        changed = [(old, entry) for entry in wanted if (old := known[entry])]
+        for old, entry in () if prune else changed:
+            _check_same_recording(old, entry)
+        if not is_new:
             counts = len(wanted) - len(changed), len(changed), len(named) - len(wanted)
             log.info("%d recordings are new, %d may have changed, and %d are indexed already", *counts)
         _index(system, writer, wanted, settings, skips)
-        if len(skips.reasons) == len(named) and (prune or not known):
+        if len(skips.reasons) == len(named) and (prune or is_new):
             raise InputError("found no usable recording to index")
-        others = [key for key in known if key not in named]
-        for key in others if prune else ():
-            writer.drop(key)
-    if others:
-        fate = "Dropped" if prune else "Kept"
-        log.info("%s %d recordings that were not named this time: %s", fate, len(others), examples(others))
+        keys = {entry.source.key: identity(entry.source) for entry in named}
+        # A command for one channel speaks for the other channels of the recordings that it names.
+        others = (
+            entry
+            for entry in writer.entries()
+            if entry.source.key not in keys or (settings.channel < 0 and keys[entry.source.key] != identity(entry.source))
+        )
+        if prune and (dropped := list(others)):
+            for entry in dropped:
+                writer.put(entry, [])
+            names = examples(entry.source.key for entry in dropped)
+            log.info("Dropped %d recordings that were not named this time: %s", len(dropped), names)
+        elif names := examples(entry.source.key for entry in others):
+            log.info("Kept the recordings that were not named this time: %s", names)
     skips.close(len(wanted) - len(skips.reasons))
     return skips.reasons
 

@@ -15,6 +15,8 @@ def printable(text: str) -> str:
 
 
 def _text(name: str, value: object) -> str:
+    if name == "turns" and isinstance(value, tuple):
+        return ",".join(f"{start:.1f}-{end:.1f}" for start, end in value)
     if isinstance(value, dict):
         return " ".join(_text(*item) for item in value.items())
     return format(value, _FORMATS.get(name, ".4f")) if isinstance(value, float) else printable(str(value))
@@ -72,13 +74,42 @@ class EnrolledRecording(Result):
 
 @dataclass(frozen=True)
 class Hit(Result):
-    """A recording, the cosine of its anchor vector with the query's, and its LLR if it was rescored."""
+    """A voice in a recording. One that release 0.3.0 or an earlier one indexed has no turns, nor an LLR unless rescored.
+
+    Attributes:
+        similarity: The cosine of its vector with the query's.
+        turns: The start and end of each, in seconds from the start of the file.
+        channel: The one that was indexed, if one was chosen.
+    """
 
     is_row = True
 
     key: str
     similarity: float
     llr: float | None = None
+    turns: tuple[tuple[float, float], ...] | None = None
+    channel: int | None = None
+
+
+@dataclass(frozen=True)
+class Suspect(Result):
+    """A label in doubt.
+
+    Attributes:
+        doubt: It is listed from a half, and plain from 1.
+        kind: `utterance` if that has the wrong speaker, or `speaker` if one person has two ids.
+        key: The utterance, or the one of the two ids that has fewer utterances.
+        speaker: Its label.
+        sounds_like: The speaker who fits it, if any does.
+    """
+
+    is_row = True
+
+    doubt: float
+    kind: str
+    key: str
+    speaker: str
+    sounds_like: str | None
 
 
 @dataclass(frozen=True)

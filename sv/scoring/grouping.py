@@ -14,7 +14,8 @@ from sv.models.cosine import on_sphere
 SAMPLE = 2000  # So many recordings show what the voices of an archive have in common.
 _SAME_VOICE = 0.42  # The least product of one person's embeddings.
 _DEVIATIONS = 2.5  # Other vectors have no fixed scale, so theirs is measured by the spread of all the products.
-_WHITENING, _MANY_VOICES, _PASSES = 60, 30, 2
+_WHITENING, _MANY_VOICES = 60, 30
+_PASSES = 1.3, 1.0  # The first is strict, as what the recordings share still raises all their similarities.
 _BLOCK = 4000  # scipy links so many at a time.
 _BLOCK_PRODUCTS = 1 << 24
 
@@ -97,8 +98,8 @@ def voice_space(vectors: FloatArray, pretrained: bool) -> FloatArray:
         return space / (_DEVIATIONS * spread or 1) ** 0.5
     directions, weights = on_sphere(vectors), np.linalg.norm(vectors, axis=1, keepdims=True) / _SAME_VOICE**0.5
     space = directions * weights
-    for _ in range(_PASSES):
-        space = _without_shared(directions, _means(directions[::step], cluster(space[::step]))) * weights
+    for least in _PASSES:
+        space = _without_shared(directions, _means(directions[::step], cluster(space[::step], least))) * weights
     return space
 
 
