@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from sv.arrays import FloatArray
+from sv.daily.grouping import PLAIN_DOUBT, grouping_stream, suspects
 from sv.daily.local_speech import LocalSpeech, read_local_speech
 from sv.errors import InputError
 from sv.io.folders import new_folder
@@ -17,7 +18,8 @@ from sv.io.streams import Name
 from sv.progress import SkipSettings
 from sv.recording import AudioSettings
 from sv.scoring.calibration import Calibration, train_calibration
-from sv.scoring.voices import count_voices, group_voices
+from sv.scoring.grouping import cluster, voice_space
+from sv.scoring.voices import count_voices
 from sv.settings import setting
 from sv.system.backends.base import Labelled
 from sv.system.fold_scores import FoldLists
@@ -126,11 +128,26 @@ def _check_amount(part: Part, local: LocalSpeech, is_labelled: bool) -> None:
         )
 
 
-def _guessed_speakers(part: Part, streams: list[_LocalStream], utts: list[str]) -> dict[str, str]:
+def _voice_space(part: Part, local: LocalSpeech) -> FloatArray:
+    stream = grouping_stream(part)
+    vectors = np.stack([local.vectors[utt][part.fitted.index(stream)] for utt in local.data.utt2spk])
+    return voice_space(stream.backend.comparable(vectors), stream.extractor.is_pretrained)
+
+
+def _guessed_speakers(part: Part, local: LocalSpeech) -> dict[str, str]:
     """One person's other recordings would pass for impostors who score highly, and distort the cohorts."""
-    models = [each.stream.scorer.prepare(each.models, [""] * len(utts)) for each in streams]
-    groups = group_voices(part.main_scores(models, [each.vectors(utts) for each in streams]))
-    return {utt: f"voice{group}" for utt, group in zip(utts, groups.tolist(), strict=True)}
+    groups = cluster(_voice_space(part, local)).tolist()
+    return {utt: f"voice{group}" for utt, group in zip(local.data.utt2spk, groups, strict=True)}
+
+
+def _without_mislabelled(part: Part, local: LocalSpeech) -> LocalSpeech:
+    """A wrong label makes target trials of strangers, and a second id makes a speaker their own impostor."""
+    data, wrong = local.data, set[str]()
+    for suspect in suspects(_voice_space(part, local), data.utt2spk, PLAIN_DOUBT):
+        like = suspect.sounds_like or f"someone other than {suspect.speaker}"
+        log.warning("Leaving out the %s %s, which plainly sounds like %s", suspect.kind, suspect.key, like)
+        wrong.update([suspect.key] if suspect.kind == "utterance" else data.spk2utt[suspect.key])
+    return replace(local, data=data.subset(utt for utt in data.utt2spk if utt not in wrong))
 
 
 def _adapted_part(part: Part, local: LocalSpeech, settings: AdaptSettings, is_labelled: bool) -> Part:
@@ -142,7 +159,7 @@ def _adapted_part(part: Part, local: LocalSpeech, settings: AdaptSettings, is_la
         for utt in session
     }
     streams = [_LocalStream(stream, local, index, enrolment) for index, stream in enumerate(part.fitted)]
-    utt2spk = local.data.utt2spk if is_labelled else _guessed_speakers(part, streams, list(local.data.utt2spk))
+    utt2spk = local.data.utt2spk if is_labelled else _guessed_speakers(part, local)
     adapted = {each.stream: each.adapted(utt2spk) for each in streams}
     calibrations = dict(part.calibrations)
     if is_labelled:
@@ -160,6 +177,9 @@ def adapt(system: System, audio: Name, folder: Name, settings: AdaptSettings = A
         by_gender, is_labelled = read_local_speech(system, Path(audio), settings, settings)
         for gender, local in by_gender.items():
             _check_amount(system.parts[gender], local, is_labelled)
+            if is_labelled:
+                by_gender[gender] = _without_mislabelled(system.parts[gender], local)
+                _check_amount(system.parts[gender], by_gender[gender], is_labelled)
         parts = {g: _adapted_part(system.parts[g], local, settings, is_labelled) for g, local in by_gender.items()}
         adapted = system.with_parts(parts, lacks=() if is_labelled else system.lacks)
         write_system(adapted, out, system.files.description if isinstance(system, StoredSystem) else None)

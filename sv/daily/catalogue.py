@@ -6,7 +6,7 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -74,11 +74,16 @@ def _row(description: str) -> Row:
 class Catalogue:
     """A row is only ever added, or marked as no longer live, so a search that has its `extent` sees one state."""
 
-    def __init__(self, path: Path, create: bool = False) -> None:
-        uri = f"{path.absolute().as_uri()}?mode={'rwc' if create else 'rw'}"
-        self.db = sqlite3.connect(uri, timeout=_WAIT_SECONDS, uri=True)
-        if create:
+    def __init__(self, path: Path | None = None) -> None:
+        """Without a path it is empty, and temporary."""
+        self.db = sqlite3.connect(f"{path.as_uri()}?mode=rw" if path else "", timeout=_WAIT_SECONDS, uri=True)
+        if not path:
             self.db.executescript(_SCHEMA)
+
+    def save(self, path: Path) -> None:
+        path.unlink(missing_ok=True)  # What a writer that was killed has left.
+        with closing(sqlite3.connect(path)) as copy:
+            self.db.backup(copy)
 
     def close(self) -> None:
         self.db.close()
@@ -99,27 +104,33 @@ class Catalogue:
 
     def sample(self, count: int) -> list[int]:
         """Some rows, which do not depend on the order of indexing."""
-        return [row for (row,) in self.db.execute("SELECT row FROM voices WHERE live ORDER BY recording LIMIT ?", [count])]
+        query = "SELECT row FROM voices WHERE live ORDER BY recording LIMIT ?"
+        return [row for (row,) in self.db.execute(query, [count])]
 
     def vectors(self, rows: Sequence[int], models: str) -> tuple[list[int], list[FloatArray]]:
         """Those of the rows that have vectors from these models, and a matrix of them for each extractor."""
-        query = "SELECT row, sizes, vectors FROM voices WHERE row IN (SELECT value FROM json_each(?)) AND models = ?"
-        found = [each for each in self.db.execute(query, [json.dumps(rows), models]) if each[1]]
-        if not found:
+        query = "SELECT row, sizes, vectors FROM voices WHERE row = ? AND models = ? AND sizes IS NOT NULL"
+        if not (found := [each for row in rows for each in self.db.execute(query, [row, models])]):
             return [], []
-        values = np.frombuffer(b"".join(zlib.decompress(each[2]) for each in found), "<f2").reshape(len(found), -1)
-        return [each[0] for each in found], np.hsplit(values.astype(np.float32), np.cumsum(json.loads(found[0][1]))[:-1])
-
-    def entries(self, source: Source | None = None, place: str | None = None) -> Iterator[Entry]:
-        """The recordings that it holds: all, the one with the identity of `source`, or those that are at `place`."""
-        condition, values = "", []
-        if source or place is not None:
-            condition = "AND recording = ?" if source else "AND place = ?"
-            values = [identity(source) if source else _digest(place)]
-        query = f"SELECT description FROM voices WHERE live {condition} GROUP BY {'+' if place else ''}recording"
+        numbers, sizes, packed = zip(*found, strict=True)
         with _parsing():
-            for (description,) in self.db.execute(query, values):
+            values = np.frombuffer(b"".join(map(zlib.decompress, packed)), "<f2").reshape(len(found), -1)
+            return list(numbers), np.hsplit(values.astype(np.float32), np.cumsum(json.loads(sizes[0]))[:-1])
+
+    def _entries(self, condition: str, *values: bytes) -> Iterator[Entry]:
+        with _parsing():
+            for (description,) in self.db.execute(f"SELECT description FROM voices WHERE live {condition}", values):
                 yield _row(description).entry
+
+    def entries(self) -> Iterator[Entry]:
+        return self._entries("GROUP BY recording")
+
+    def entry(self, source: Source) -> Entry | None:
+        """The recording that has this key and channel."""
+        return next(self._entries("AND recording = ?", identity(source)), None)
+
+    def entries_at(self, place: str) -> Iterator[Entry]:
+        return self._entries("AND place = ?", _digest(place))
 
     def drop(self, source: Source) -> None:
         self.db.execute("UPDATE voices SET live = 0 WHERE live AND recording = ?", [identity(source)])

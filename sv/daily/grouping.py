@@ -7,8 +7,9 @@ from pathlib import Path
 import numpy as np
 
 from sv.arrays import FloatArray
+from sv.daily.local_speech import labelled_sources
 from sv.daily.results import Suspect
-from sv.daily.sources import Source, SourceReader, find_sources, labelled_sources
+from sv.daily.sources import Source, SourceReader, find_sources
 from sv.errors import InputError, UnusableError
 from sv.io.streams import Name
 from sv.progress import Skips, SkipSettings, progress
@@ -38,7 +39,7 @@ def grouping_stream(part: Part) -> Stream:
     return max(part.fitted, key=lambda stream: stream.extractor.is_pretrained)
 
 
-def _heard_space(system: System, sources: Sequence[Source], settings: AudioSettings) -> tuple[list[str], FloatArray]:
+def heard_space(system: System, sources: Sequence[Source], settings: AudioSettings) -> tuple[list[str], FloatArray]:
     """The keys of the usable recordings, in their order, and their `voice_space`."""
     streams = [grouping_stream(part) for part in system.parts.values()]
     reader, skips, vectors, reducer = SourceReader(), Skips(SkipSettings(100)), dict[str, FloatArray](), None
@@ -67,7 +68,8 @@ def cluster(
     system: System, audio: Name | Iterable[Name], settings: ClusterSettings = ClusterSettings()
 ) -> dict[str, str]:
     """A speaker for each usable recording of some files, folders and `scp:<wav.scp>`. The first has the most."""
-    keys, space = _heard_space(system, find_sources([audio] if isinstance(audio, str | Path) else audio, settings), settings)
+    sources = find_sources([audio] if isinstance(audio, str | Path) else audio, settings)
+    keys, space = heard_space(system, sources, settings)
     groups = grouping.cluster(space, settings.similarity)
     _, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)
     numbers, width = np.lexsort((firsts, -sizes)).argsort() + 1, len(str(len(sizes)))
@@ -93,5 +95,5 @@ def suspects(space: FloatArray, utt2spk: Mapping[str, str], min_doubt: float) ->
 def check_labels(system: System, folder: Name, settings: LabelSettings = LabelSettings()) -> list[Suspect]:
     """The utterances of a data directory that seem to be another speaker's, and the people who seem to have two ids."""
     data, sources = labelled_sources(Path(folder), settings.channel)
-    utts, space = _heard_space(system, [sources[utt] for utt in data.utt2spk], settings)
+    utts, space = heard_space(system, [sources[utt] for utt in data.utt2spk], settings)
     return suspects(space, {utt: data.utt2spk[utt] for utt in utts}, settings.min_doubt)

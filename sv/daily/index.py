@@ -124,13 +124,18 @@ class Index:
 
 
 class IndexWriter:
-    """Changes an index, which its first recording creates. `open_index_writer` gives one."""
+    """Changes an index, which its first recording creates or upgrades. `open_index_writer` gives one.
+
+    Attributes:
+        catalogue: What the index held at the last commit. It is a temporary one until the index has one of its own.
+    """
 
     def __init__(self, system: System, folder: Path, stack: ExitStack) -> None:
         self._system, self._folder, self._stack = system, folder, stack
-        self._catalogue: Catalogue | None = None
         self._changes: list[tuple[Entry, Sequence[IndexedVoice]]] = []
-        if (folder / MANIFEST).exists():
+        self.catalogue = self._temporary = stack.enter_context(closing(Catalogue()))
+        self.is_new = not (folder / MANIFEST).exists()
+        if not self.is_new:
             system.check_owns("index", folder, Index(folder).system_id)
             self._lock(folder)
             self._open()
@@ -140,66 +145,56 @@ class IndexWriter:
         fcntl.flock(self._stack.enter_context(open(folder / _VECTORS, "ab")), fcntl.LOCK_EX)  # noqa: SIM115
 
     def _open(self) -> None:
-        catalogue = self._stack.enter_context(Index(self._folder).catalogue(self._system))
-        if isinstance(catalogue, Catalogue):
-            self._catalogue = catalogue
+        stored = self._stack.enter_context(Index(self._folder).catalogue(self._system))
+        if isinstance(stored, Catalogue):
+            self.catalogue = stored
             return
-        count, dropped = catalogue.extent()
-        rows, live = catalogue.rows(range(count)), set(range(count)).difference(dropped)
-        (self._folder / DATABASE).unlink(missing_ok=True)  # What an upgrade that was killed has left.
-        with closing(Catalogue(self._folder / DATABASE, create=True)) as new, new.db:
-            for number, row in rows.items():
-                new.add(number, row, live=number in live)
-        self._write_manifest(self._folder)
-        (self._folder / OLD_LIST).unlink()
-        self._open()
-
-    def _write_manifest(self, folder: Path) -> None:
-        write_json(folder / MANIFEST, *_KIND, {"system": self._system.binding("index")})
-
-    @property
-    def is_new(self) -> bool:
-        return self._catalogue is None
-
-    def entries(self, source: Source | None = None, place: str | None = None) -> Iterator[Entry]:
-        """`Catalogue.entries`, as of the last commit."""
-        return iter(()) if self._catalogue is None else self._catalogue.entries(source, place)
-
-    def entry(self, source: Source) -> Entry | None:
-        return next(self.entries(source), None)
+        count, dropped = stored.extent()
+        live = set(range(count)).difference(dropped)
+        with self.catalogue.db:
+            for number, row in stored.rows(range(count)).items():
+                self.catalogue.add(number, row, live=number in live)
 
     def put(self, entry: Entry, voices: Sequence[IndexedVoice]) -> None:
         """It takes the place of any recording with its key and channel. Without voices, that is dropped."""
         self._changes.append((entry, voices))
 
-    def _write(self, folder: Path, catalogue: Catalogue, changes: list[tuple[Entry, Sequence[IndexedVoice]]]) -> None:
-        count = len(catalogue)
+    def _write(self, folder: Path, changes: list[tuple[Entry, Sequence[IndexedVoice]]]) -> None:
+        count = len(self.catalogue)
         if vectors := [voice.vector for _, voices in changes for voice in voices]:
-            Index(folder)._check_vectors(count, len(vectors[0]))
+            if count:
+                Index(folder)._check_vectors(count, len(vectors[0]))
             with open(folder / _VECTORS, "ab") as stream:
                 stream.truncate(4 * count * len(vectors[0]))  # What a writer that was killed has left.
                 stream.write(np.array(vectors, "<f4").data)
                 stream.flush()
                 os.fsync(stream.fileno())
-        with catalogue.db:
+        with self.catalogue.db:
             for entry, voices in changes:
-                catalogue.drop(entry.source)
+                self.catalogue.drop(entry.source)
                 for number, voice in enumerate(voices, count):
-                    catalogue.add(number, Row(entry, voice.turns), voice.vectors)
+                    self.catalogue.add(number, Row(entry, voice.turns), voice.vectors)
                 count += len(voices)
+        if self.catalogue is self._temporary:
+            self.catalogue.save(folder / DATABASE)
+            write_json(folder / MANIFEST, *_KIND, {"system": self._system.binding("index")})
+            (folder / OLD_LIST).unlink(missing_ok=True)
 
     def commit(self) -> bool:
         """Make any changes so far part of the index, and say if there were some. After a failure, use it no more."""
         changes, self._changes = self._changes, []
-        if changes and self._catalogue is not None:
-            self._write(self._folder, self._catalogue, changes)
-        elif changes:
-            with new_folder(self._folder, 0o700) as out, closing(Catalogue(out / DATABASE, create=True)) as catalogue:
+        if not changes:
+            return False
+        if self.is_new:
+            with new_folder(self._folder, 0o700) as out:
                 self._lock(out)
-                self._write_manifest(out)
-                self._write(out, catalogue, changes)
+                self._write(out, changes)
+            self.is_new = False
+        else:
+            self._write(self._folder, changes)
+        if self.catalogue is self._temporary:
             self._open()
-        return bool(changes)
+        return True
 
 
 @contextmanager

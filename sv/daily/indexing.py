@@ -3,7 +3,8 @@
 import logging
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from pathlib import Path
 
 from sv.daily.catalogue import MANIFEST, Entry, identity
@@ -27,7 +28,7 @@ def _entries(system: System, sources: Iterable[Source], writer: IndexWriter, set
     entries: dict[str, Entry] = {}
     for source in sources:
         place, stamp = "\0".join(real_files(source)), source_stamp(source)
-        for old in (entry.source for entry in writer.entries(place=place)) if source.file else ():
+        for old in (entry.source for entry in writer.catalogue.entries_at(place)) if source.file else ():
             if old.file and side(old) == side(source) and os.path.realpath(old.file) == place:
                 source = old
         if source.key in entries:
@@ -67,7 +68,7 @@ def _index(system: System, writer: IndexWriter, entries: list[Entry], settings: 
             audio = reader.read(entry.source)
             writer.put(entry, indexed_voices(system, system.hear(audio, settings.min_speech)))
         except (MemoryError, UnusableError) as error:
-            is_unusable, old = isinstance(error, UnusableError), writer.entry(entry.source)
+            is_unusable, old = isinstance(error, UnusableError), writer.catalogue.entry(entry.source)
             skips.add(key, error if is_unusable else "out of memory; split it, or allow more")
             if old and is_unusable and (audio or _has_changed(old, entry)):
                 log.warning("%s is dropped from the index", key)
@@ -78,13 +79,20 @@ def _index(system: System, writer: IndexWriter, entries: list[Entry], settings: 
             due = time.monotonic() + _SECONDS_BETWEEN_COMMITS
 
 
+def _not_named(writer: IndexWriter, named: list[Entry], channel: int) -> Iterator[Entry]:
+    """A command that chooses a channel leaves alone the other channels of the recordings that it names."""
+    name = identity if channel < 0 else attrgetter("key")
+    names = {name(entry.source) for entry in named}
+    return (entry for entry in writer.catalogue.entries() if name(entry.source) not in names)
+
+
 def _update(
     system: System, folder: Path, sources: list[Source], settings: AudioSettings, prune: bool
 ) -> dict[str, str]:
     skips = Skips(SkipSettings(max_skipped=100))
     with open_index_writer(system, folder) as writer:
         is_new, named = writer.is_new, _entries(system, sources, writer, settings)
-        known = {entry: writer.entry(entry.source) for entry in named}
+        known = {entry: writer.catalogue.entry(entry.source) for entry in named}
         wanted = [entry for entry in named if not entry.stamp or known[entry] != entry]
         changed = [(old, entry) for entry in wanted if (old := known[entry])]
         for old, entry in () if prune else changed:
@@ -95,13 +103,7 @@ def _update(
         _index(system, writer, wanted, settings, skips)
         if len(skips.reasons) == len(named) and (prune or is_new):
             raise InputError("found no usable recording to index")
-        keys = {entry.source.key: identity(entry.source) for entry in named}
-        # A command for one channel speaks for the other channels of the recordings that it names.
-        others = (
-            entry
-            for entry in writer.entries()
-            if entry.source.key not in keys or (settings.channel < 0 and keys[entry.source.key] != identity(entry.source))
-        )
+        others = _not_named(writer, named, settings.channel)
         if prune and (dropped := list(others)):
             for entry in dropped:
                 writer.put(entry, [])

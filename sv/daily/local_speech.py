@@ -9,7 +9,7 @@ import numpy as np
 
 from sv.daily.sources import Source, SourceReader, find_sources, listed_sources
 from sv.datatools.sampling import sample_by_speaker
-from sv.datatools.user_dirs import AUDIO, completed, read_user_dir
+from sv.datatools.user_dirs import AUDIO, choose_source, completed, read_user_dir
 from sv.errors import InputError, UnusableError
 from sv.frontend.augment import NOISE_KINDS, copy_name
 from sv.io.lists.datadir import DataDir
@@ -46,6 +46,19 @@ class LocalSpeech:
         return {name: label for utt, label in utt2label.items() for name in names[utt] if name in self.vectors}
 
 
+def labelled_sources(audio: Path, channel: int) -> tuple[DataDir, dict[str, Source]]:
+    """A data directory without the copies that its utt2uniq names, and where to read each utterance."""
+    choose_source([audio], [AUDIO])
+    data = completed(read_user_dir(audio, AUDIO), audio, AUDIO, channel)
+    originals = data.tables.get("utt2uniq", {})  # A copy would make target trials too easy.
+    data = data.subset(
+        utt for utt in data.utt2spk if originals.get(utt, utt) == utt or originals[utt] not in data.utt2spk
+    )
+    return data, {
+        source.key: source for source in listed_sources(data.tables["wav.scp"], data.tables.get("segments"), -1)
+    }
+
+
 def _listed(audio: Path, settings: AudioSettings) -> tuple[DataDir, dict[str, Source]]:
     """In a folder, each recording stands for a speaker. It is named by a number, so no path enters the system."""
     if not audio.is_dir():
@@ -54,17 +67,7 @@ def _listed(audio: Path, settings: AudioSettings) -> tuple[DataDir, dict[str, So
         found = find_sources([f"scp:{audio}/wav.scp" if (audio / "wav.scp").exists() else audio], settings)
         sources = {f"{number:07}": source for number, source in enumerate(found)}
         return DataDir({"utt2spk": {utt: utt for utt in sources}}), sources
-    data = read_user_dir(audio, AUDIO)
-    if "wav.scp" not in data.tables:
-        raise InputError(f"{audio} has no wav.scp, and adapting takes audio")
-    data = completed(data, audio, AUDIO, settings.channel)
-    originals = data.tables.get("utt2uniq", {})  # A copy would make target trials too easy.
-    data = data.subset(
-        utt for utt in data.utt2spk if originals.get(utt, utt) == utt or originals[utt] not in data.utt2spk
-    )
-    return data, {
-        source.key: source for source in listed_sources(data.tables["wav.scp"], data.tables.get("segments"), -1)
-    }
+    return labelled_sources(audio, settings.channel)
 
 
 def _halves(part: Part, recording: Recording) -> Vectors:

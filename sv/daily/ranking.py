@@ -175,7 +175,8 @@ def search_speaker(
     name = normal_name(name)
     with store.transaction(system) as stored:
         part = system.parts[stored.require(name)]
-        model, enrolled = stored.model(part, name), np.mean([each.vectors[0][0] for each in stored.recordings(name).values()], axis=0)
+        model, recordings = stored.model(part, name), stored.recordings(name)
+    enrolled = np.mean([each.vectors[0][0] for each in recordings.values()], axis=0)
     with index.catalogue(system) as catalogue:
         sought, (count, dropped) = _Sought(system, catalogue, part, name, lambda: model), _live_rows(index, catalogue)
         live = np.delete(np.arange(count), dropped).tolist()

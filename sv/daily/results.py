@@ -74,7 +74,7 @@ class EnrolledRecording(Result):
 
 @dataclass(frozen=True)
 class Hit(Result):
-    """A voice in a recording. One that release 0.3.0 or an earlier one indexed has no turns, nor an LLR unless rescored.
+    """A voice in a recording. In an index of an older format it has no turns, nor an LLR unless it is rescored.
 
     Attributes:
         similarity: The cosine of its vector with the query's.

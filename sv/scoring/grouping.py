@@ -13,7 +13,7 @@ from sv.models.cosine import on_sphere
 
 SAMPLE = 2000  # So many recordings show what the voices of an archive have in common.
 _SAME_VOICE = 0.42  # The least product of one person's embeddings.
-_DEVIATIONS = 2.5  # Other vectors have no fixed scale, so theirs is measured by the spread of all the products.
+_DEVIATIONS = 2.5  # Longer vectors have smaller products, so without a network their spread sets the scale.
 _WHITENING, _MANY_VOICES = 60, 30
 _PASSES = 1.3, 1.0  # The first is strict, as what the recordings share still raises all their similarities.
 _BLOCK = 4000  # scipy links so many at a time.
@@ -95,7 +95,7 @@ def voice_space(vectors: FloatArray, pretrained: bool) -> FloatArray:
         space = on_sphere(vectors - vectors.mean(axis=0))
         products = (space[::step] @ space[::step].T)[np.triu_indices(len(space[::step]), 1)]
         spread = 1.48 * float(np.median(abs(products - np.median(products)))) if len(products) else 0
-        return space / (_DEVIATIONS * spread or 1) ** 0.5
+        return space / min(_DEVIATIONS * spread or 1, _SAME_VOICE) ** 0.5
     directions, weights = on_sphere(vectors), np.linalg.norm(vectors, axis=1, keepdims=True) / _SAME_VOICE**0.5
     space = directions * weights
     for least in _PASSES:

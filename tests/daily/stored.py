@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from corpus.voices import speak
-from sv.daily.index import Entry, open_index_writer
+from sv.daily.catalogue import Entry
+from sv.daily.index import IndexedVoice, open_index_writer
 from sv.frontend.resample import resample
 from sv.io.audio import wav_bytes
 from tests.helpers import ROOT
@@ -29,7 +30,7 @@ def record(path, speaker, seconds=3, *, take=1, rate=8000):
 def write_index(system, folder, entries):
     with open_index_writer(system, folder) as writer:
         for source, vector in entries:
-            writer.add(Entry(source), vector)
+            writer.put(Entry(source), [IndexedVoice(vector)])
 
 
 def score_lines(path):

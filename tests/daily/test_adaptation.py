@@ -11,7 +11,7 @@ from sv.daily import adaptation
 from sv.errors import InputError
 from sv.io.audio import read_audio, wav_bytes
 from sv.scoring.calibration import Calibration
-from sv.scoring.voices import count_voices, group_voices
+from sv.scoring.voices import count_voices
 from tests.daily.stored import STORED, SYSTEM, audio
 from tests.helpers import refusal, run
 
@@ -72,13 +72,6 @@ def test_too_little_audio_is_refused_with_the_amount_needed_and_copies_do_not_ad
         daily.adapt(system, here, "adapted")
     assert "at least 60" in refusal("adapt_system.py", SYSTEM, pool / "data", "adapted")
     assert not list(here.glob("*adapted*"))
-
-
-def test_recordings_are_grouped_by_voice_whatever_each_adds_to_all_its_scores():
-    random, speakers = np.random.default_rng(0), np.arange(60) // 3
-    scores = 15 + random.normal(0, 3, 60) + random.normal(0, 3, (60, 1)) + random.normal(size=(60, 60))
-    groups = group_voices(scores + 6 * np.equal.outer(speakers, speakers))
-    assert np.array_equal(np.equal.outer(groups, groups), np.equal.outer(speakers, speakers))
 
 
 @pytest.mark.parametrize("labelled", [False, True])

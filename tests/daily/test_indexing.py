@@ -2,20 +2,25 @@
 
 import os
 import shutil
+import sqlite3
 import struct
 import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
+import soundfile
 
 from sv import daily
 from sv.daily import index as index_module
-from sv.daily.sources import SourceReader
+from sv.daily.catalogue import Catalogue
+from sv.daily.index import search_vector
+from sv.daily.sources import Source, SourceReader
 from sv.errors import InputError
 from sv.io.audio import read_audio, wav_bytes
-from tests.daily.stored import STORED, SYSTEM, audio
+from tests.daily.stored import STORED, SYSTEM, audio, write_index
 from tests.helpers import attempt
 
 
@@ -35,7 +40,10 @@ def put(**files):
 
 
 def hits(system, folder="index"):
-    return daily.search(system, daily.Index(folder), audio("fay-0"))
+    """In their order, but without the LLRs, whose last bits depend on what is scored with them."""
+    index = folder if isinstance(folder, daily.Index) else daily.Index(folder)
+    found = daily.search(system, index, audio("fay-0"), daily.SearchSettings(all=True))
+    return [replace(hit, llr=None) for hit in found]
 
 
 def at_once(system, source="calls"):
@@ -56,7 +64,7 @@ def test_only_new_and_changed_files_are_decoded_and_the_results_are_those_of_one
     assert decoded == [f"calls/{name}.wav" for name in "acde"]
     os.remove("calls/e.wav"), decoded.clear()
     daily.build_index(system, "index", here / "calls/../calls")
-    assert decoded == [] and daily.search(system, opened, audio("fay-0")) == at_once(system)
+    assert decoded == [] and hits(system, opened) == at_once(system)
 
 
 def test_a_recording_that_is_not_named_stays_unless_it_is_pruned(system):
@@ -156,14 +164,47 @@ def interrupt(*_):
     raise KeyboardInterrupt
 
 
-def test_a_version_1_index_is_extended_and_rows_that_a_crash_left_do_not_count(system, monkeypatch):
-    before, write_json = hits(system, shutil.copytree(STORED / "index", "index")), index_module.write_json
-    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(index_module, "write_json", lambda *a: write_json(*a) if a[3]["recordings"] == 4 else interrupt())
-        daily.build_index(system, "index", "calls/d.wav")
-    assert "calls/d.wav" in Path("index/recordings.jsonl").read_text() and hits(system) == before
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_an_older_index_is_extended_and_what_a_crash_left_does_not_count(version, monkeypatch):
+    stored = STORED.with_name(f"daily_v{version}")
+    system = daily.System(stored / "system")
+    before = hits(system, shutil.copytree(stored / "index", "index"))
+    for owner, name in (index_module, "write_json"), (Catalogue, "drop"):  # In the upgrade, and after the vectors.
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(owner, name, interrupt)
+            daily.build_index(system, "index", "calls/d.wav")
+        assert hits(system) == before
+    assert Path("index/vectors.f32").stat().st_size > (stored / "index/vectors.f32").stat().st_size
     daily.build_index(system, "index", "calls/b.wav")
-    assert set(hits(system)) == {*before, *at_once(system, "calls/b.wav")}
+    assert hits(system) == [*at_once(system, "calls/b.wav"), *before]
+
+
+def test_adding_a_recording_reads_no_more_of_a_large_index_than_of_a_small_one(system, monkeypatch):
+    vector, steps, connect = search_vector(system, system.listen(audio("fay-1"))), [], sqlite3.connect
+
+    def counting(*arguments, **options):
+        db = connect(*arguments, **options)
+        db.set_progress_handler(lambda: steps.append(size), 1)
+        return db
+
+    for size in 10, 2000:
+        write_index(system, Path(f"{size}"), ((Source(f"{n}", f"/{n}.wav", "", -1), vector) for n in range(size)))
+        with monkeypatch.context() as patch:
+            patch.setattr(sqlite3, "connect", counting)
+            daily.build_index(system, f"{size}", "calls/b.wav")
+    assert 0 < steps.count(2000) < 2 * steps.count(10)
+
+
+def test_the_channels_of_a_call_share_an_index_and_pruning_one_keeps_the_other(system, decoded):
+    sides = np.column_stack([soundfile.read(audio(name))[0] for name in ("milo-1", "fay-1")])
+    soundfile.write("call.wav", sides, 8000)
+    for channel in 0, 1, 0, 1:
+        daily.build_index(system, "index", "call.wav", daily.AudioSettings(channel=channel), prune=True)
+    assert [(hit.key, hit.channel) for hit in hits(system)] == [("call.wav", 1), ("call.wav", 0)]
+    assert len(decoded) == 2
+    assert [hit.similarity for hit in hits(system)] == [hit.similarity for hit in at_once(system)]
+    daily.build_index(system, "index", "calls/b.wav", daily.AudioSettings(channel=0), prune=True)
+    assert [hit.key for hit in hits(system)] == ["calls/b.wav"]
 
 
 def test_writers_at_the_same_time_lose_nothing(system):

@@ -6,11 +6,16 @@ import numpy as np
 import pytest
 
 from sv import daily
+from sv.daily import index as index_module
+from sv.daily import ranking
 from sv.daily.index import search_vector
 from sv.daily.sources import Source
+from sv.diarisation.voices import Voice, find_voices
 from sv.errors import InputError
 from sv.io.audio import read_audio, wav_bytes
 from sv.recording import Recording
+from sv.scoring.calibration import Calibration
+from sv.scoring.hits import hit_threshold
 from tests.daily.stored import STORED, SYSTEM, audio, record, write_index
 from tests.frontend.signals import tone, white
 from tests.helpers import attempt, refusal, run
@@ -33,23 +38,75 @@ def test_a_folder_is_indexed_and_its_unusable_files_are_named_and_counted(archiv
     said = attempt("index_recordings.py", SYSTEM, "index", "calls", here / "calls/milo/../milo/1.wav").stderr
     assert all(words in said for words in ("silent.WAV: no speech", "broken.mp3", "notes.txt", "Done 8 ", "skipped 2"))
     assert (here / "index").stat().st_mode & 0o777 == 0o700
-    rows = [line.split("\t") for line in run("search_recordings.py", SYSTEM, "index", audio("fay-0")).splitlines()]
-    assert {key for key, _ in rows[:2]} == {"calls/fay/1.wav", r"calls/fay/a\tb.wav"}
-    assert len(rows) == 8 and rows == sorted(rows, key=lambda row: -float(row[1]))
+    rows = [
+        line.split("\t") for line in run("search_recordings.py", "--all", SYSTEM, "index", audio("fay-0")).splitlines()
+    ]
+    assert {key for key, *_ in rows[:2]} == {"calls/fay/1.wav", r"calls/fay/a\tb.wav"}
+    assert len(rows) == 8 and rows == sorted(rows, key=lambda row: -float(row[2]))
 
 
-def test_rescoring_gives_the_llr_of_verification_from_any_directory(system, store, archive, here):
+def test_a_hit_has_the_llr_of_verification_by_audio_or_by_name_though_the_audio_is_gone(system, store, archive, here):
     assert daily.build_index(system, "index", "calls") == {}
     daily.enroll(system, store, "fay", audio("fay-0"), daily.EnrollSettings(replace=True))
-    index, settings = daily.Index("index"), daily.SearchSettings(top=3, rescore=8)
+    index, settings = daily.Index("index"), daily.SearchSettings(top=3, rescore=8, all=True)
     expected = {str(f.relative_to(here)): daily.verify(system, store, "fay", f).llr for f in here.glob("calls/*/*")}
-    os.chdir("calls")
-    hits = daily.search(system, index, audio("fay-0"), settings)
-    assert [hit.key for hit in hits] == sorted(expected, key=expected.get, reverse=True)[:3]
-    assert [hit.llr for hit in hits] == pytest.approx([expected[hit.key] for hit in hits], abs=0.01)
-    shutil.rmtree("milo")
-    with pytest.raises(InputError, match="cannot rescore calls/milo"):
-        daily.search(system, index, audio("fay-0"), settings)
+    shutil.rmtree("calls")
+    by_name = daily.search_speaker(system, index, store, "fay", settings)
+    for hits in daily.search(system, index, audio("fay-0"), settings), by_name:
+        assert [hit.key for hit in hits] == sorted(expected, key=expected.get, reverse=True)[:3]
+        assert [hit.llr for hit in hits] == pytest.approx([expected[hit.key] for hit in hits], abs=0.01)
+    printed = run("search_recordings.py", "--speakers=speakers", "--all", "--top=3", SYSTEM, "index", "fay")
+    assert printed.splitlines() == [hit.serialise() for hit in by_name]
+    assert "is not enrolled" in refusal("search_recordings.py", "--speakers=speakers", SYSTEM, "index", "nobody")
+    with pytest.raises(InputError, match="cannot be searched by name"):
+        daily.search_speaker(system, daily.Index(STORED / "index"), store, "fay")
+
+
+def test_only_likely_hits_are_shown_so_an_absent_speaker_finds_nothing(archive):
+    system, query = daily.System(SYSTEM), audio("fay-0")
+    calibrations = system.parts["f"].calibrations  # This tiny system's LLRs are raised to where a real one's lie.
+    daily.build_index(system, "index", "calls")
+    llrs = [hit.llr for hit in daily.search(system, daily.Index("index"), query, daily.SearchSettings(all=True))]
+    fusion, between = calibrations["fusion"], (llrs[1] + llrs[2]) / 2
+    calibrations["fusion"] = Calibration(fusion.weights, fusion.offset + np.log(100) - between)
+    assert {hit.key for hit in daily.search(system, daily.Index("index"), query)} == {
+        f"calls/fay/{n}.wav" for n in (1, 2)
+    }
+    shutil.rmtree("calls/fay")
+    daily.build_index(system, "index", "calls", prune=True)
+    assert daily.search(system, daily.Index("index"), query) == []
+
+
+@pytest.mark.parametrize("pretrained", [False, True])
+def test_the_threshold_rises_with_the_archive_and_with_its_strangers_but_not_with_the_speaker(pretrained):
+    noise = np.random.default_rng(0).normal(size=500)
+    assert hit_threshold(3, noise[:3], pretrained) == pytest.approx(np.log(100))
+    assert hit_threshold(10**6, noise - 8, pretrained) == pytest.approx(np.log(10**6))
+    assert hit_threshold(500, np.r_[noise[:100] - 8, noise[100:] + 12], pretrained) == pytest.approx(np.log(500))
+    assert 3 * noise.max() + 2 < hit_threshold(500, np.r_[3 * noise + 2, [25] * 20], pretrained) < 25
+
+
+def test_each_voice_of_a_call_is_found_with_its_times(system, here, monkeypatch):
+    """The turns are given, since this tiny system cannot find them."""
+    voices = [Voice([(0.0, 3.0)], [(0.0, 3.0)]), Voice([(3.0, 6.0)], [(3.0, 6.0)])]
+    for module in index_module, ranking:
+        monkeypatch.setattr(
+            module, "find_voices", lambda s, heard: voices if len(heard.samples) > 40000 else find_voices(s, heard)
+        )
+    samples = np.hstack([read_audio(audio(name))[0] for name in ("fiona-1", "milo-1", "fay-1")])
+    (here / "call.wav").write_bytes(wav_bytes(samples, 8000))
+    (here / "wav.scp").write_text("call call.wav\n")
+    (here / "segments").write_text("late call 3 9\n")
+    daily.build_index(system, "index", "scp:wav.scp")
+    index, settings = daily.Index("index"), daily.SearchSettings(all=True)
+    for name, turns in ("milo-1", "3.0-6.0"), ("fay-1", "6.0-9.0"):
+        best, other = daily.search(system, index, audio(name), settings)
+        assert best.serialise().split("\t")[::3] == ["late", turns] and best.similarity > other.similarity
+    assert json.loads(best.serialise(as_json=True))["turns"] == [[6, 9]]
+    with pytest.raises(InputError, match=r"choose one of its voices with --voice: 1 from 0\.0 s, 2 from 3\.0 s"):
+        daily.search(system, index, (samples[24000:] / 32768, 8000))
+    best, _ = daily.search(system, index, (samples[24000:] / 32768, 8000), daily.SearchSettings(all=True, voice=2))
+    assert (best.turns, best.similarity) == (((6, 9),), pytest.approx(1, abs=1e-3))
 
 
 def test_a_wav_scp_is_cut_by_its_segments(system, here):
@@ -58,8 +115,8 @@ def test_a_wav_scp_is_cut_by_its_segments(system, here):
     (here / "segments").write_text("a plain 0 3\nb decoded 3 6\nc piped 3 -1\nlate plain 9 12\n")
     assert list(daily.build_index(system, "index", "scp:wav.scp")) == ["late"]
     os.chdir("index")
-    hits = daily.search(system, daily.Index("."), audio("milo-1"), daily.SearchSettings(rescore=3))
-    assert [hit.key for hit in hits] == ["b", "c", "a"]
+    hits = daily.search(system, daily.Index("."), audio("milo-1"), daily.SearchSettings(all=True))
+    assert [hit.key for hit in hits][2:] == ["a"]
     assert [hit.similarity for hit in hits[:2]] == pytest.approx([1, 1], abs=1e-5)
 
 
@@ -78,32 +135,31 @@ def test_a_failure_leaves_no_index_and_nothing_is_overwritten(system, here):
 
 
 def test_the_nearest_are_those_of_a_full_sort(system, here):
-    vectors = np.random.default_rng(0).normal(size=(1000, 300))
-    vectors[700] = vectors[5]
+    query = search_vector(system, system.listen(audio("fay-0")))
+    vectors = np.random.default_rng(0).normal(size=(30000, len(query)))
+    vectors[700] = vectors[5] = query
     vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
     write_index(system, here / "index", ((Source(str(n), "", "", -1), vector) for n, vector in enumerate(vectors)))
-    nearest = daily.Index("index").nearest(vectors[5].astype(np.float32), 20)
-    expected = sorted(range(1000), key=lambda row: -round(vectors[row] @ vectors[5], 9))[:20]
-    assert [int(match.source.key) for match in nearest[2:]] == expected[2:]
-    assert {match.source.key for match in nearest[:2]} == {"5", "700"}
-    np.testing.assert_allclose([match.vector for match in nearest[2:]], vectors[expected[2:]], atol=1e-7)
+    hits = daily.search(system, daily.Index("index"), audio("fay-0"), daily.SearchSettings(top=20))
+    assert [int(hit.key) for hit in hits] == np.argsort(-(vectors @ query).round(9), kind="stable")[:20].tolist()
 
 
-@pytest.mark.parametrize("name", ["index.json", "recordings.jsonl", "vectors.f32"])
+@pytest.mark.parametrize("name", ["index.json", "voices.sqlite", "vectors.f32"])
 @pytest.mark.parametrize("damage", [lambda data: data[: len(data) // 2], lambda data: bytes(32) + data[32:]])
 def test_a_damaged_index_is_refused(system, here, name, damage):
-    path = shutil.copytree(STORED / "index", here / "index") / name
-    path.write_bytes(damage(path.read_bytes()))
+    daily.build_index(system, "index", audio("fay-1"))
+    (here / "index" / name).write_bytes(damage((here / "index" / name).read_bytes()))
     with pytest.raises(InputError, match="damaged"):
         daily.search(system, daily.Index("index"), audio("fay-0"))
 
 
-def test_a_recording_replaced_since_indexing_is_not_rescored(system, archive):
-    run("index_recordings.py", SYSTEM, "index", "calls")
-    shutil.copy("calls/milo/1.wav", "calls/fay/1.wav")
-    assert "changed since it was indexed" in refusal(
-        "search_recordings.py", "--rescore=8", SYSTEM, "index", audio("fay-0")
-    )
+@pytest.mark.parametrize("name", ["index.json", "recordings.jsonl", "vectors.f32"])
+@pytest.mark.parametrize("damage", [lambda data: data[: len(data) // 2], lambda data: bytes(32) + data[32:]])
+def test_a_damaged_older_index_is_refused(system, here, name, damage):
+    path = shutil.copytree(STORED / "index", here / "index") / name
+    path.write_bytes(damage(path.read_bytes()))
+    with pytest.raises(InputError, match="damaged"):
+        daily.search(system, daily.Index("index"), audio("fay-0"))
 
 
 def test_the_stored_version_1_index_rescores_until_its_audio_changes(system, here):
