@@ -2,6 +2,7 @@
 
 from sv.daily.adaptation import AdaptSettings, adapt
 from sv.daily.decision import DecisionSettings
+from sv.daily.diarisation import DiarizeSettings, diarize
 from sv.daily.enrolling import EnrollSettings, enroll, remove_recording
 from sv.daily.grouping import ClusterSettings, LabelSettings, check_labels, cluster
 from sv.daily.index import Index
@@ -11,6 +12,7 @@ from sv.daily.results import EnrolledRecording, Hit, Identification, Speaker, Su
 from sv.daily.speakers import compare, embed, identify, verify
 from sv.daily.store import Store
 from sv.errors import InputError
+from sv.io.lists.rttm import Turn
 from sv.recording import AudioSettings
 from sv.system.loading import StoredSystem as System
 
@@ -19,6 +21,7 @@ __all__ = [
     "AudioSettings",
     "ClusterSettings",
     "DecisionSettings",
+    "DiarizeSettings",
     "EnrollSettings",
     "EnrolledRecording",
     "Hit",
@@ -31,12 +34,14 @@ __all__ = [
     "Store",
     "Suspect",
     "System",
+    "Turn",
     "Verdict",
     "adapt",
     "build_index",
     "check_labels",
     "cluster",
     "compare",
+    "diarize",
     "embed",
     "enroll",
     "identify",
