@@ -17,7 +17,6 @@ import numpy as np
 
 from sv.arrays import FloatArray
 from sv.daily.catalogue import DATABASE, MANIFEST, OLD_LIST, Catalogue, Entry, OldCatalogue, Row
-from sv.daily.sources import Source
 from sv.diarisation.voices import find_voices
 from sv.errors import InputError
 from sv.frontend.features import WHOLE, Span

@@ -62,7 +62,7 @@ def many(count):
     vectors, start = on_sphere(vectors + 0.8 * random.standard_normal(vectors.shape, "f")), time.process_time()
     index = adjusted_rand_score(speakers, cluster(voice_space(vectors, pretrained=True)))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
-    print(f"{count} synthetic: index {index:.3f}, {time.process_time() - start:.0f} s, the process's peak {peak:.0f} MB")
+    print(f"{count} synthetic: index {index:.3f}, {time.process_time() - start:.0f} s, peak {peak:.0f} MB")
 
 
 def main(system_dir: str, folder: str, *, options: Options) -> None:
@@ -72,8 +72,9 @@ def main(system_dir: str, folder: str, *, options: Options) -> None:
         utt2spk, groups = {file: speaker_of[file] for file in files}, cluster(space)
         print(
             f"{title}: {len(files)} recordings of {len(set(utt2spk.values()))} speakers in {groups.max() + 1} groups, "
-            f"adjusted Rand index {adjusted_rand_score(list(utt2spk.values()), groups):.3f}\n  {label_figures(space, utt2spk)}"
+            f"adjusted Rand index {adjusted_rand_score(list(utt2spk.values()), groups):.3f}"
         )
+        print(f"  {label_figures(space, utt2spk)}")
     if options.many:
         many(options.many)
 

@@ -2,22 +2,26 @@
 """Measure search precision on dev-clean, and a query against a million synthetic vectors.
 
 As in egs/librispeech, a speaker's first chapter is set apart if they have several. Its utterances are the queries,
-and all others are indexed, so a hit always crosses sessions. Needs 1.3 GB of temporary space.
+and all others are indexed, so a hit always crosses sessions. Needs 2 GB of temporary space.
 
 Usage: search.py <system-dir> <LibriSpeech-dir>
  e.g.: tests/benchmarks/search.py egs/librispeech/exp/system /corpora/LibriSpeech
 """
 
+import shutil
 import statistics
 import tempfile
 import time
+from collections import Counter
+from itertools import count
 from pathlib import Path
 
 import numpy as np
 from measure import cost
 
 from sv import cli, daily
-from sv.daily.index import Entry, open_index_writer, search_vector
+from sv.daily.catalogue import Entry
+from sv.daily.index import IndexedVoice, indexed_voices, open_index_writer
 from sv.daily.sources import Source
 from sv.frontend.resample import resample
 from sv.io.audio import read_audio, wav_bytes
@@ -46,39 +50,58 @@ def split(corpus):
     return queries, archive
 
 
-def precision(system, folder, queries, archive):
+def is_right(hit, speaker):
+    return Path(hit.key).parts[-3] == speaker
+
+
+def precision(system, folder, ways, names, archive):
     start = time.process_time()
     unusable = daily.build_index(system, folder, archive)
     print(f"indexed {len(archive) - len(unusable)} of {len(archive)} recordings in {time.process_time() - start:.0f} s")
-    for title, count, rescore in ("every query", None, 0), ("one query a speaker", 1, 0), ("the same, rescored", 1, 50):
-        settings = daily.SearchSettings(top=10, rescore=rescore, min_speech=0)
-        right = np.array(
-            [
-                [Path(hit.key).parts[-3] == speaker for hit in daily.search(system, daily.Index(folder), f, settings)]
-                for speaker, files in queries.items()
-                for f in files[:count]
-            ]
-        )
+    settings = daily.SearchSettings(top=10, all=True, voice=1)
+    for title, query in ways.items():
+        right = np.array([[is_right(hit, name) for hit in query(name, settings)] for name in names])
         figures = ", ".join(f"{100 * right[:, :top].mean():.1f} % at {top}" for top in (1, 5, 10))
         print(f"{title} ({len(right)}): precision {figures}")
 
 
+def likely_hits(system, folder, ways, names, archive):
+    """Every second speaker is taken out of the index."""
+    present = sorted({file.parts[-3] for file in archive})[::2]
+    kept = [file for file in archive if file.parts[-3] in present]
+    unusable = daily.build_index(system, folder, kept, prune=True)
+    usable = Counter(file.parts[-3] for file in kept if str(file) not in unusable)
+    for title, query in ways.items():
+        hits = {name: query(name, daily.SearchSettings(top=len(kept), voice=1)) for name in names}
+        found = {name: len({hit.key for hit in hits[name] if is_right(hit, name)}) for name in hits if name in present}
+        wrong = sum(not is_right(hit, name) for name in found for hit in hits[name])
+        absent = [bool(hits[name]) for name in hits if name not in present]
+        recall = 100 * sum(found.values()) / sum(map(usable.get, found))
+        print(
+            f"{title}: {np.count_nonzero(list(found.values()))} of {len(found)} speakers found, with "
+            f"{recall:.0f} % of their recordings and {wrong} wrong hits; "
+            f"{sum(absent)} of {len(absent)} absent speakers have a hit"
+        )
+
+
 def million(system_dir, system, folder, query):
-    dim, random = (
-        len(search_vector(system, system.listen(query, daily.AudioSettings()))),
-        np.random.default_rng(0),
-    )
+    """Only the first 10,000 have the vectors that give LLRs, and the query lies nearest to those, to save space."""
+    (voice, *_), random = indexed_voices(system, system.listen(query)), np.random.default_rng(0)
+    dim = len(voice.vector)
     with open_index_writer(system, folder) as writer:
         for first in range(0, MILLION, 10_000):
-            for n, vector in enumerate(unit_length(random.standard_normal((10_000, dim), "f")), first):
-                writer.add(
-                    Entry(Source(f"call-{n}", f"/archive/call-{n}.wav", "", -1), f"/archive/call-{n}.wav"), vector
-                )
+            vectors = unit_length(random.standard_normal((10_000, dim), "f") + (0 if first else 10 * voice.vector))
+            for n, vector in enumerate(vectors, first):
+                file = f"/archive/call-{n}.wav"
+                entry = Entry(Source(f"call-{n}", file, "", -1), file, "", system.binding("store"))
+                writer.put(entry, [IndexedVoice(vector, voice.turns, () if first else voice.vectors)])
             writer.commit()
     ours = cpu_seconds(lambda: daily.search(system, daily.Index(folder), query))
     peer = cpu_seconds(lambda: (np.fromfile(folder / "vectors.f32", "f").reshape(-1, dim) @ np.ones(dim, "f")).argmax())
     print(f"a million vectors of {dim}: {ours:.2f} s after start-up, {ours / peer:.1f} x NumPy's load and product")
     print("search_recordings.py: {:.2f} s, {:.0f} MB".format(*cost("search_recordings.py", system_dir, folder, query)))
+    copies = (shutil.copy(query, query.with_name(f"{n}.wav")) for n in count())
+    print(f"adding one: {cpu_seconds(lambda: daily.build_index(system, folder, next(copies))):.2f} s after start-up")
     added = cost("index_recordings.py", system_dir, folder, query, runs=1)
     print("index_recordings.py, adding one: {:.2f} s, {:.0f} MB".format(*added))
 
@@ -91,7 +114,15 @@ def main(system_dir: str, corpus: str) -> None:
         scratch = Path(name)
         (scratch / "query.wav").write_bytes(wav_bytes(samples, 8000))
         million(system_dir, system, scratch / "million", scratch / "query.wav")
-        precision(system, scratch / "index", queries, archive)
+        folder, store = scratch / "index", daily.Store(scratch / "store")
+        for speaker, files in queries.items():
+            daily.enroll(system, store, speaker, files[:3], daily.EnrollSettings(force=True))
+        ways = {
+            "one sentence": lambda name, how: daily.search(system, daily.Index(folder), queries[name][0], how),
+            "enrolled on three": lambda name, how: daily.search_speaker(system, daily.Index(folder), store, name, how),
+        }
+        precision(system, folder, ways, list(queries), archive)
+        likely_hits(system, folder, ways, list(queries), archive)
 
 
 if __name__ == "__main__":
