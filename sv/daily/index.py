@@ -17,7 +17,7 @@ import numpy as np
 
 from sv.arrays import FloatArray
 from sv.daily.catalogue import DATABASE, MANIFEST, OLD_LIST, Catalogue, Entry, OldCatalogue, Row
-from sv.diarisation.voices import find_voices
+from sv.diarisation.voices import Voice, find_voices
 from sv.errors import InputError
 from sv.frontend.features import WHOLE, Span
 from sv.io.folders import new_folder
@@ -63,9 +63,16 @@ def search_vector(system: System, recording: Recording, span: Span = WHOLE) -> F
     return _joined([extractor.vectors(recording, [span]) for extractor in _search_extractors(system)])
 
 
-def indexed_voices(system: System, heard: Recording) -> list[IndexedVoice]:
+def usable_voices(system: System, heard: Recording, min_speech: float) -> list[Voice]:
+    """Those with enough speech to be judged, or else the one that has most."""
+    voices, front_end = find_voices(system, heard), _search_extractors(system)[0].front_end
+    seconds = [heard.features(front_end).speech_in(voice.span).sum() * front_end.shift_seconds for voice in voices]
+    return [voice for voice, own in zip(voices, seconds, strict=True) if own and own >= min(min_speech, max(seconds))]
+
+
+def indexed_voices(system: System, heard: Recording, min_speech: float = 0) -> list[IndexedVoice]:
     searching, scoring, voices = _search_extractors(system), scoring_extractors(system), []
-    for voice in find_voices(system, heard):
+    for voice in usable_voices(system, heard, min_speech):
         vectors = {extractor: extractor.vectors(heard, [voice.span]) for extractor in {*searching, *scoring}}
         vector = _joined([vectors[extractor] for extractor in searching])
         voices.append(IndexedVoice(vector, voice.turns, [vectors[extractor] for extractor in scoring]))

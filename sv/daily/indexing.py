@@ -66,7 +66,8 @@ def _index(system: System, writer: IndexWriter, entries: list[Entry], settings: 
         key, audio = entry.source.key, None
         try:
             audio = reader.read(entry.source)
-            writer.put(entry, indexed_voices(system, system.hear(audio, settings.min_speech)))
+            heard = system.hear(audio, settings.min_speech)
+            writer.put(entry, indexed_voices(system, heard, settings.min_speech))
         except (MemoryError, UnusableError) as error:
             is_unusable, old = isinstance(error, UnusableError), writer.catalogue.entry(entry.source)
             skips.add(key, error if is_unusable else "out of memory; split it, or allow more")

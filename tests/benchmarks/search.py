@@ -1,10 +1,11 @@
 #!/usr/bin/env python3
-"""Measure search precision on dev-clean, and a query against a million synthetic vectors.
+"""Measure search precision on dev-clean and on calls, and a query against a million synthetic vectors.
 
 As in egs/librispeech, a speaker's first chapter is set apart if they have several. Its utterances are the queries,
-and all others are indexed, so a hit always crosses sessions. Needs 2 GB of temporary space.
+and all others are indexed, so a hit always crosses sessions. Simulated calls take `channels/` and `noise/` from beside
+the corpus. Needs 2 GB of temporary space.
 
-Usage: search.py <system-dir> <LibriSpeech-dir>
+Usage: search.py <system-dir> <LibriSpeech-dir> [calls] [million] [sentences]
  e.g.: tests/benchmarks/search.py egs/librispeech/exp/system /corpora/LibriSpeech
 """
 
@@ -16,6 +17,7 @@ from collections import Counter
 from itertools import count
 from pathlib import Path
 
+import conversations
 import numpy as np
 from measure import cost
 
@@ -84,6 +86,43 @@ def likely_hits(system, folder, ways, names, archive):
         )
 
 
+def sentences(system, scratch, queries, archive):
+    folder, store = scratch / "index", daily.Store(scratch / "store")
+    for speaker, files in queries.items():
+        daily.enroll(system, store, speaker, files[:3], daily.EnrollSettings(force=True))
+    ways = {
+        "one sentence": lambda name, how: daily.search(system, daily.Index(folder), queries[name][0], how),
+        "enrolled on three": lambda name, how: daily.search_speaker(system, daily.Index(folder), store, name, how),
+    }
+    precision(system, folder, ways, list(queries), archive)
+    likely_hits(system, folder, ways, list(queries), archive)
+
+
+def calls(system, scratch, data):
+    """Each speaker who has another chapter enrols on three sentences of it, and is sought by name."""
+    speakers, turns, store = conversations.librispeech(data), {}, daily.Store(scratch / "callers")
+    for call, own in conversations.calls(speakers, data):
+        (file := scratch / f"{call.name}.wav").write_bytes(wav_bytes(call.samples, call.rate))
+        turns[str(file)] = own
+    daily.build_index(system, scratch / "calls", list(turns))
+    found, shares, wrong, sought = [], [], 0, 0
+    for name, _, (first, *_) in speakers:
+        if others := sorted(file for file in first.parents[1].glob("*/*.flac") if file.parent != first.parent):
+            daily.enroll(system, store, name, others[:3], daily.EnrollSettings(force=True))
+            hits = daily.search_speaker(system, daily.Index(scratch / "calls"), store, name)
+            present = {key for key, own in turns.items() if any(turn.speaker == name for turn in own)}
+            found += [key in {hit.key for hit in hits} for key in present]
+            wrong, sought = wrong + sum(hit.key not in present for hit in hits), sought + 1
+            for hit in (hit for hit in hits if hit.key in present):
+                true = [turn for turn in turns[hit.key] if turn.speaker == name]
+                inside = sum(max(0, min(end, t.end) - max(start, t.start)) for start, end in hit.turns for t in true)
+                shares.append(inside / np.diff(hit.turns).sum())
+    print(
+        f"{len(turns)} simulated calls, {sought} people sought: {sum(found)} of {len(found)} appearances found, "
+        f"{wrong} hits in other calls; the person speaks in {100 * np.mean(shares):.0f} % of a hit's turns"
+    )
+
+
 def million(system_dir, system, folder, query):
     """Only the first 10,000 have the vectors that give LLRs, and the query lies nearest to those, to save space."""
     (voice, *_), random = indexed_voices(system, system.listen(query)), np.random.default_rng(0)
@@ -106,23 +145,19 @@ def million(system_dir, system, folder, query):
     print("index_recordings.py, adding one: {:.2f} s, {:.0f} MB".format(*added))
 
 
-def main(system_dir: str, corpus: str) -> None:
+def main(system_dir: str, corpus: str, *parts: str) -> None:
     system, (queries, archive) = daily.System(system_dir), split(Path(corpus))
     files = next(iter(queries.values()))
     samples = np.concatenate([resample(*read_audio(file), 8000) for file in files])[:80_000]
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         (scratch / "query.wav").write_bytes(wav_bytes(samples, 8000))
-        million(system_dir, system, scratch / "million", scratch / "query.wav")
-        folder, store = scratch / "index", daily.Store(scratch / "store")
-        for speaker, files in queries.items():
-            daily.enroll(system, store, speaker, files[:3], daily.EnrollSettings(force=True))
-        ways = {
-            "one sentence": lambda name, how: daily.search(system, daily.Index(folder), queries[name][0], how),
-            "enrolled on three": lambda name, how: daily.search_speaker(system, daily.Index(folder), store, name, how),
-        }
-        precision(system, folder, ways, list(queries), archive)
-        likely_hits(system, folder, ways, list(queries), archive)
+        if not parts or "calls" in parts:
+            calls(system, scratch, Path(corpus).parent)
+        if not parts or "million" in parts:
+            million(system_dir, system, scratch / "million", scratch / "query.wav")
+        if not parts or "sentences" in parts:
+            sentences(system, scratch, queries, archive)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ import pytest
 
 from sv import daily
 from sv.daily import index as index_module
-from sv.daily import ranking
 from sv.daily.index import search_vector
 from sv.daily.sources import Source
 from sv.diarisation.voices import Voice, find_voices
@@ -88,11 +87,10 @@ def test_the_threshold_rises_with_the_archive_and_with_its_strangers_but_not_wit
 
 def test_each_voice_of_a_call_is_found_with_its_times(system, here, monkeypatch):
     """The turns are given, since this tiny system cannot find them."""
-    voices = [Voice([(0.0, 3.0)], [(0.0, 3.0)]), Voice([(3.0, 6.0)], [(3.0, 6.0)])]
-    for module in index_module, ranking:
-        monkeypatch.setattr(
-            module, "find_voices", lambda s, heard: voices if len(heard.samples) > 40000 else find_voices(s, heard)
-        )
+    voices = [Voice([turn], [turn]) for turn in [(0.0, 3.0), (3.0, 6.0), (1.0, 1.5), (7.0, 8.0)]]  # Two say too little.
+    monkeypatch.setattr(
+        index_module, "find_voices", lambda s, heard: voices if len(heard.samples) > 40000 else find_voices(s, heard)
+    )
     samples = np.hstack([read_audio(audio(name))[0] for name in ("fiona-1", "milo-1", "fay-1")])
     (here / "call.wav").write_bytes(wav_bytes(samples, 8000))
     (here / "wav.scp").write_text("call call.wav\n")
