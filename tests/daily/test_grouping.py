@@ -35,7 +35,7 @@ def write_data(pool, utt2spk):
 
 def test_a_wav_scp_gets_a_sorted_utt2spk_without_its_unusable_recordings(pool, here):
     write_data(pool, dict(reversed(TRUTH.items())) | {"absent": ""})
-    done = attempt("cluster_recordings.py", "--similarity=2", SYSTEM, "scp:data/wav.scp")
+    done = attempt("cluster_recordings.py", "--similarity=1.6", SYSTEM, "scp:data/wav.scp")
     utt2spk = dict(map(str.split, done.stdout.splitlines()))
     assert done.returncode == 0 and "Skipping absent" in done.stderr and list(utt2spk) == list(TRUTH)
     assert adjusted_rand_score(list(TRUTH.values()), list(utt2spk.values())) > 0.5  # Chance gives 0.

@@ -91,13 +91,13 @@ def test_each_voice_of_a_call_is_found_with_its_times(system, here, monkeypatch)
     monkeypatch.setattr(
         index_module, "find_voices", lambda s, heard: voices if len(heard.samples) > 40000 else find_voices(s, heard)
     )
-    samples = np.hstack([read_audio(audio(name))[0] for name in ("fiona-1", "milo-1", "fay-1")])
+    samples = np.hstack([read_audio(audio(name))[0] for name in ("milo-1", "fiona-1", "fay-1")])
     (here / "call.wav").write_bytes(wav_bytes(samples, 8000))
     (here / "wav.scp").write_text("call call.wav\n")
     (here / "segments").write_text("late call 3 9\n")
     daily.build_index(system, "index", "scp:wav.scp")
     index, settings = daily.Index("index"), daily.SearchSettings(all=True)
-    for name, turns in ("milo-1", "3.0-6.0"), ("fay-1", "6.0-9.0"):
+    for name, turns in ("fiona-1", "3.0-6.0"), ("fay-1", "6.0-9.0"):
         best, other = daily.search(system, index, audio(name), settings)
         assert best.serialise().split("\t")[::3] == ["late", turns] and best.similarity > other.similarity
     assert json.loads(best.serialise(as_json=True))["turns"] == [[6, 9]]
