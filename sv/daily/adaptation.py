@@ -19,6 +19,7 @@ from sv.progress import SkipSettings
 from sv.recording import AudioSettings
 from sv.scoring.calibration import Calibration, train_calibration
 from sv.scoring.grouping import cluster, voice_space
+from sv.scoring.likeness import MAX_VOICES
 from sv.scoring.voices import count_voices
 from sv.settings import setting
 from sv.system.backends.base import Labelled
@@ -140,14 +141,14 @@ def _guessed_speakers(part: Part, local: LocalSpeech) -> dict[str, str]:
     return {utt: f"voice{group}" for utt, group in zip(local.data.utt2spk, groups, strict=True)}
 
 
-def _without_mislabelled(part: Part, local: LocalSpeech) -> LocalSpeech:
+def _mislabelled(part: Part, local: LocalSpeech) -> set[str]:
     """A wrong label makes target trials of strangers, and a second id makes a speaker their own impostor."""
     data, wrong = local.data, set[str]()
     for suspect in suspects(_voice_space(part, local), data.utt2spk, PLAIN_DOUBT):
         like = suspect.sounds_like or f"someone other than {suspect.speaker}"
         log.warning("Leaving out the %s %s, which plainly sounds like %s", suspect.kind, suspect.key, like)
         wrong.update([suspect.key] if suspect.kind == "utterance" else data.spk2utt[suspect.key])
-    return replace(local, data=data.subset(utt for utt in data.utt2spk if utt not in wrong))
+    return wrong
 
 
 def _adapted_part(part: Part, local: LocalSpeech, settings: AdaptSettings, is_labelled: bool) -> Part:
@@ -165,7 +166,9 @@ def _adapted_part(part: Part, local: LocalSpeech, settings: AdaptSettings, is_la
     if is_labelled:
         calibrations |= _calibrations(part, streams, local, settings.enroll_sessions)
     new_streams = [adapted.get(stream, stream) for stream in part.streams]
-    return replace(part, streams=new_streams, calibrations=calibrations, is_adapted=True)
+    people = list(invert(utt2spk).values())
+    voices = [local.voice(people[row]) for row in np.random.default_rng(0).permutation(len(people))[:MAX_VOICES]]
+    return replace(part, streams=new_streams, calibrations=calibrations, is_adapted=True, local_voices=voices)
 
 
 def adapt(system: System, audio: Name, folder: Name, settings: AdaptSettings = AdaptSettings()) -> StoredSystem:
@@ -177,8 +180,8 @@ def adapt(system: System, audio: Name, folder: Name, settings: AdaptSettings = A
         by_gender, is_labelled = read_local_speech(system, Path(audio), settings, settings)
         for gender, local in by_gender.items():
             _check_amount(system.parts[gender], local, is_labelled)
-            if is_labelled:
-                by_gender[gender] = _without_mislabelled(system.parts[gender], local)
+            if is_labelled and (wrong := _mislabelled(system.parts[gender], local)):
+                by_gender[gender] = replace(local, data=local.data.subset(sorted(local.data.utt2spk.keys() - wrong)))
                 _check_amount(system.parts[gender], by_gender[gender], is_labelled)
         parts = {g: _adapted_part(system.parts[g], local, settings, is_labelled) for g, local in by_gender.items()}
         adapted = system.with_parts(parts, lacks=() if is_labelled else system.lacks)

@@ -1,7 +1,7 @@
 """The names that `sv.daily` offers to programs."""
 
 from sv.daily.adaptation import AdaptSettings, adapt
-from sv.daily.decision import DecisionSettings
+from sv.daily.decision import DecisionSettings, IdentifySettings
 from sv.daily.diarisation import DiarizeSettings, diarize
 from sv.daily.enrolling import EnrollSettings, enroll, remove_recording
 from sv.daily.grouping import ClusterSettings, LabelSettings, check_labels, cluster
@@ -26,6 +26,7 @@ __all__ = [
     "EnrolledRecording",
     "Hit",
     "Identification",
+    "IdentifySettings",
     "Index",
     "InputError",
     "LabelSettings",

@@ -5,7 +5,7 @@ from statistics import NormalDist
 
 from sv.arrays import FloatArray
 
-_LEAST_VOICES = 100  # A smaller archive gets the threshold of a single verification.
+_LEAST_VOICES = 200  # A smaller archive gets about the threshold of a single verification.
 _LEAST_STRANGERS, _PASSES = 10, 3
 # The chance that any stranger passes, were their LLRs normal. Without a network they have a much longer tail.
 _CHANCE, _CHANCE_PRETRAINED = 0.0005, 0.05

@@ -67,7 +67,7 @@ def test_only_likely_hits_are_shown_so_an_absent_speaker_finds_nothing(archive):
     daily.build_index(system, "index", "calls")
     llrs = [hit.llr for hit in daily.search(system, daily.Index("index"), query, daily.SearchSettings(all=True))]
     fusion, between = calibrations["fusion"], (llrs[1] + llrs[2]) / 2
-    calibrations["fusion"] = Calibration(fusion.weights, fusion.offset + np.log(100) - between)
+    calibrations["fusion"] = Calibration(fusion.weights, fusion.offset + np.log(200) - between)
     assert {hit.key for hit in daily.search(system, daily.Index("index"), query)} == {
         f"calls/fay/{n}.wav" for n in (1, 2)
     }
@@ -79,7 +79,7 @@ def test_only_likely_hits_are_shown_so_an_absent_speaker_finds_nothing(archive):
 @pytest.mark.parametrize("pretrained", [False, True])
 def test_the_threshold_rises_with_the_archive_and_with_its_strangers_but_not_with_the_speaker(pretrained):
     noise = np.random.default_rng(0).normal(size=500)
-    assert hit_threshold(3, noise[:3], pretrained) == pytest.approx(np.log(100))
+    assert hit_threshold(3, noise[:3], pretrained) == pytest.approx(np.log(200))
     assert hit_threshold(10**6, noise - 8, pretrained) == pytest.approx(np.log(10**6))
     assert hit_threshold(500, np.r_[noise[:100] - 8, noise[100:] + 12], pretrained) == pytest.approx(np.log(500))
     assert 3 * noise.max() + 2 < hit_threshold(500, np.r_[3 * noise + 2, [25] * 20], pretrained) < 25
