@@ -104,7 +104,7 @@ def _shown(sought: _Sought, hits: Sequence[Hit], count: int, settings: SearchSet
     hits = sorted(hits, key=lambda hit: np.inf if hit.llr is None else -hit.llr)
     if not settings.all and any(hit.turns and hit.llr is not None for hit in hits):
         sample = np.array(list(sought.stored_llrs(sought.catalogue.sample(_SAMPLE)).values()))
-        threshold, best = hit_threshold(count, sample, sought.system.is_pretrained), hits[0]
+        threshold, best = hit_threshold(count, sample, sought.part.is_pretrained), hits[0]
         if not (hits := [hit for hit in hits if hit.llr is None or hit.llr >= threshold]):
             log.info("No voice reaches an LLR of %.1f; the best has %.1f, and --all shows it", threshold, best.llr)
     return hits[: settings.top]

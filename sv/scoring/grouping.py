@@ -95,7 +95,7 @@ def voice_space(vectors: FloatArray, pretrained: bool) -> FloatArray:
         space = on_sphere(vectors - vectors.mean(axis=0))
         products = (space[::step] @ space[::step].T)[np.triu_indices(len(space[::step]), 1)]
         spread = 1.48 * float(np.median(abs(products - np.median(products)))) if len(products) else 0
-        return space / min(_DEVIATIONS * spread or 1, _SAME_VOICE) ** 0.5
+        return np.asarray(space / min(_DEVIATIONS * spread or 1, _SAME_VOICE) ** 0.5)
     directions, weights = on_sphere(vectors), np.linalg.norm(vectors, axis=1, keepdims=True) / _SAME_VOICE**0.5
     space = directions * weights
     for least in _PASSES:
