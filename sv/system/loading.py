@@ -129,7 +129,7 @@ def _local_voices(files: Files) -> list[Voice]:
     if not files.has(f"{LOCAL_VOICES}.ark"):
         return []
     count = sum(BACKENDS[stream.backend].is_fitted for stream in files.description.streams)
-    columns = [matrix for _, matrix in read_arrays(files.table(LOCAL_VOICES), ndim=2)]
+    columns = [matrix for _, matrix in read_arrays(files.table(LOCAL_VOICES))]
     return [Voice(rows[:count], rows[count:]) for rows in zip(*columns, strict=True)]
 
 
