@@ -4,10 +4,11 @@ from sv.daily.adaptation import AdaptSettings, adapt
 from sv.daily.decision import DecisionSettings, IdentifySettings
 from sv.daily.diarisation import DiarizeSettings, diarize
 from sv.daily.enrolling import EnrollSettings, enroll, remove_recording
+from sv.daily.grouping import ClusterSettings, LabelSettings, check_labels, cluster
 from sv.daily.index import Index
 from sv.daily.indexing import build_index
-from sv.daily.ranking import SearchSettings, search
-from sv.daily.results import EnrolledRecording, Hit, Identification, Speaker, Verdict
+from sv.daily.ranking import SearchSettings, search, search_speaker
+from sv.daily.results import EnrolledRecording, Hit, Identification, Speaker, Suspect, Verdict
 from sv.daily.speakers import compare, embed, identify, verify
 from sv.daily.store import Store
 from sv.errors import InputError
@@ -18,6 +19,7 @@ from sv.system.loading import StoredSystem as System
 __all__ = [
     "AdaptSettings",
     "AudioSettings",
+    "ClusterSettings",
     "DecisionSettings",
     "DiarizeSettings",
     "EnrollSettings",
@@ -27,14 +29,18 @@ __all__ = [
     "IdentifySettings",
     "Index",
     "InputError",
+    "LabelSettings",
     "SearchSettings",
     "Speaker",
     "Store",
+    "Suspect",
     "System",
     "Turn",
     "Verdict",
     "adapt",
     "build_index",
+    "check_labels",
+    "cluster",
     "compare",
     "diarize",
     "embed",
@@ -42,5 +48,6 @@ __all__ = [
     "identify",
     "remove_recording",
     "search",
+    "search_speaker",
     "verify",
 ]
