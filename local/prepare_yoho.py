@@ -13,12 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from corpus import yoho
+from corpus.anchor_paper import anchor_genders, data_dir, draw_evaluation, notes, write_experiment
 from corpus.mismatch import mismatched_data
 from sv import cli
-from sv.datatools.repair import standardised
-from sv.datatools.same_audio import shared_audio
-from sv.errors import InputError, examples
-from sv.io.lists.datadir import combine
 from sv.io.text import write_lines
 from sv.settings import Settings, setting
 
@@ -32,35 +29,13 @@ class Options(Settings):
 
 def main(corpus: str, data: str, *, options: Options) -> None:
     paths, genders = yoho.read_disc(corpus, options.spk2gender)
-    evaluation = yoho.draw_evaluation(paths, genders, options.seed)
-    disc = yoho.data_dir(paths, genders)
-    enroll, test = (
-        disc.subset(phrase.utt for phrase in paths if phrase.speaker in evaluation and phrase.part == part)
-        for part in ("enroll", "verify")
-    )
-    roles = yoho.training_roles(paths, evaluation)
-    train = disc.subset(roles)
-    train.tables["utt2roles"] = roles
-    anchors = [gender for speaker, gender in train.genders.items() if speaker not in evaluation]
-    notes = ["the UBM has heard the evaluation speakers' enrolment audio, as in the paper"]
+    evaluation = draw_evaluation(paths, genders, yoho.EVALUATION_SPEAKERS, options.seed)
+    mismatched = None
     if options.mismatch_corpus:
-        mismatched = mismatched_data(options.mismatch_corpus, anchors, options.seed)
-        if shared := sorted({utt for _, utt in shared_audio(mismatched, test)}):
-            raise InputError(f"--mismatch-corpus holds {len(shared)} of the tests ({examples(shared)}); give another")
-        train = standardised(combine([train, mismatched]))
-        notes.append(f"mismatched anchors: {Path(options.mismatch_corpus).resolve().name}")
-
-    for name, directory in {"train": train, "enroll": enroll, "verify": test}.items():
-        directory.write(Path(data, name))
-    trials = (
-        f"{model} {utt} {'target' if model == speaker else 'nontarget known'}"
-        for model in sorted(evaluation)
-        for utt, speaker in test.utt2spk.items()
-    )
-    write_lines(Path(data, "verify/trials"), trials)
-    write_lines(Path(data, "notes"), notes)
-    write_lines(Path(data, "test2enroll"), ["verify enroll"])
-    cli.log.info("Prepared %d speakers with %d tests, and %d anchors", len(evaluation), len(test.utt2spk), len(anchors))
+        anchors = anchor_genders(paths, genders, evaluation).values()
+        mismatched = mismatched_data(options.mismatch_corpus, anchors, options.seed, yoho.ANCHOR_SECONDS)
+    write_experiment(Path(data), data_dir(paths, genders), paths, evaluation, mismatched)
+    write_lines(Path(data, "notes"), notes(options.mismatch_corpus))
 
 
 if __name__ == "__main__":

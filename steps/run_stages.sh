@@ -51,7 +51,8 @@ if in_stage 3 "Anchor models, characterisation vectors and their metrics"; then
   if must_train baseline; then score_baseline; fi  # Only if the user has put in a UBM of their own.
   while must_train anchors && each anchors; do
     steps/train_anchors.sh "${jobs[@]}" --num-anchors "$num_anchors" --relevance "$gmm_relevance" --top-c "$top_c" \
-      --whiten "$whiten_anchors" "$features_dir/$anchor_role" "$features_dir/background" "$ubm_dir" "$extractor_dir"
+      --map "$anchor_map" --whiten "$whiten_anchors" \
+      "$features_dir/$anchor_role" "$features_dir/background" "$ubm_dir" "$extractor_dir"
   done
   while each anchors; do
     steps/make_anchor_vectors.sh "${jobs[@]}" --top-c "$top_c" "$features_dir" "$ubm_dir" "$extractor_dir"

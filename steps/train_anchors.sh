@@ -6,6 +6,7 @@
 
 num_anchors=  # Number of anchors, if there are so many speakers
 relevance=  # As for adapt_gmms.py
+map=  # As for adapt_gmms.py
 top_c=  # As for compute_anchor_vectors.py
 whiten=false  # Train the whitening, on the background
 # shellcheck source=utils/step.sh
@@ -18,7 +19,7 @@ mkdir -p "$dir"
 
 pass_on --num-anchors="$num_anchors"
 internal select_anchors.py "${passed[@]}" "$data" "$dir/spk2utt"
-pass_on --relevance="$relevance"
+pass_on --relevance="$relevance" --map="$map"
 write_table "$data" "$ubm" "$dir/anchors" \
   adapt_gmms.py "${passed[@]}" --spk2utt="$dir/spk2utt" "$ubm/final.dubm"
 

@@ -20,7 +20,7 @@ check_options() {
     "https://catalog.ldc.upenn.edu/LDC94S16. Without it, try --demo (synthetic) or egs/librispeech (real speech)"
 }
 
-report_extras() { [[ $preset != anchor-paper ]] || local/report_yoho.py data exp; }
+report_extras() { [[ $preset != anchor-paper ]] || local/report_anchor_paper.py data exp; }
 
 # shellcheck source=utils/recipe.sh
 . "$(dirname "$0")/utils/recipe.sh"

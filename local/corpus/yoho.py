@@ -2,35 +2,19 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
 
-from corpus.disc import GENDERS, drawn, list_files
+from corpus.anchor_paper import Phrase
+from corpus.disc import GENDERS, list_files
 from sv.cli import log
 from sv.errors import InputError, examples
-from sv.io.audio import wav_scp_value
-from sv.io.lists.datadir import DataDir, Table
+from sv.io.lists.datadir import Table
 from sv.io.streams import open_input
 
 SPEAKERS = {"m": 108, "f": 30}
 EVALUATION_SPEAKERS = {"m": 40, "f": 10}
+ANCHOR_SECONDS = 60  # About one session.
 _AUDIO = re.compile(r".*/(enroll|verify)/([0-9]{3})/([0-9]+)/([\w-]+)\.(?:wav|sph)")
-
-
-class Phrase(NamedTuple):
-    speaker: str
-    part: str
-    session: int
-    prompt: str
-
-    @property
-    def session_id(self) -> str:
-        return f"{self.speaker}-{self.part}-{self.session:02}"
-
-    @property
-    def utt(self) -> str:
-        return f"{self.session_id}-{self.prompt}"
 
 
 def read_genders(path: str) -> Table:
@@ -75,41 +59,3 @@ def read_disc(root: str, spk2gender: str) -> tuple[dict[Phrase, str], Table]:
     if short := [f"{speaker} has {count}" for speaker, count in counts.items() if count < most]:
         log.warning("%d speakers have fewer than %d files: %s", len(short), most, examples(short))
     return paths, genders
-
-
-def draw_evaluation(phrases: Iterable[Phrase], genders: Table, seed: int) -> set[str]:
-    """Fifty speakers, ten of them women, from those who are in both parts."""
-    parts = Counter(speaker for speaker, _ in {(phrase.speaker, phrase.part) for phrase in phrases})
-    chosen: set[str] = set()
-    for gender, count in EVALUATION_SPEAKERS.items():
-        candidates = [speaker for speaker in drawn(parts, seed) if parts[speaker] == 2 and genders[speaker] == gender]
-        if len(candidates) <= count:
-            raise InputError(
-                f"only {len(candidates)} speakers of gender {gender} are in both enroll/ and verify/; "
-                f"the experiment needs {count} for evaluation and more as anchors"
-            )
-        chosen.update(candidates[:count])
-    return chosen
-
-
-def training_roles(phrases: Iterable[Phrase], evaluation: set[str]) -> Table:
-    """All enrolment audio trains the UBM. The other speakers are the background, and anchors by their first session."""
-    first: dict[str, int] = {}
-    roles = {}
-    for phrase in sorted(phrase for phrase in phrases if phrase.part == "enroll"):
-        roles[phrase.utt] = "ubm"
-        if phrase.speaker not in evaluation:
-            is_anchor = first.setdefault(phrase.speaker, phrase.session) == phrase.session
-            roles[phrase.utt] += " background nap tnorm znorm" + (" anchors" if is_anchor else "")
-    return roles
-
-
-def data_dir(paths: Mapping[Phrase, str], genders: Table) -> DataDir:
-    return DataDir(
-        {
-            "utt2spk": {phrase.utt: phrase.speaker for phrase in paths},
-            "utt2session": {phrase.utt: phrase.session_id for phrase in paths},
-            "wav.scp": {phrase.utt: wav_scp_value(Path(path)) for phrase, path in paths.items()},
-            "spk2gender": genders,
-        }
-    )

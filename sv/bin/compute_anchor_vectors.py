@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from sv import cli
 from sv.errors import InputError
 from sv.io.kaldi.features import FeatureReader, PoolSettings
-from sv.io.kaldi.models import read_means
+from sv.io.kaldi.models import read_anchors
 from sv.io.kaldi.objects import read_matrix
 from sv.io.kaldi.tables import open_writer
 from sv.io.origin import agree_in_projection, digest, origin_of
 from sv.io.overwrite import ArraysOut
-from sv.models.anchors import AdaptedModels, LikelihoodSettings
+from sv.models.anchors import LikelihoodSettings, anchor_models
 from sv.models.whitening import apply_affine
 from sv.settings import Settings, setting
 
@@ -39,17 +39,19 @@ def main(
     source: PoolSettings,
 ) -> None:
     features = FeatureReader(feats, source, ubm)
-    means = read_means(anchors, features.ubm)
-    own = features.origin | {"anchors": digest(means), "transform": "none"} | settings.as_options()
+    matrices = read_anchors(anchors, features.ubm)
+    own = features.origin | {"anchors": digest(matrices), "transform": "none"} | settings.as_options()
     origin = agree_in_projection(
         (anchors, origin_of(anchors)), (options.transform, origin_of(options.transform)), (feats, own)
     )
     transform = read_matrix(options.transform) if options.transform else None
     if transform is not None:
-        if transform.shape[1] != len(means) + 1:
-            raise InputError(f"{options.transform} is for {transform.shape[1] - 1} anchors, but there are {len(means)}")
+        if transform.shape[1] != len(matrices) + 1:
+            raise InputError(
+                f"{options.transform} is for {transform.shape[1] - 1} anchors, but there are {len(matrices)}"
+            )
         origin["transform"] = digest(transform)
-    models = AdaptedModels(features.ubm, means, settings)
+    models = anchor_models(features.ubm, matrices, settings)
     with open_writer(vectors_out, origin=origin) as write:
         for key, utterances in features.pools(source.spk2utt):
             write(key, apply_affine(transform, models.characterise_pooled(utterances)))

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Make a working copy of a recipe in a new folder: custom, librispeech, sre12 or yoho.
+"""Make a working copy of a recipe in a new folder: an4, custom, librispeech, sre12 or yoho.
 
 The copy has its own run.sh, conf, local, steps and utils to edit. It runs with the Python and the tools that made it.
 

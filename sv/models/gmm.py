@@ -47,6 +47,14 @@ class DiagGmm:
     def dim(self) -> int:
         return int(self.means.shape[1])
 
+    def as_matrix(self) -> FloatArray:
+        """A row for each Gaussian: its weight, its mean and its variances."""
+        return np.column_stack([self.weights, self.means, self.variances])
+
+    @classmethod
+    def from_matrix(cls, matrix: FloatArray) -> "DiagGmm":
+        return cls(matrix[:, 0], *np.hsplit(matrix[:, 1:], 2))
+
     @cached_property
     def centre(self) -> FloatArray:
         return (self.weights @ self.means).astype(np.float32)
@@ -152,6 +160,24 @@ def adapt_means(ubm: DiagGmm, stats: Stats, settings: MapSettings) -> FloatArray
     return np.asarray((stats.sums + settings.relevance * ubm.means) / (stats.occupancies + settings.relevance)[:, None])
 
 
-def adapt_to(ubm: DiagGmm, utterances: Iterable[FloatArray], settings: MapSettings) -> FloatArray:
-    """The means adapted to the frames of several utterances taken together, in float32."""
-    return adapt_means(ubm, reduce(Accumulator.add, utterances, Accumulator(ubm)).stats(), settings).astype(np.float32)
+def adapt_fully(ubm: DiagGmm, stats: Stats, settings: MapSettings) -> DiagGmm:
+    """MAP estimate of weights, means and variances, with one relevance factor (Reynolds, Quatieri and Dunn, 2000)."""
+    counts = stats.occupancies + settings.relevance
+    kept = settings.relevance / counts  # The UBM's share of each Gaussian.
+    weights = (1 - kept) * stats.occupancies / stats.occupancies.sum() + kept * ubm.weights
+    means = adapt_means(ubm, stats, settings)
+    squares = (stats.squares + settings.relevance * (ubm.variances + ubm.means**2)) / counts[:, None]
+    variances = np.maximum(squares - means**2, kept[:, None] * ubm.variances)  # Only rounding can go below that.
+    return DiagGmm(weights / weights.sum(), means, variances)
+
+
+@dataclass(frozen=True)
+class ScopeSettings(Settings):
+    map: str = setting("means", "What MAP adapts; full is weights, means and variances", choices=("means", "full"))
+
+
+def adapt_to(ubm: DiagGmm, utterances: Iterable[FloatArray], settings: MapSettings, full: bool = False) -> FloatArray:
+    """The means adapted to several utterances taken together or, if `full`, the whole mixture's matrix. In float32."""
+    stats = reduce(Accumulator.add, utterances, Accumulator(ubm)).stats()
+    model = adapt_fully(ubm, stats, settings).as_matrix() if full else adapt_means(ubm, stats, settings)
+    return model.astype(np.float32)

@@ -8,7 +8,7 @@ import numpy as np
 from measure import side_by_side
 
 from sv.io.kaldi.gmm_file import read_gmm, write_gmm
-from sv.io.kaldi.models import read_means
+from sv.io.kaldi.models import read_anchors
 from sv.io.kaldi.stats_file import read_stats
 from sv.io.kaldi.tables import read_arrays, read_vectors
 from sv.io.lists.score_matrix import all_pairs
@@ -78,7 +78,7 @@ def anchor_vectors(runs):
         adapt_gmms.py --spk2utt='head -88 train/spk2utt |' ubm64 ark:feats13 ark:anchors"""
     )
     ubm = read_gmm("ubm64")
-    for number, means in enumerate(read_means("ark:anchors", ubm)):
+    for number, means in enumerate(read_anchors("ark:anchors", ubm)):
         write_gmm(f"anchor{number}", DiagGmm(ubm.weights, means, ubm.variances))
     peer = "for n in {0..87}; do gmm-global-get-frame-likes anchor$n ark:feats13 ark:likes$n; done"
     row("Anchor vectors", "compute_anchor_vectors.py ubm64 ark:anchors ark:feats13 ark:ours", peer, min(runs, 3))

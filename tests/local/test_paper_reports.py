@@ -57,7 +57,7 @@ def yoho(tmp_path):
 
 
 def test_yoho_tables_set_our_values_beside_the_published_ones(yoho):
-    printed = lines(run(LOCAL / "report_yoho.py", "data", "exp", cwd=yoho))
+    printed = lines(run(LOCAL / "report_anchor_paper.py", "data", "exp", cwd=yoho))
     assert "Matching -0.50 (-1.29) -2.00 (-2.43) 1.00 (0.78)" in printed
     assert "Mismatching -7.00 (-14.69) -10.00 (-49.90) -4.00 (-5.95)" in printed
     assert "Euclidean 20.00 (33.25) 50.00 (35.71)" in printed

@@ -20,27 +20,37 @@ from sv.scoring.calibration import Calibration
 _CALIBRATION = "sv-calibration", 1
 
 
+def _checked_means(rspecifier: str, key: str, matrix: FloatArray, ubm: DiagGmm) -> FloatArray:
+    if matrix.shape != ubm.means.shape:
+        raise InputError(
+            f"{rspecifier}: {key} has {len(matrix)} means of dimension {matrix.shape[1]}, "
+            f"but the UBM has {ubm.size} Gaussians of dimension {ubm.dim}"
+        )
+    return matrix
+
+
 @contextmanager
-def open_means(rspecifier: str, ubm: DiagGmm) -> Iterator[Callable[[Sequence[str] | None], FloatArray]]:
-    """Yield a function from some keys to their adapted means, (models, Gaussians, dim). None is all, in byte order."""
-
-    def checked(key: str) -> FloatArray:
-        if (matrix := table[key]).shape != ubm.means.shape:
-            raise InputError(
-                f"{rspecifier}: {key} has {len(matrix)} means of dimension {matrix.shape[1]}, "
-                f"but the UBM has {ubm.size} Gaussians of dimension {ubm.dim}"
-            )
-        return matrix
-
+def open_means(rspecifier: str, ubm: DiagGmm) -> Iterator[Callable[[Sequence[str]], FloatArray]]:
+    """Yield a function from some keys to their adapted means, (models, Gaussians, dim)."""
     with open_lookup(rspecifier, 2) as table:
         if not table:
             raise InputError(f"{rspecifier}: found no models")
-        yield lambda keys: np.stack([checked(key) for key in keys or sorted(table)])
+        yield lambda keys: np.stack([_checked_means(rspecifier, key, table[key], ubm) for key in keys])
 
 
-def read_means(rspecifier: str, ubm: DiagGmm) -> FloatArray:
-    with open_means(rspecifier, ubm) as means:
-        return means(None)
+def read_anchors(rspecifier: str, ubm: DiagGmm) -> FloatArray:
+    """The matrices of all models, in byte order: either their means, or their weights, means and variances."""
+    with open_lookup(rspecifier, 2) as table:
+        matrices = {key: table[key] for key in sorted(table)}
+    if not matrices:
+        raise InputError(f"{rspecifier}: found no models")
+    if {matrix.shape for matrix in matrices.values()} != {ubm.as_matrix().shape}:
+        return np.stack([_checked_means(rspecifier, key, matrix, ubm) for key, matrix in matrices.items()])
+    for key, matrix in matrices.items():
+        mixture = DiagGmm.from_matrix(matrix)
+        if mixture.weights.min() < 0 or mixture.variances.min() <= 0:
+            raise InputError(f"{rspecifier}: {key} is no mixture: it has a negative weight or a variance of 0 or less")
+    return np.stack(list(matrices.values()))
 
 
 def read_nap(name: Name) -> FloatArray:

@@ -3,9 +3,9 @@
 
 They go to paper_tables.txt, figure2.pdf and figure2.png in <exp-dir>/results.
 
-Usage: report_yoho.py [options] <data-dir> <exp-dir>
- e.g.: report_yoho.py data exp
-See also: prepare_yoho.py
+Usage: report_anchor_paper.py [options] <data-dir> <exp-dir>
+ e.g.: report_anchor_paper.py data exp
+See also: prepare_an4.py, prepare_yoho.py
 """
 
 from pathlib import Path
