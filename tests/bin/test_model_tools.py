@@ -12,7 +12,7 @@ from sv.io.kaldi.stats_file import read_stats
 from sv.io.kaldi.tables import open_writer, read_arrays
 from sv.io.lists.score_matrix import all_pairs, score_trials
 from sv.io.text import write_lines, write_table
-from sv.models.gmm import Accumulator
+from sv.models.gmm import Accumulator, DiagGmm
 from tests.helpers import attempt, refusal, run
 from tests.models import naive
 from tests.recipes.small import scores_of
@@ -181,3 +181,16 @@ def test_ten_times_the_utterances_are_accumulated_in_the_same_memory():
         peaks.append(tracemalloc.get_traced_memory()[1])
         tracemalloc.stop()
     assert accumulator.frames == 500_000 and peaks[2] < 1.2 * peaks[1]
+
+
+def test_fully_adapted_anchors_give_their_likelihood_ratios_and_a_matrix_that_is_no_mixture_is_refused():
+    run("adapt_gmms.py --map=full --spk2utt=spk2utt ubm scp:feats.scp ark:anchors")
+    run("compute_anchor_vectors.py ubm ark:anchors scp:feats.scp ark:vectors")
+    frames, anchors = frames_of("s1-3"), dict(read_arrays("ark:anchors"))
+    likelihoods = [naive.log_likelihood(DiagGmm.from_matrix(anchors[key]), frames).mean() for key in ("s0", "s1")]
+    expected = likelihoods - naive.log_likelihood(UBM, frames).mean()
+    assert dict(read_arrays("ark:vectors"))["s1-3"] == pytest.approx(expected, abs=1e-4)
+    assert "means of dimension 11" in refusal("score_gmms.py ubm ark:anchors scp:feats.scp trials scores")
+    with open_writer("ark:negative") as write:
+        write("s0", -anchors["s0"])
+    assert "s0 is no mixture" in refusal("compute_anchor_vectors.py ubm ark:negative scp:feats.scp ark:vectors")

@@ -7,8 +7,9 @@ from scipy.special import logsumexp
 from scipy.stats import rankdata
 
 from sv.errors import InputError
-from sv.models.anchors import AdaptedModels, LikelihoodSettings
+from sv.models.anchors import AdaptedModels, LikelihoodSettings, anchor_models
 from sv.models.distances import anchor_scores, rank_vectors
+from sv.models.gmm import DiagGmm, MapSettings, adapt_to
 from sv.models.whitening import apply_affine, train_whitening
 from tests.models import naive
 
@@ -40,6 +41,41 @@ def test_top_c_sums_over_the_ubms_best_gaussians_for_the_models_asked_for(listed
     expected = np.array([likelihood(own) - likelihood(UBM.means) for own in anchors()])
     ours = AdaptedModels(UBM, anchors(), LikelihoodSettings(top_c=2)).characterise(FRAMES, listed and np.array(listed))
     assert ours == pytest.approx(expected[listed or slice(None)], abs=1e-5)
+
+
+def test_full_map_equals_the_formulas_of_reynolds():
+    frames = 1.5 * naive.draw(UBM, 200, 3).astype(float) + 0.5
+    posteriors = naive.posteriors(UBM, frames)
+    counts = posteriors.sum(axis=0)
+    alpha = counts / (counts + 10)
+    weights = alpha * counts / len(frames) + (1 - alpha) * UBM.weights
+    ours = DiagGmm.from_matrix(adapt_to(UBM, [frames[:50], frames[50:]], MapSettings(10), full=True))
+    # Posteriors under 1e-5 are dropped, which moves a mean by up to 1e-5 of its distance from those frames.
+    assert ours.weights == pytest.approx(weights / weights.sum(), abs=1e-4)
+    for index, share in enumerate(alpha):
+        first, second = (np.average(frames**power, axis=0, weights=posteriors[:, index]) for power in (1, 2))
+        mean = share * first + (1 - share) * UBM.means[index]
+        variance = share * second + (1 - share) * (UBM.variances[index] + UBM.means[index] ** 2) - mean**2
+        assert ours.means[index] == pytest.approx(mean, abs=1e-3)
+        assert ours.variances[index] == pytest.approx(variance, rel=1e-3)
+
+
+def test_full_map_of_one_repeated_frame_keeps_every_variance_positive():
+    frames = np.tile(UBM.means[:1].astype(np.float32), (20_000, 1))
+    assert DiagGmm.from_matrix(adapt_to(UBM, [frames], MapSettings(1e-3), full=True)).variances.min() > 0
+
+
+@pytest.mark.parametrize("top_c", [0, 2])
+def test_full_models_are_scored_with_their_own_weights_and_variances(top_c):
+    mixtures = [naive.random_gmm(seed) for seed in (4, 5, 6)]
+    best = np.argsort(-naive.log_densities(UBM, FRAMES), axis=1)[:, : top_c or None]
+
+    def likelihood(gmm):
+        return logsumexp(np.take_along_axis(naive.log_densities(gmm, FRAMES), best, 1), 1).mean()
+
+    models = anchor_models(UBM, np.stack([gmm.as_matrix() for gmm in mixtures]), LikelihoodSettings(top_c))
+    expected = [likelihood(gmm) - likelihood(UBM) for gmm in mixtures]
+    assert models.characterise(FRAMES) == pytest.approx(expected, rel=1e-4)
 
 
 def test_pooling_utterances_equals_joining_their_frames():

@@ -1,5 +1,7 @@
 """What every extractor that takes audio must do. A new kind adds a small example of itself to `example`."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -7,11 +9,13 @@ from corpus.voices import speak
 from sv import daily
 from sv.errors import InputError
 from sv.io.kaldi.objects import write_matrix
+from sv.models.gmm import MapSettings, adapt_to
 from sv.models.ivectors import IvectorSettings, initial_extractor
 from sv.network.conventions import NetworkSettings
 from sv.recording import Recording
 from sv.system.backends.cosine import Cosine
 from sv.system.extractors import EXTRACTORS
+from sv.system.extractors.anchors import AnchorOptions
 from sv.system.extractors.ivector import Ivector, IvectorOptions
 from sv.system.extractors.network import Embedding
 from sv.system.files import seal
@@ -97,3 +101,13 @@ def test_a_stored_network_is_refused_where_it_computes_something_else(tmp_path):
     seal(saved.files.folder, saved.files.description, saved.bindings)
     with pytest.raises(InputError, match="gives other embeddings here"):
         daily.compare(daily.System(tmp_path / "system"), voice("a"), voice("a"))
+
+
+def test_fully_adapted_anchors_are_saved_and_opened_whole(tmp_path):
+    stored = daily.System(SYSTEM).parts["f"].search_stream.extractor
+    matrices = {name: adapt_to(stored.ubm, [stored.frames(voice(name))], MapSettings(), full=True) for name in "abc"}
+    anchors = replace(stored, options=AnchorOptions(anchor_map="full"), matrices=matrices, whitening=None)
+    save_system(system_of(anchors), tmp_path / "system")
+    opened = daily.System(tmp_path / "system").parts["all"].streams[0].extractor
+    assert opened.vectors(voice("b")) == pytest.approx(anchors.vectors(voice("b")), abs=1e-5)
+    assert opened.vectors(voice("b", take=1)).argmax() == 1
