@@ -7,8 +7,8 @@ from sv.daily.enrolling import EnrollSettings, enroll, remove_recording
 from sv.daily.grouping import ClusterSettings, LabelSettings, check_labels, cluster
 from sv.daily.index import Index
 from sv.daily.indexing import build_index
-from sv.daily.results import EnrolledRecording, Hit, Identification, Match, ScoredVoice, Speaker, Suspect, Verdict
 from sv.daily.ranking import SearchSettings, search, search_speaker
+from sv.daily.results import EnrolledRecording, Hit, Identification, Match, ScoredVoice, Speaker, Suspect, Verdict
 from sv.daily.speakers import compare, embed, identify, verify
 from sv.daily.store import Store
 from sv.errors import InputError
