@@ -18,6 +18,6 @@ def test_nothing_is_overwritten_and_the_recipes_are_named(here):
     (here / "mine").mkdir()
     (here / "mine/run.sh").write_text("mine")
     assert "exists already" in refusal("create_recipe.py", "yoho", "mine")
-    assert "custom, librispeech, sre12, yoho" in refusal("create_recipe.py", f"{ROOT}/egs/yoho", "new")
+    assert "an4, custom, librispeech, pretrained, sre12, yoho" in refusal("create_recipe.py", f"{ROOT}/egs/yoho", "new")
     assert [path.name for path in sorted(here.rglob("*"))] == ["mine", "run.sh"]
     assert (here / "mine/run.sh").read_text() == "mine"
