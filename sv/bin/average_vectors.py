@@ -13,8 +13,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from sv import cli
-from sv.errors import nonempty
-from sv.io.kaldi.tables import open_writer, read_vectors
+from sv.errors import InputError
+from sv.frontend.framing import blocks
+from sv.io.kaldi.tables import open_run_writer, read_vectors
 from sv.io.origin import origin_of
 from sv.io.overwrite import AveragedArraysOut
 from sv.io.text import read_table
@@ -28,15 +29,17 @@ class Options(Settings):
 
 
 def main(vectors_in: str, utt2spk: str, means_out: AveragedArraysOut, *, options: Options) -> None:
-    speakers = dict(nonempty(read_table(utt2spk, 2).items(), utt2spk))
+    if not (speakers := read_table(utt2spk, 2)):
+        raise InputError(f"{utt2spk}: the table is empty")
     utts, vectors = read_vectors(vectors_in, list(speakers))
     labels = list(speakers.values())
-    means = label_means(directions(vectors, utts, vectors_in) if options.normalize_length else vectors, labels)
     if options.normalize_length:  # The scale is kept, so that a mean of the original vectors can still centre these.
-        means *= label_means(np.linalg.norm(vectors, axis=1, keepdims=True), labels)
-    with open_writer(means_out, origin=origin_of(vectors_in)) as write:
-        for speaker, mean in zip(sorted(set(speakers.values())), means, strict=True):
-            write(speaker, mean)
+        lengths = np.concatenate([np.linalg.norm(vectors[run], axis=1, keepdims=True) for run in blocks(len(utts))])
+        means = label_means(directions(vectors, utts, vectors_in), labels) * label_means(lengths, labels)
+    else:
+        means = label_means(vectors, labels)
+    with open_run_writer(means_out, origin=origin_of(vectors_in)) as write:
+        write(sorted(set(labels)), means)
 
 
 if __name__ == "__main__":

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 
 from sv import cli
 from sv.errors import nonempty
-from sv.io.kaldi.tables import open_writer, read_arrays
+from sv.io.kaldi.tables import open_run_writer, read_runs
 from sv.io.origin import origin_of
 from sv.io.overwrite import CopiedArraysOut
 from sv.progress import progress
@@ -25,10 +25,10 @@ class Options(Settings):
 
 def main(rspecifier: str, wspecifier: CopiedArraysOut, *, options: Options) -> None:
     done = 0
-    with open_writer(wspecifier, origin=origin_of(rspecifier), compress=options.compress) as write:
-        for key, array in progress(nonempty(read_arrays(rspecifier), rspecifier), "entries"):
-            write(key, array)
-            done += 1
+    with open_run_writer(wspecifier, origin=origin_of(rspecifier), compress=options.compress) as write:
+        for keys, arrays in progress(nonempty(read_runs(rspecifier), rspecifier), "runs of entries"):
+            write(keys, arrays)
+            done += len(keys)
     cli.log.info("Copied %d entries", done)
 
 

@@ -44,7 +44,7 @@ def main(enroll: str, test: str, trials_in: str, scores_out: ScoresOut, *, optio
     mean = read_vectors(options.centre, dim=dim)[1].mean(axis=0, dtype=float) if options.centre else np.zeros(dim)
 
     def centred(name: str, keys: list[str], vectors: FloatArray) -> FloatArray:
-        return directions(options.centred(vectors) - mean.astype(np.float32), keys, name)
+        return directions(np.subtract(options.centred(vectors), mean.astype(np.float32), out=vectors), keys, name)
 
     models, tests = centred(enroll, trials.models, models), centred(test, *read_vectors(test, trials.tests, dim))
     scores = score_products(trials, models, tests)

@@ -101,17 +101,21 @@ def _sliding_normalised(feats: FloatArray, settings: PostprocessSettings) -> Flo
         ends = np.minimum(ends, count)
 
     def window_means(values: FloatArray) -> FloatArray:
-        totals = np.zeros((count + 1, values.shape[1]))
-        np.cumsum(values, axis=0, out=totals[1:])
-        means: FloatArray = (totals[ends] - totals[starts]) / (ends - starts)[:, None]
-        return means
+        totals = np.zeros((count + 1, values.shape[1] + values.shape[1] % 2))
+        totals[1:, : values.shape[1]] = values
+        pairs = totals.view(complex)  # Each addition waits for the one before, so two columns take no longer than one.
+        np.cumsum(pairs, axis=0, out=pairs)
+        means: FloatArray = totals.take(ends, axis=0)
+        means -= totals.take(starts, axis=0)
+        means *= 1 / (ends - starts)[:, None]
+        return means[:, : values.shape[1]]
 
-    centred = feats - feats.mean(axis=0, dtype=np.float64)  # This keeps the running totals small, and so exact.
+    if not settings.norm_vars:
+        return np.asarray(feats - window_means(feats).astype(np.float32))
+    centred = feats - feats.mean(axis=0, dtype=np.float64)  # This keeps the running totals of squares small.
     means = window_means(centred)
-    result = centred - means
-    if settings.norm_vars:
-        result /= np.sqrt(np.maximum(window_means(centred**2) - means**2, _VARIANCE_FLOOR))
-    return np.asarray(result, np.float32)
+    deviations = np.sqrt(np.maximum(window_means(centred**2) - means**2, _VARIANCE_FLOOR))
+    return np.asarray((centred - means) / deviations, np.float32)
 
 
 def postprocess(feats: FloatArray, voiced: BoolArray | FloatArray | None, settings: PostprocessSettings) -> FloatArray:

@@ -8,8 +8,8 @@ from typing import IO, TYPE_CHECKING
 from sv.errors import InputError
 from sv.io.jobs import JobSettings
 from sv.io.kaldi.specifiers import is_specifier, parse_rspecifier
-from sv.io.streams import Name, is_output_file, split_offset, split_range
-from sv.io.text import read_entries, read_json, write_json
+from sv.io.streams import Name, is_output_file, runs_of_one_file, split_offset, split_range
+from sv.io.text import read_json, read_line_blocks, write_json
 
 if TYPE_CHECKING:  # The launchers import this module, and start without NumPy.
     from sv.arrays import FloatArray
@@ -79,9 +79,11 @@ def _file_origin(path: str) -> Origin:
 
 def scp_files(scp: str, jobs: JobSettings | None = None) -> list[str]:
     """The files that an scp, or one job's share of it, points into. A pipe is not read, and gives none."""
-    values = [value for _, _, value in read_entries(scp)] if os.path.isfile(scp) else []
-    share = jobs.share(values) if jobs else values
-    return list(dict.fromkeys(split_offset(split_range(value)[0])[0] for value in share))
+    blocks = (lines for _, lines in read_line_blocks(scp)) if os.path.isfile(scp) else ()
+    shares = [jobs.share([line for lines in blocks for line in lines])] if jobs else blocks
+    firsts = (lines[run.start] for lines in shares for run in runs_of_one_file(lines, with_keys=True))
+    values = (value for line in firsts for value in line.split(None, 1)[1:])  # A faulty line is its reader's to name.
+    return list(dict.fromkeys(split_offset(split_range(value)[0])[0] for value in values))
 
 
 def origin_of(name: Name, jobs: JobSettings | None = None) -> Origin:

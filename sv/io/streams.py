@@ -11,7 +11,7 @@ import signal
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -53,6 +53,13 @@ def split_offset(name: Name) -> tuple[str, int | None]:
     """Split `path:123` into the path and the byte offset."""
     match = _OFFSET.fullmatch(name) if isinstance(name, str) else None
     return (match[1], int(match[2])) if match else (str(name), None)
+
+
+def runs_of_one_file(values: Sequence[str], *, with_keys: bool = False) -> Iterator[range]:
+    """Divide the values of an scp, or its whole lines, into runs of offsets in one file. Any other is a run alone."""
+    key, offset, start = r"\S+[ \t]" if with_keys else "", r":[0-9]{1,18}\n", 0
+    for run in re.finditer(rf"{key}(.+){offset}(?:{key}\1{offset}){{0,999}}|.*\n", "\n".join([*values, ""])):
+        yield range(start, start := start + run[0].count("\n"))
 
 
 def split_range(location: str) -> tuple[str, str | None]:

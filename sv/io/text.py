@@ -4,7 +4,8 @@ import io
 import json
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, compress, count, repeat
 from typing import Any
 
 from sv.errors import InputError
@@ -12,6 +13,7 @@ from sv.io.streams import Name, open_input, open_output
 
 MAX_LINE_LENGTH = 1 << 26
 BLOCK_LENGTH = 1 << 22
+_SHORT_BLOCK_LENGTH = 1 << 16  # Its lines stay in the processor's cache while they are taken apart.
 _BYTE_ORDER_MARK = "\ufeff"  # Files that were joined with cat have one at the start of each part.
 _QUOTED_ROW = re.compile(r'"[^"]*"(\s+("[^"]*"|[^\s"]+))*')  # As a spreadsheet saves a row if told to quote all text.
 
@@ -45,13 +47,13 @@ def _check(text: str, name: Name, first_number: int) -> None:
         raise InputError(f"{name}:{number}: the line is longer than {MAX_LINE_LENGTH:,} characters")
 
 
-def read_blocks(name: Name) -> Iterator[tuple[int, str]]:
+def read_blocks(name: Name, length: int | None = None) -> Iterator[tuple[int, str]]:
     """Yield UTF-8 text with any kind of line ending, in blocks of whole lines, each with its first line's number."""
     number = 1
     with open_input(name) as raw:
         stream = io.TextIOWrapper(raw, "utf-8", "surrogateescape")  # Other bytes are kept, for `_check` to find.
         try:
-            while text := stream.read(BLOCK_LENGTH):
+            while text := stream.read(length or BLOCK_LENGTH):
                 text += stream.readline(MAX_LINE_LENGTH)
                 _check(text, name, number)
                 yield number, text.replace(_BYTE_ORDER_MARK, "") + ("" if text.endswith("\n") else "\n")
@@ -60,37 +62,69 @@ def read_blocks(name: Name) -> Iterator[tuple[int, str]]:
             stream.detach()
 
 
+def read_line_blocks(name: Name) -> Iterator[tuple[list[int], list[str]]]:
+    """The lines that are not blank, without surrounding blanks or quotes, and their numbers, a block at a time."""
+    for first, block in read_blocks(name, _SHORT_BLOCK_LENGTH):
+        lines = list(map(str.strip, block.split("\n")))
+        if '"' in block:
+            lines = [line.replace('"', "").strip() if _QUOTED_ROW.fullmatch(line) else line for line in lines]
+        yield list(compress(count(first), lines)), list(filter(None, lines))
+
+
 def read_lines(name: Name) -> Iterator[tuple[str, str]]:
     """Yield `file:line` and the text of each line that is not blank, without surrounding blanks or quotes."""
-    for first, block in read_blocks(name):
-        for number, line in enumerate(map(str.strip, block.split("\n")), first):
-            if '"' in line and _QUOTED_ROW.fullmatch(line):
-                line = line.replace('"', "").strip()
-            if line:
-                yield f"{name}:{number}", line
+    for numbers, lines in read_line_blocks(name):
+        yield from zip((f"{name}:{number}" for number in numbers), lines, strict=True)
 
 
-def read_entries(name: Name, fields: int | None = None) -> Iterator[tuple[str, str, str]]:
-    """Yield `file:line`, the key and the rest of each line. Keys must be unique.
+class SeenKeys:
+    """Finds a key that comes twice, in one step for many keys."""
+
+    def __init__(self) -> None:
+        self._keys: set[str] = set()
+        self._in_order: list[str] = []
+
+    def first_repeat(self, keys: Sequence[str]) -> int | None:
+        """Note more keys, and give the position among them of the first that came before."""
+        self._keys.update(keys)
+        if len(self._keys) == len(self._in_order) + len(keys):
+            self._in_order += keys
+            return None
+        self._keys = set(self._in_order)
+        positions = {key: position for position, key in reversed(list(enumerate(keys)))}
+        return next(n for n, key in enumerate(keys) if key in self._keys or positions[key] < n)
+
+
+def read_entry_blocks(name: Name, fields: int | None = None) -> Iterator[tuple[list[int], list[str], list[str]]]:
+    """Yield the numbers of some lines, their keys, and the rest of each. Keys must be unique.
 
     Args:
         fields: How many fields a line has, the key included. By default, two or more.
     """
-    seen = set()
-    for where, line in read_lines(name):
-        key = (parts := line.split(None, 1))[0]
-        if len(line.split()) != fields if fields else len(parts) == 1:
-            expected = fields or "2 or more"
-            raise InputError(f"{where}: expected {expected} fields separated by blanks, found '{line[:80]}'")
-        if key in seen:
-            raise InputError(f"{where}: duplicate key {key}")
-        seen.add(key)
-        yield where, key, parts[1] if len(parts) > 1 else ""
+    seen = SeenKeys()
+    for numbers, lines in read_line_blocks(name):
+        parts = list(chain.from_iterable(map(str.split, lines, repeat(None), repeat(1))))
+        if set(map(len, map(str.split, lines))) - {fields} if fields else len(parts) < 2 * len(lines):
+            widths = map(len, map(str.split, lines))
+            row = next(n for n, width in enumerate(widths) if (width != fields if fields else width < 2))
+            expected = f"{fields or '2 or more'} fields separated by blanks"
+            raise InputError(f"{name}:{numbers[row]}: expected {expected}, found '{lines[row][:80]}'")
+        keys, values = (lines, [""] * len(lines)) if fields == 1 else (parts[::2], parts[1::2])
+        if (twice := seen.first_repeat(keys)) is not None:
+            raise InputError(f"{name}:{numbers[twice]}: duplicate key {keys[twice]}")
+        yield numbers, keys, values
+
+
+def read_entries(name: Name, fields: int | None = None) -> Iterator[tuple[str, str, str]]:
+    """As `read_entry_blocks`, a line at a time, and with `file:line` for its number."""
+    for numbers, keys, values in read_entry_blocks(name, fields):
+        yield from zip((f"{name}:{number}" for number in numbers), keys, values, strict=True)
 
 
 def read_table(name: Name, fields: int | None = None) -> dict[str, str]:
     """Read `key value` lines, in byte order of their keys however the file is sorted."""
-    table = dict(sorted((key, value) for _, key, value in read_entries(name, fields)))
+    blocks = (zip(keys, values, strict=True) for _, keys, values in read_entry_blocks(name, fields))
+    table = dict(sorted(chain.from_iterable(blocks)))
     refuse_mixed_accents(name, table.values() if fields else ())
     return table
 

@@ -11,10 +11,10 @@ from sv.models.nap import rows_by_label
 MAX_DIM = 4096  # The transforms are square in it.
 
 
-def on_sphere(vectors: FloatArray) -> FloatArray:
+def on_sphere(vectors: FloatArray, out: FloatArray | None = None) -> FloatArray:
     """The rows at unit length. A row of zeros stays so, and is then like nothing else."""
     lengths = np.sqrt(np.einsum("nd,nd->n", vectors, vectors, dtype=np.float64))
-    units = np.empty(vectors.shape, np.float32)
+    units = np.empty(vectors.shape, np.float32) if out is None else out
     np.divide(vectors, lengths.clip(min=1e-300)[:, None], out=units)
     return units
 
@@ -49,10 +49,10 @@ def duration_length(embedding: FloatArray, seconds: float, half_seconds: float) 
 
 
 def directions(vectors: FloatArray, keys: Sequence[str], table: str) -> FloatArray:
-    """The rows at unit length. One that has none is named by its key."""
+    """The rows brought to unit length, in place. One that has none is named by its key."""
     if (flat := ~vectors.any(axis=1)).any():
         raise InputError(f"{table}: {keys[int(flat.argmax())]} has no direction, as it is all zeros or equals the mean")
-    return on_sphere(vectors)
+    return on_sphere(vectors, out=vectors)
 
 
 def label_means(vectors: FloatArray, labels: Sequence[str]) -> FloatArray:

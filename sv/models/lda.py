@@ -14,6 +14,7 @@ from sv.settings import Settings, setting
 log = logging.getLogger(__name__)
 
 MAX_DIM = 4096  # Covariances are square in it.
+_BLOCK_ROWS = 2048  # Only so many vectors are held in double precision at a time.
 _FLOOR = 1e-6  # The least eigenvalue of a covariance, as a share of the largest.
 
 
@@ -31,13 +32,16 @@ def speaker_scatter(vectors: FloatArray, speakers: Sequence[str]) -> tuple[Float
         raise InputError(
             f"LDA and PLDA need several speakers, some with several vectors; found {len(speakers)} of {len(groups)}"
         )
-    residuals = vectors.astype(np.float64)
-    means = np.array([residuals[rows].mean(axis=0) for rows in groups])
-    for rows, mean in zip(groups, means, strict=True):
-        residuals[rows] -= mean
-    if not residuals.any():
+    means = np.array([vectors[rows].mean(axis=0, dtype=np.float64) for rows in groups])
+    counts, order = np.array([len(rows) for rows in groups]), np.concatenate(list(groups))
+    owners, scatter = np.repeat(np.arange(len(counts)), counts), np.zeros((vectors.shape[1],) * 2)
+    for start in range(0, len(order), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        residuals = vectors[order[block]] - means[owners[block]]
+        scatter += residuals.T @ residuals
+    if not scatter.any():
         raise InputError("LDA and PLDA need a speaker whose vectors differ")
-    return means, np.array([len(rows) for rows in groups]), residuals.T @ residuals
+    return means, counts, scatter
 
 
 def diagonalise(within: FloatArray, between: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -37,7 +37,7 @@ def stacked(rspecifier):
 
 
 def front_end(runs):
-    files = "scp:train/wav.scp ark:"
+    files = "scp:long_wav.scp ark:"
     row(
         "MFCC",
         *(

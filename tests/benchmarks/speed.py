@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Measure speed against Kaldi's programs and sox, which must be on PATH, and how time and memory scale.
 
-The speech is the background of egs/librispeech, as 8 kHz WAV. All parts together take about 20 minutes. The part
+The speech is the background of egs/librispeech, as 8 kHz WAV. All parts together take about half an hour. The part
 shortened_mu_law needs `pip install desphere`. daily.py, recipes.py and sre12_size.py measure the rest.
 
 Usage: speed.py <LibriSpeech-dir> [<part>...]
@@ -40,6 +40,7 @@ def write_speech(corpus):
         data.tables["wav.scp"][utt] = f"wav/{utt}.wav"
         Path(f"wav/{utt}.wav").write_bytes(wav_bytes(*read_audio(source)))
     data.write("train")
+    peers.shell("for copy in 1 2 3 4; do sed s/^/$copy-/ train/wav.scp; done > long_wav.scp")  # Eleven hours.
 
 
 def main(corpus: str, *names: str) -> None:

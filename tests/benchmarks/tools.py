@@ -6,25 +6,26 @@ from peers import MFCC, row, shell
 from sv.io.kaldi.tables import open_writer
 from sv.io.text import write_lines
 
-SPEAKERS, UTTERANCES, DIM, TRIALS = 5000, 100_000, 256, 1_000_000
+SPEAKERS, UTTERANCES, DIM, TRIALS = 10_000, 200_000, 256, 1_000_000
 FBANK = "--sample-frequency=8000 --num-mel-bins=40 --dither=0 scp:train/wav.scp ark:out"
 FEATURE_JOBS = {
     "Filterbanks": (f"compute_fbank.py {FBANK}", f"compute-fbank-feats {FBANK}"),
-    "Copying features": ("copy_feats.py scp:mfcc.scp ark:out", "copy-feats scp:mfcc.scp ark:out"),
+    "Copying features": ("copy_feats.py scp:long.scp ark:out", "copy-feats scp:long.scp ark:out"),
     "Compressing features": (
-        "copy_feats.py --compress scp:mfcc.scp ark:out",
-        "copy-feats --compress scp:mfcc.scp ark:out",
+        "copy_feats.py --compress scp:long.scp ark:out",
+        "copy-feats --compress scp:long.scp ark:out",
     ),
     "Reading compressed features": ("copy_feats.py ark:small ark:out", "copy-feats ark:small ark:out"),
     "Writing text": ("copy_feats.py scp:mfcc.scp ark,t:out", "copy-feats scp:mfcc.scp ark,t:out"),
     "Reading text": ("copy_feats.py ark:text ark:out", "copy-feats ark:text ark:out"),
     "Deltas and sliding means": (
-        "postprocess_feats.py --rasta=false --norm-vars=false --cmn-window=300 --center scp:mfcc.scp ark:out",
-        "add-deltas scp:mfcc.scp ark:- | apply-cmvn-sliding --cmn-window=300 --center ark:- ark:out",
+        "postprocess_feats.py --rasta=false --norm-vars=false --cmn-window=300 --center scp:long.scp ark:out",
+        "add-deltas scp:long.scp ark:- | apply-cmvn-sliding --cmn-window=300 --center ark:- ark:out",
     ),
 }
 VECTOR_JOBS = {
     "Copying vectors": ("copy_feats.py scp:vectors.scp ark:out", "copy-vector scp:vectors.scp ark:out"),
+    "Copying an archive of vectors": ("copy_feats.py ark:vectors.ark ark:out", "copy-vector ark:vectors.ark ark:out"),
     "Speaker means": (
         "average_vectors.py scp:vectors.scp utt2spk ark:ours.means",
         "ivector-mean ark:spk2utt scp:vectors.scp ark:peer.means",
@@ -52,7 +53,8 @@ VECTOR_JOBS = {
 def feature_tools(runs):
     shell(
         f"""compute_mfcc.py {MFCC} scp:train/wav.scp ark,scp:mfcc.ark,mfcc.scp
-        copy-feats --compress scp:mfcc.scp ark:small; copy-feats scp:mfcc.scp ark,t:text"""
+        for copy in 1 2 3 4; do sed s/^/$copy-/ mfcc.scp; done | copy-feats scp:- ark,scp:long.ark,long.scp
+        copy-feats --compress scp:long.scp ark:small; copy-feats scp:mfcc.scp ark,t:text"""
     )
     for job, commands in FEATURE_JOBS.items():
         row(job, *commands, min(runs, 3))

@@ -63,4 +63,4 @@ def write_features(
         for key, (feats, seconds) in map_wavs(process, rspecifier, options):
             write(key, feats)
             if write_duration:
-                write_duration(key, f"{seconds:.7g}\n".encode())
+                write_duration([key], [f"{seconds:.7g}\n".encode()])

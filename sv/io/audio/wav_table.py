@@ -190,4 +190,4 @@ def open_wav_writer(wspecifier: str, origin: Origin | None = None) -> Iterator[C
     if not parse_wspecifier(wspecifier).binary:
         raise InputError(f"'{wspecifier}': audio has no text form; remove the option t")
     with open_entry_writer(wspecifier, origin=origin) as write:
-        yield lambda key, samples, rate: write(key, wav_bytes(samples, rate))
+        yield lambda key, samples, rate: write([key], [wav_bytes(samples, rate)])

@@ -1,29 +1,36 @@
 """Reading the entries of an archive and writing those of a table, whatever they hold."""
 
 import codecs
+import io
 import logging
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
+from itertools import accumulate, chain
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO, TypeVar, cast
 
+import numpy as np
+
+from sv.arrays import FloatArray
 from sv.errors import InputError
-from sv.io.kaldi.objects import BINARY, NPY, located
+from sv.io.kaldi.objects import BINARY, NPY, RUN_BYTES, header_of, located, read_object
 from sv.io.kaldi.specifiers import Rspecifier, Wspecifier, parse_wspecifier
 from sv.io.origin import Origin, record_origin
 from sv.io.streams import absolute_name, is_output_file, open_input, open_output
-from sv.io.text import read_table
+from sv.io.text import SeenKeys, read_table
 
 log = logging.getLogger(__name__)
 
 T = TypeVar("T")
-EntryWriter = Callable[[str, bytes], None]
+Run = tuple[list[str], FloatArray]  # The keys of some entries of one shape, and their arrays stacked.
+EntryWriter = Callable[[Sequence[str], Sequence[bytes]], None]
 
 MAX_KEY_BYTES = 4096
 _KEY = re.compile(r"[^\s\x00-\x1f\x7f\ud800-\udfff]+")
 # A failed writer ends a pipe with this key and no object, so that the next program, ours or Kaldi's, fails too.
 _INCOMPLETE = b"INCOMPLETE-ARCHIVE"
+_PLAIN_KEY = rb"(?![<\[]|%s)[!-~]{1,%d}" % (_INCOMPLETE, MAX_KEY_BYTES)  # `read_key` is sure to take such a key.
 
 
 def read_key(stream: IO[bytes], name: str) -> str | None:
@@ -52,32 +59,68 @@ def read_key(stream: IO[bytes], name: str) -> str | None:
     raise InputError(f"{name}: {fault}")
 
 
-def read_archive(spec: Rspecifier, read_entry: Callable[[IO[bytes]], T]) -> Iterator[tuple[str, T]]:
-    """Yield each key with what `read_entry` takes from the stream after it."""
-    name = f"ark:{spec.target}"
+@contextmanager
+def _open_archive(spec: Rspecifier) -> Iterator[io.BufferedReader]:
     try:
-        with open_input(spec.target) as stream:
-            while (key := read_key(stream, name)) is not None:
-                with located(f"{name}: {key}"):
-                    entry = read_entry(stream)
-                yield key, entry
+        with open_input(spec.target) as opened:
+            stream = io.BufferedReader(cast(io.BufferedReader, opened).raw, RUN_BYTES)
+            try:
+                yield stream
+            finally:
+                stream.detach()
     except InputError as error:
         if not spec.permissive:
             raise
         log.warning("Reading stops early: %s", error)
 
 
+def _read_entries(stream: IO[bytes], spec: Rspecifier, read_entry: Callable[[IO[bytes]], T]) -> Iterator[tuple[str, T]]:
+    name = f"ark:{spec.target}"
+    while (key := read_key(stream, name)) is not None:
+        with located(f"{name}: {key}"):
+            entry = read_entry(stream)
+        yield key, entry
+
+
+def read_archive(spec: Rspecifier, read_entry: Callable[[IO[bytes]], T]) -> Iterator[tuple[str, T]]:
+    """Yield each key with what `read_entry` takes from the stream after it."""
+    with _open_archive(spec) as stream:
+        yield from _read_entries(stream, spec, read_entry)
+
+
+def _read_alike(stream: io.BufferedReader, vector: FloatArray) -> Run:
+    """Take the next entries that have arrived, as far as they are whole binary vectors of this type and size."""
+    header, size = header_of(vector), vector.nbytes
+    pattern = rb"(?s)(%s) %s(.{%d})|.+" % (_PLAIN_KEY, re.escape(header), size)
+    found = [entry for entry in re.findall(pattern, stream.peek()) if entry[0]]
+    keys, values = [key.decode() for key, _ in found], bytearray().join([row for _, row in found])
+    stream.read(sum(map(len, keys)) + len(keys) * (1 + len(header) + size))
+    return keys, np.ndarray((len(keys), len(vector)), vector.dtype, values)
+
+
+def read_archive_runs(spec: Rspecifier) -> Iterator[Run]:
+    """The matrices and vectors of an archive. After two vectors of one size, those like them come many at a time."""
+    previous: tuple[int, ...] = ()
+    with _open_archive(spec) as stream:
+        for key, array in _read_entries(stream, spec, read_object):
+            yield [key], array[None]
+            if array.shape == previous and array.ndim == 1 and (run := _read_alike(stream, array))[0]:
+                yield run
+            previous = array.shape
+
+
 @contextmanager
 def _write_destinations(scp: str, permissive: bool, origin: Origin | None) -> Iterator[EntryWriter]:
     destinations = read_table(scp)
 
-    def write(key: str, payload: bytes) -> None:
-        if key in destinations:
-            with open_output(destinations[key]) as stream:
-                stream.write(payload)
-                record_origin(destinations[key], stream, origin)
-        elif not permissive:
-            raise InputError(f"{scp}: no destination for {key}; scp,p: would leave it out")
+    def write(keys: Sequence[str], payloads: Sequence[bytes]) -> None:
+        for key, payload in zip(keys, payloads, strict=True):
+            if key in destinations:
+                with open_output(destinations[key]) as stream:
+                    stream.write(payload)
+                    record_origin(destinations[key], stream, origin)
+            elif not permissive:
+                raise InputError(f"{scp}: no destination for {key}; scp,p: would leave it out")
 
     yield write
 
@@ -88,12 +131,13 @@ def _write_archive(ark: str, spec: Wspecifier, origin: Origin | None) -> Iterato
     lines = bytearray()
     size = 0
 
-    def write(key: str, payload: bytes) -> None:
+    def write(keys: Sequence[str], payloads: Sequence[bytes]) -> None:
         nonlocal size
-        size += archive.write(f"{key} ".encode())
+        parts = list(chain.from_iterable(zip([f"{key} ".encode() for key in keys], payloads, strict=True)))
         if path:
-            lines.extend(f"{key} {path}:{size}\n".encode())
-        size += archive.write(payload)
+            offsets = list(accumulate(map(len, parts), initial=size))[1::2]
+            lines.extend("".join([f"{key} {path}:{at}\n" for key, at in zip(keys, offsets, strict=True)]).encode())
+        size += archive.write(b"".join(parts))
         if spec.flush:
             archive.flush()
 
@@ -122,17 +166,19 @@ def _write_archive(ark: str, spec: Wspecifier, origin: Origin | None) -> Iterato
 
 @contextmanager
 def open_entry_writer(wspecifier: str, *, origin: Origin | None = None) -> Iterator[EntryWriter]:
-    """Yield `write(key, payload)`. An archive and its scp appear only if the block ends without an error."""
+    """Yield `write(keys, payloads)`. An archive and its scp appear only if the block ends without an error."""
     spec = parse_wspecifier(wspecifier)
-    seen = set()
+    seen = SeenKeys()
 
-    def write(key: str, payload: bytes) -> None:
-        if not _KEY.fullmatch(key) or len(key.encode()) > MAX_KEY_BYTES:
-            raise InputError(f"{wspecifier}: {key[:80]!r} cannot be a key, which is one word of printable text")
-        if key in seen:
-            raise InputError(f"{wspecifier}: duplicate key {key}")
-        seen.add(key)
-        store(key, payload)
+    def write(keys: Sequence[str], payloads: Sequence[bytes]) -> None:
+        joined = "".join(keys)
+        are_plain = all(keys) and joined.isprintable() and " " not in joined and 4 * max(map(len, keys)) < MAX_KEY_BYTES
+        for key in () if are_plain else keys:
+            if not _KEY.fullmatch(key) or len(key.encode()) > MAX_KEY_BYTES:
+                raise InputError(f"{wspecifier}: {key[:80]!r} cannot be a key, which is one word of printable text")
+        if (twice := seen.first_repeat(keys)) is not None:
+            raise InputError(f"{wspecifier}: duplicate key {keys[twice]}")
+        store(keys, payloads)
 
     with (
         _write_destinations(str(spec.scp), spec.permissive, origin)

@@ -2,17 +2,22 @@
 
 import logging
 import re
-from contextlib import ExitStack
+from collections.abc import Iterable
+from contextlib import ExitStack, suppress
+from itertools import islice
 from typing import IO
+
+import numpy as np
 
 from sv.arrays import FloatArray
 from sv.errors import InputError
-from sv.io.kaldi.objects import read_array, read_object
+from sv.io.kaldi.objects import RUN_BYTES, header_of, read_array, read_object
 from sv.io.streams import split_offset, split_range
 
 log = logging.getLogger(__name__)
 
 _MAX_OPEN_FILES = 64
+_BUFFER_BYTES = 1 << 15  # Few reads for vectors in order, and little waste for those that are not.
 _ROW_OVERRUN = 3  # Segment times that were rounded may reach this far past the last frame.
 
 
@@ -51,7 +56,7 @@ class LocationReader(ExitStack):
             if len(self._archives) == _MAX_OPEN_FILES:
                 self.close()
                 self._archives.clear()
-            self._archives[path] = self.enter_context(open(path, "rb"))  # noqa: SIM115
+            self._archives[path] = self.enter_context(open(path, "rb", _BUFFER_BYTES))  # noqa: SIM115
         self._archives[path].seek(offset)
         return read_object(self._archives[path], in_archive=offset > 0)
 
@@ -62,3 +67,19 @@ class LocationReader(ExitStack):
         except OSError as error:
             raise InputError(error.strerror or str(error)) from None
         return array if ranges is None else _select(array, ranges)
+
+    def load_alike(self, locations: Iterable[str], path: str, vector: FloatArray) -> FloatArray:
+        """The vectors at the first few of some offsets in the archive that `vector` was just loaded from, as rows.
+
+        It stops before any entry that is not a whole binary vector of that type and size, and leaves it to `load`.
+        """
+        archive, header, start = self._archives[path], header_of(vector), len(path) + 1
+        size = len(header) + vector.nbytes
+        entries: list[bytes] = []
+        with suppress(OSError):
+            for location in islice(locations, RUN_BYTES // size):
+                archive.seek(int(location[start:]))
+                if len(entry := archive.read(size)) < size or not entry.startswith(header):
+                    break
+                entries.append(entry)
+        return np.frombuffer(b"".join(entries), np.uint8).reshape(-1, size)[:, len(header) :].copy().view(vector.dtype)

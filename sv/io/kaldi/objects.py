@@ -7,9 +7,8 @@ matrix whose header has been checked, and whose data has been read in full.
 import io
 import math
 import struct
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import lru_cache
 from tokenize import TokenError
 from typing import IO, Any
 
@@ -27,8 +26,9 @@ BINARY = b"\0B"
 NPY = b"\x93NUMPY"
 _ZIP = b"PK\3\4"
 MAX_VALUES = 1 << 30
+RUN_BYTES = 1 << 18  # Vectors are read so many at a time, which stay in the processor's cache.
 _PIECE_BYTES = 1 << 20
-_LARGEST = float(np.finfo(np.float32).max)
+LARGEST = float(np.finfo(np.float32).max)
 _LARGEST_COMPRESSED = 1e33  # Beyond this, decoding overflows.
 # The header after each type: a size byte before each dimension, or a minimum and a range before both.
 _HEADERS = {b"FV ": "<xi", b"DV ": "<xi", b"FM ": "<xixi", b"DM ": "<xixi"}
@@ -62,7 +62,6 @@ def read_exactly(stream: IO[bytes], size: int) -> bytearray:
     return data
 
 
-@lru_cache(1)  # All the vectors of a table have one header.
 def _layout(kind: bytes, header: bytes) -> tuple[tuple[int, ...], np.dtype[Any], int]:
     """An object's shape and, unless it is compressed, the type of its values and their size in bytes."""
     shape, dtype = struct.unpack(_HEADERS[kind], header), np.dtype("<f4" if kind.startswith(b"F") else "<f8")
@@ -151,7 +150,7 @@ def view_objects(content: bytes) -> list[FloatArray]:
     return arrays
 
 
-def check_values(array: FloatArray, limit: float = _LARGEST) -> None:
+def _check_values(array: FloatArray, limit: float = LARGEST) -> None:
     is_plainly_within = np.vdot(array, array) <= limit  # One quick pass settles it for all usual values.
     if not is_plainly_within and not -limit <= array.min() <= array.max() <= limit:
         position = np.argwhere(~(np.abs(array) <= limit))[0]
@@ -159,39 +158,72 @@ def check_values(array: FloatArray, limit: float = _LARGEST) -> None:
         raise InputError(f"the value at {position.tolist()} is {value:g}, not a finite float within {limit:.0e} of 0")
 
 
-def checked(array: FloatArray, ndim: int | None, limit: float = _LARGEST) -> FloatArray:
-    """The array, if its values are within the limit and it is the vector (1) or matrix (2) that `ndim` asks for."""
-    check_values(array, limit)
+def check_entries(name: str, keys: Sequence[str], arrays: FloatArray, limit: float = LARGEST) -> None:
+    """Check the values of several entries of a table at once, and name the first that is not within the limit."""
+    try:
+        _check_values(arrays, limit)
+    except InputError:
+        for key, array in zip(keys, arrays, strict=True):
+            with located(f"{name}: {key}"):
+                _check_values(array, limit)
+
+
+def shape_as(array: FloatArray, ndim: int | None) -> tuple[int, ...]:
+    """The shape of an array as the vector (1) or matrix (2) that `ndim` asks for."""
     if ndim in (None, array.ndim):
-        return array
+        return array.shape
     if ndim and not array.size:  # As text, an empty matrix and an empty vector look alike.
-        return array.reshape((0,) * ndim)
+        return (0,) * ndim
     if ndim == 1 and 1 in array.shape:  # Other toolkits save a vector as one row, or as one column.
-        return array.ravel()
+        return (array.size,)
     needed, found = ("vector", "matrix") if ndim == 1 else ("matrix", "vector")
     raise InputError(f"expected a {needed}, found a {found} of {' x '.join(map(str, array.shape))} values")
 
 
-def encode(array: FloatArray, *, binary: bool = True, compress: bool = False) -> bytes:
-    """The bytes of a matrix or vector. Doubles stay doubles and all else becomes floats; only matrices compress."""
+def checked(array: FloatArray, ndim: int | None, limit: float = LARGEST) -> FloatArray:
+    """The array, if its values are within the limit and it is the vector (1) or matrix (2) that `ndim` asks for."""
+    _check_values(array, limit)
+    return array.reshape(shape_as(array, ndim))
+
+
+def as_floats(array: FloatArray) -> FloatArray:
+    """Doubles stay doubles, and all else becomes floats."""
     array = np.asarray(array)
-    if array.ndim not in (1, 2):
-        raise ValueError(f"Kaldi has no object with {array.ndim} dimensions")
-    if array.dtype != np.float64:
-        array = array.astype(np.float32, copy=False)
-    check_values(array)
-    if not binary:
-        return format_text(array)
+    return array if array.dtype == np.float64 else array.astype(np.float32, copy=False)
+
+
+def header_of(array: FloatArray) -> bytes:
+    """What comes before the values of a binary matrix or vector that is not compressed."""
+    kind = (b"D" if array.dtype == np.float64 else b"F") + (b"V " if array.ndim == 1 else b"M ")
+    shape = array.shape if array.size else (0,) * array.ndim  # Kaldi refuses columns without rows.
+    return BINARY + kind + b"".join(struct.pack("<bi", 4, size) for size in shape)
+
+
+def _compressed(matrix: FloatArray) -> bytes:
+    if np.abs(matrix).max() >= _LARGEST_COMPRESSED:
+        return header_of(matrix) + matrix.tobytes()
+    # In floats, kaldiio's quantiles of a narrow column far from zero coincide, and it divides by zero.
+    doubles = matrix.astype(np.float32).astype(np.float64, order="F")  # It works a column at a time.
     buffer = io.BytesIO()
-    if not array.size:
-        matio.write_array(buffer, array.reshape((0,) * array.ndim))  # Kaldi refuses columns without rows.
-    elif compress and array.ndim == 2 and np.abs(array).max() < _LARGEST_COMPRESSED:
-        # In floats, kaldiio's quantiles of a narrow column far from zero coincide, and it divides by zero.
-        doubles = array.astype(np.float32).astype(np.float64)
-        matio.write_array(buffer, doubles, compression_method=compression_header.kAutomaticMethod)
-    else:
-        matio.write_array(buffer, array)
+    matio.write_array(buffer, doubles, compression_method=compression_header.kAutomaticMethod)
     return buffer.getvalue()
+
+
+def encode_each(arrays: FloatArray, binary: bool, compress: bool) -> list[bytes]:
+    """The bytes of each of some stacked matrices or vectors, which have been checked. Only matrices compress."""
+    if arrays.ndim not in (2, 3):
+        raise ValueError(f"Kaldi has no object with {arrays.ndim - 1} dimensions")
+    if not binary:
+        return [format_text(array) for array in arrays]
+    if compress and arrays.ndim == 3 and arrays.size:
+        return [_compressed(matrix) for matrix in arrays]
+    header = header_of(arrays[0])
+    return [header + array.tobytes() for array in arrays]
+
+
+def encode(array: FloatArray, *, binary: bool = True, compress: bool = False) -> bytes:
+    """The bytes of a matrix or vector."""
+    return encode_each(checked(as_floats(array), None)[None], binary, compress)[0]
 
 
 def read_matrix(name: Name, ndim: int = 2) -> FloatArray:

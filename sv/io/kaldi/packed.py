@@ -40,7 +40,7 @@ def write_packed(table: Path, entries: Callable[[], Iterable[tuple[str, FloatArr
     with open_entry_writer(f"ark:{archive}") as write:
         for key, vector in entries():
             levels = np.rint((vector.astype(np.float64) - lowest) / np.where(step > 0, step, 1))
-            write(key, _header(len(vector)) + levels.clip(0, _HIGHEST_LEVEL).astype("<u2").tobytes())
+            write([key], [_header(len(vector)) + levels.clip(0, _HIGHEST_LEVEL).astype("<u2").tobytes()])
 
 
 def _rows(content: mmap.mmap, dim: int, archive: Path) -> dict[str, IntArray]:

@@ -4,18 +4,19 @@ import logging
 import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, compress, pairwise
 
 import numpy as np
 
 from sv.arrays import FloatArray
 from sv.errors import InputError, examples
-from sv.io.kaldi.entries import open_entry_writer, read_archive
+from sv.io.kaldi.entries import Run, open_entry_writer, read_archive_runs
 from sv.io.kaldi.locations import LocationReader
-from sv.io.kaldi.objects import checked, encode, located, read_object
+from sv.io.kaldi.objects import LARGEST, as_floats, check_entries, checked, encode_each, located, shape_as
 from sv.io.kaldi.specifiers import Rspecifier, parse_rspecifier, parse_wspecifier
 from sv.io.origin import Origin
-from sv.io.text import read_entries
+from sv.io.streams import runs_of_one_file, split_offset
+from sv.io.text import SeenKeys, read_entries, read_entry_blocks
 
 log = logging.getLogger(__name__)
 
@@ -23,51 +24,80 @@ Entries = Iterator[tuple[str, FloatArray]]
 _LARGEST_INPUT = 1e15  # The models add up squares in single precision, which overflows at 3e38.
 
 
-def _usable(array: FloatArray, ndim: int | None) -> FloatArray:
+def _limit(ndim: int | None) -> float:
     """Whoever asks for vectors or matrices will compute with them. An entry that is only copied may be larger."""
-    return checked(array, ndim, _LARGEST_INPUT) if ndim else checked(array, ndim)
+    return _LARGEST_INPUT if ndim else LARGEST
 
 
-def _scp_entries(spec: Rspecifier, keys: Collection[str] | None) -> Entries:
+def _load_lines(
+    spec: Rspecifier, reader: LocationReader, numbers: list[int], keys: list[str], locations: list[str]
+) -> Iterator[Run]:
+    for run in runs_of_one_file(locations):
+        row = run.start
+        while row < run.stop:
+            number, key, location = numbers[row], keys[row], locations[row]
+            row += 1
+            try:
+                with located(f"{spec.target}:{number}: {key} at '{location[:200]}'"):
+                    array = reader.load(location)
+            except InputError as error:
+                if not spec.permissive:
+                    raise
+                log.warning("Skipping %s", error)
+                continue
+            yield [key], array[None]
+            if row < run.stop and array.ndim == 1 and array.size:
+                vectors = reader.load_alike(locations[row : run.stop], split_offset(location)[0], array)
+                if len(vectors):
+                    yield keys[row : row + len(vectors)], vectors
+                    row += len(vectors)
+
+
+def _scp_runs(spec: Rspecifier, wanted: set[str] | None) -> Iterator[Run]:
     with LocationReader() as reader:
-        for where, key, location in read_entries(spec.target):
-            if keys is None or key in keys:
-                try:
-                    with located(f"{where}: {key} at '{location[:200]}'"):
-                        array = reader.load(location)
-                except InputError as error:
-                    if not spec.permissive:
-                        raise
-                    log.warning("Skipping %s", error)
-                else:
-                    yield key, array
+        for numbers, keys, locations in read_entry_blocks(spec.target):
+            if wanted is not None and not wanted.issuperset(keys):
+                kept = [key in wanted for key in keys]
+                numbers = list(compress(numbers, kept))
+                keys, locations = list(compress(keys, kept)), list(compress(locations, kept))
+            yield from _load_lines(spec, reader, numbers, keys, locations)
 
 
-def _entries(rspecifier: str, ndim: int | None, keys: Collection[str] | None) -> Entries:
+def _archive_runs(rspecifier: str, spec: Rspecifier) -> Iterator[Run]:
+    seen = SeenKeys()
+    for keys, arrays in read_archive_runs(spec):
+        if (twice := seen.first_repeat(keys)) is not None:
+            raise InputError(f"{rspecifier}: duplicate key {keys[twice]}")
+        yield keys, arrays
+
+
+def _runs(rspecifier: str, ndim: int | None, needed: Collection[str] | None) -> Iterator[Run]:
     spec = parse_rspecifier(rspecifier)
-    wanted = None if keys is None else set(keys)
-    seen = set()
+    missing = None if needed is None else set(needed)
     promised_order, previous = spec.sorted, ""
-    for key, array in _scp_entries(spec, wanted) if spec.kind == "scp" else read_archive(spec, read_object):
-        if key in seen:
-            raise InputError(f"{rspecifier}: duplicate key {key}")
-        if promised_order and key < previous:
+    for keys, arrays in _scp_runs(spec, missing) if spec.kind == "scp" else _archive_runs(rspecifier, spec):
+        if promised_order and (pair := next(((a, b) for a, b in pairwise([previous, *keys]) if b < a), None)):
             promised_order = False
-            log.warning("%s: 's' promises keys in byte order, but %s comes before %s", rspecifier, previous, key)
-        seen.add(key)
-        previous = key
-        if wanted is None or key in wanted:
-            with located(f"{rspecifier}: {key}"):
-                array = _usable(array, ndim)
-            yield key, array
-    if missing := sorted((wanted or set()) - seen):
-        raise InputError(f"{rspecifier}: no entry for {len(missing)} of the keys needed: {examples(missing)}")
+            log.warning("%s: 's' promises keys in byte order, but %s comes before %s", rspecifier, *pair)
+        previous = keys[-1]
+        if missing is not None:
+            if not missing.issuperset(keys):
+                kept = [key in missing for key in keys]
+                keys, arrays = list(compress(keys, kept)), arrays[kept]
+            missing.difference_update(keys)
+        if keys:
+            check_entries(rspecifier, keys, arrays, _limit(ndim))
+            with located(f"{rspecifier}: {keys[0]}"):
+                shape = shape_as(arrays[0], ndim)
+            yield keys, arrays.reshape(len(keys), *shape)
+    if missing:
+        raise InputError(f"{rspecifier}: no entry for {len(missing)} of the keys needed: {examples(sorted(missing))}")
 
 
-def read_arrays(
+def read_runs(
     rspecifier: str, *, ndim: int | None = None, dim: int | None = None, keys: Collection[str] | None = None
-) -> Entries:
-    """Yield the keys and arrays of a table in its own order. Values are finite and keys unique.
+) -> Iterator[Run]:
+    """Yield a table in its own order, in runs of entries of one shape. Values are finite and keys unique.
 
     Args:
         ndim: Demand vectors (1) or matrices (2), all with the same last dimension. A matrix may have no rows.
@@ -75,21 +105,33 @@ def read_arrays(
         keys: Yield only these, and fail at the end if any is missing.
     """
     reason = f"{dim} is needed"
-    for key, array in _entries(rspecifier, ndim, keys):
-        if array.shape == (0, 0):
-            array = array.reshape(0, dim or 0)
+    for found, arrays in _runs(rspecifier, ndim, keys):
+        if arrays.shape[1:] == (0, 0):
+            arrays = arrays.reshape(len(found), 0, dim or 0)
         elif dim is None and ndim:
-            dim, reason = array.shape[-1], f"{key} has {array.shape[-1]}"
-        elif dim not in (None, array.shape[-1]):
-            raise InputError(f"{rspecifier}: {key} has dimension {array.shape[-1]}, but {reason}")
-        yield key, array
+            dim, reason = arrays.shape[-1], f"{found[0]} has {arrays.shape[-1]}"
+        elif dim not in (None, arrays.shape[-1]):
+            raise InputError(f"{rspecifier}: {found[0]} has dimension {arrays.shape[-1]}, but {reason}")
+        yield found, arrays
+
+
+def _entries(runs: Iterator[Run]) -> Entries:
+    for keys, arrays in runs:
+        yield from zip(keys, arrays, strict=True)
+
+
+def read_arrays(
+    rspecifier: str, *, ndim: int | None = None, dim: int | None = None, keys: Collection[str] | None = None
+) -> Entries:
+    """As `read_runs`, a key and its array at a time."""
+    return _entries(read_runs(rspecifier, ndim=ndim, dim=dim, keys=keys))
 
 
 def table_keys(rspecifier: str) -> list[str] | None:
     """The keys of a table, if they can be known without reading its entries or using up a pipe."""
     spec = parse_rspecifier(rspecifier)
     if spec.kind == "scp" and not spec.permissive and os.path.isfile(spec.target):
-        return [key for _, key, _ in read_entries(spec.target)]
+        return [key for _, keys, _ in read_entry_blocks(spec.target) for key in keys]
     return None
 
 
@@ -97,29 +139,23 @@ def read_vectors(
     rspecifier: str, keys: Sequence[str] | None = None, dim: int | None = None
 ) -> tuple[list[str], FloatArray]:
     """The keys of a table, or those given, and their vectors as the rows of one float32 matrix."""
-    if keys is None:
-        keys = table_keys(rspecifier)
-    entries = read_arrays(rspecifier, ndim=1, dim=dim, keys=keys)
-    first = next(entries, None)
+    runs = read_runs(rspecifier, ndim=1, dim=dim, keys=keys)
+    first = next(runs, None)
     if first is None or not first[1].size:
         raise InputError(f"{rspecifier}: found no vectors")
-    entries, dim = chain([first], entries), len(first[1])
+    runs, dim = chain([first], runs), first[1].shape[1]
     if keys is None:
-        found: list[str] = []
-
-        def vectors() -> Iterator[FloatArray]:
-            for key, vector in entries:
-                found.append(key)
-                yield vector
-
-        return found, np.fromiter(vectors(), np.dtype((np.float32, (dim,))))  # Grows in place.
-    rows: dict[str, list[int]] = {}
-    for row, key in enumerate(keys):
-        rows.setdefault(key, []).append(row)
+        found, values = [], bytearray()  # It grows in place.
+        for names, vectors in runs:
+            found += names
+            values += vectors.astype(np.float32, copy=False).tobytes()
+        return found, np.ndarray((len(found), dim), np.float32, values)
+    rows = dict(zip(keys, range(len(keys)), strict=True))
     matrix = np.empty((len(keys), dim), np.float32)
-    for key, vector in entries:
-        for row in rows[key]:
-            matrix[row] = vector
+    for names, vectors in runs:
+        matrix[[rows[key] for key in names]] = vectors
+    for row, key in enumerate(keys) if len(rows) < len(keys) else ():  # A key that is repeated has only its last row.
+        matrix[row] = matrix[rows[key]]
     return list(keys), matrix
 
 
@@ -163,7 +199,7 @@ def open_lookup(rspecifier: str, ndim: int | None = None) -> Iterator[Mapping[st
     """A table by key, whose entries may differ in size. An scp is read on demand, and an archive held in memory."""
     spec = parse_rspecifier(rspecifier)
     if spec.kind == "ark" or spec.permissive:
-        arrays = dict(_entries(rspecifier, ndim, None))
+        arrays = dict(_entries(_runs(rspecifier, ndim, None)))
         yield _Lookup(rspecifier, arrays, lambda key: arrays[key].copy())
         return
     lines = {key: (where, location) for where, key, location in read_entries(spec.target)}
@@ -180,23 +216,32 @@ def open_locations(
     def load(key: str) -> FloatArray:
         where, location = lines[key]
         with located(f"{where}: {key} at '{location[:200]}'"):
-            return _usable(reader.load(location), ndim)
+            return checked(reader.load(location), ndim, _limit(ndim))
 
     with LocationReader() as reader:
         yield _Lookup(name, lines, load)
 
 
 @contextmanager
+def open_run_writer(
+    wspecifier: str, *, origin: Origin | None = None, compress: bool = False
+) -> Iterator[Callable[[Sequence[str], FloatArray], None]]:
+    """Yield `write(keys, stacked arrays)`. An archive and its scp appear only if the block ends without an error."""
+    binary = parse_wspecifier(wspecifier).binary
+
+    def write(keys: Sequence[str], arrays: FloatArray) -> None:
+        arrays = as_floats(arrays)
+        check_entries(wspecifier, keys, arrays)
+        write_entries(keys, encode_each(arrays, binary, compress))
+
+    with open_entry_writer(wspecifier, origin=origin) as write_entries:
+        yield write
+
+
+@contextmanager
 def open_writer(
     wspecifier: str, *, origin: Origin | None = None, compress: bool = False
 ) -> Iterator[Callable[[str, FloatArray], None]]:
-    """Yield `write(key, array)`. An archive and its scp appear only if the block ends without an error."""
-    binary = parse_wspecifier(wspecifier).binary
-
-    def write(key: str, array: FloatArray) -> None:
-        with located(f"{wspecifier}: {key}"):
-            payload = encode(array, binary=binary, compress=compress)
-        write_entry(key, payload)
-
-    with open_entry_writer(wspecifier, origin=origin) as write_entry:
-        yield write
+    """As `open_run_writer`, with `write(key, array)`."""
+    with open_run_writer(wspecifier, origin=origin, compress=compress) as write:
+        yield lambda key, array: write([key], np.asarray(array)[None])
