@@ -6,6 +6,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, compress, count, repeat
+from operator import lt
 from typing import Any
 
 from sv.errors import InputError
@@ -78,21 +79,24 @@ def read_lines(name: Name) -> Iterator[tuple[str, str]]:
 
 
 class SeenKeys:
-    """Finds a key that comes twice, in one step for many keys."""
+    """Finds a key that comes twice. Keys that ascend, as Kaldi's do, cannot, and need not be looked up."""
 
     def __init__(self) -> None:
-        self._keys: set[str] = set()
-        self._in_order: list[str] = []
+        self._ascending = [""]
+        self._others: set[str] = set()
 
     def first_repeat(self, keys: Sequence[str]) -> int | None:
         """Note more keys, and give the position among them of the first that came before."""
-        self._keys.update(keys)
-        if len(self._keys) == len(self._in_order) + len(keys):
-            self._in_order += keys
+        if self._ascending and all(map(lt, [self._ascending[-1], *keys], keys)):
+            self._ascending += keys
             return None
-        self._keys = set(self._in_order)
-        positions = {key: position for position, key in reversed(list(enumerate(keys)))}
-        return next(n for n, key in enumerate(keys) if key in self._keys or positions[key] < n)
+        self._others.update(self._ascending)
+        self._ascending.clear()
+        for position, key in enumerate(keys):
+            if key in self._others:
+                return position
+            self._others.add(key)
+        return None
 
 
 def read_entry_blocks(name: Name, fields: int | None = None) -> Iterator[tuple[list[int], list[str], list[str]]]:

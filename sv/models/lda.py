@@ -14,7 +14,6 @@ from sv.settings import Settings, setting
 log = logging.getLogger(__name__)
 
 MAX_DIM = 4096  # Covariances are square in it.
-_BLOCK_ROWS = 2048  # Only so many vectors are held in double precision at a time.
 _FLOOR = 1e-6  # The least eigenvalue of a covariance, as a share of the largest.
 
 
@@ -33,13 +32,11 @@ def speaker_scatter(vectors: FloatArray, speakers: Sequence[str]) -> tuple[Float
             f"LDA and PLDA need several speakers, some with several vectors; found {len(speakers)} of {len(groups)}"
         )
     means = np.array([vectors[rows].mean(axis=0, dtype=np.float64) for rows in groups])
-    counts, order = np.array([len(rows) for rows in groups]), np.concatenate(list(groups))
-    owners, scatter = np.repeat(np.arange(len(counts)), counts), np.zeros((vectors.shape[1],) * 2)
-    for start in range(0, len(order), _BLOCK_ROWS):
-        block = slice(start, start + _BLOCK_ROWS)
-        residuals = vectors[order[block]] - means[owners[block]]
-        scatter += residuals.T @ residuals
-    if not scatter.any():
+    counts, owners = np.array([len(rows) for rows in groups]), np.empty(len(vectors), int)
+    owners[np.concatenate(list(groups))] = np.repeat(np.arange(len(counts)), counts)
+    residuals = means[owners]
+    np.subtract(vectors, residuals, out=residuals)
+    if not (scatter := residuals.T @ residuals).any():
         raise InputError("LDA and PLDA need a speaker whose vectors differ")
     return means, counts, scatter
 

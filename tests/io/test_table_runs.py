@@ -4,7 +4,7 @@ import os
 import random
 import struct
 import threading
-from contextlib import suppress
+from contextlib import nullcontext
 from pathlib import Path
 
 import kaldiio
@@ -94,8 +94,8 @@ def test_table_cut_at_any_byte_gives_its_whole_entries_and_then_an_error(rspecif
     for size in range(1, len(data)):
         Path("x.ark").write_bytes(data[:size])
         whole, found = sum(end <= size for end in ends), []
-        is_valid = size in ends and rspecifier.startswith("ark")
-        with suppress() if is_valid else pytest.raises(InputError, match=rf"^(ark:x\.ark|x\.scp:{whole + 1}): .*trunc"):
+        refusal = pytest.raises(InputError, match=rf"^(ark:x\.ark|x\.scp:{whole + 1}): .*truncated")
+        with nullcontext() if size in ends and rspecifier.startswith("ark") else refusal:
             found.extend(read_arrays(rspecifier))
         assert_same(found, list(table.items())[:whole])
 
@@ -173,3 +173,12 @@ def test_vectors_in_a_pipe_are_given_as_they_arrive():
 def test_vectors_of_one_size_do_come_in_runs(rspecifier):
     save(uniform_table())
     assert max(len(keys) for keys, _ in read_runs(rspecifier)) >= 5
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_first_repeated_key_is_found_in_any_order_and_any_runs(seed):
+    rng, seen, start = random.Random(seed), text.SeenKeys(), 0
+    keys = sorted(map(str, rng.sample(range(40), 20))) + [str(key) for key in rng.sample(range(40), 21)]
+    while (position := seen.first_repeat(keys[start : (stop := start + rng.randint(1, 6))])) is None:
+        start = stop
+    assert start + position == next(n for n, key in enumerate(keys) if key in keys[:n])

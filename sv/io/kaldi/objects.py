@@ -9,6 +9,7 @@ import math
 import struct
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import lru_cache
 from tokenize import TokenError
 from typing import IO, Any
 
@@ -33,6 +34,7 @@ _LARGEST_COMPRESSED = 1e33  # Beyond this, decoding overflows.
 # The header after each type: a size byte before each dimension, or a minimum and a range before both.
 _HEADERS = {b"FV ": "<xi", b"DV ": "<xi", b"FM ": "<xixi", b"DM ": "<xixi"}
 _HEADERS |= dict.fromkeys([b"CM ", b"CM2 ", b"CM3 "], "<8xii")
+_DIMENSION = struct.Struct("<bi")
 
 
 class located:
@@ -62,6 +64,7 @@ def read_exactly(stream: IO[bytes], size: int) -> bytearray:
     return data
 
 
+@lru_cache(1)  # All the vectors of a table have one header.
 def _layout(kind: bytes, header: bytes) -> tuple[tuple[int, ...], np.dtype[Any], int]:
     """An object's shape and, unless it is compressed, the type of its values and their size in bytes."""
     shape, dtype = struct.unpack(_HEADERS[kind], header), np.dtype("<f4" if kind.startswith(b"F") else "<f8")
@@ -196,7 +199,7 @@ def header_of(array: FloatArray) -> bytes:
     """What comes before the values of a binary matrix or vector that is not compressed."""
     kind = (b"D" if array.dtype == np.float64 else b"F") + (b"V " if array.ndim == 1 else b"M ")
     shape = array.shape if array.size else (0,) * array.ndim  # Kaldi refuses columns without rows.
-    return BINARY + kind + b"".join(struct.pack("<bi", 4, size) for size in shape)
+    return BINARY + kind + b"".join(map(_DIMENSION.pack, (4, 4), shape))
 
 
 def _compressed(matrix: FloatArray) -> bytes:
@@ -217,8 +220,8 @@ def encode_each(arrays: FloatArray, binary: bool, compress: bool) -> list[bytes]
         return [format_text(array) for array in arrays]
     if compress and arrays.ndim == 3 and arrays.size:
         return [_compressed(matrix) for matrix in arrays]
-    header = header_of(arrays[0])
-    return [header + array.tobytes() for array in arrays]
+    header, size, values = header_of(arrays[0]), arrays[0].nbytes, arrays.ravel().view(np.uint8).data
+    return [header + values[row * size : (row + 1) * size] for row in range(len(arrays))]
 
 
 def encode(array: FloatArray, *, binary: bool = True, compress: bool = False) -> bytes:

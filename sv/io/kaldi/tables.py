@@ -32,6 +32,7 @@ def _limit(ndim: int | None) -> float:
 def _load_lines(
     spec: Rspecifier, reader: LocationReader, numbers: list[int], keys: list[str], locations: list[str]
 ) -> Iterator[Run]:
+    previous: tuple[int, ...] = ()
     for run in runs_of_one_file(locations):
         row = run.start
         while row < run.stop:
@@ -46,11 +47,12 @@ def _load_lines(
                 log.warning("Skipping %s", error)
                 continue
             yield [key], array[None]
-            if row < run.stop and array.ndim == 1 and array.size:
+            if row < run.stop and array.shape == previous and array.ndim == 1 and array.size:
                 vectors = reader.load_alike(locations[row : run.stop], split_offset(location)[0], array)
                 if len(vectors):
                     yield keys[row : row + len(vectors)], vectors
                     row += len(vectors)
+            previous = array.shape
 
 
 def _scp_runs(spec: Rspecifier, wanted: set[str] | None) -> Iterator[Run]:
@@ -87,9 +89,10 @@ def _runs(rspecifier: str, ndim: int | None, needed: Collection[str] | None) -> 
             missing.difference_update(keys)
         if keys:
             check_entries(rspecifier, keys, arrays, _limit(ndim))
-            with located(f"{rspecifier}: {keys[0]}"):
-                shape = shape_as(arrays[0], ndim)
-            yield keys, arrays.reshape(len(keys), *shape)
+            if ndim not in (None, arrays.ndim - 1):
+                with located(f"{rspecifier}: {keys[0]}"):
+                    arrays = arrays.reshape(len(keys), *shape_as(arrays[0], ndim))
+            yield keys, arrays
     if missing:
         raise InputError(f"{rspecifier}: no entry for {len(missing)} of the keys needed: {examples(sorted(missing))}")
 
