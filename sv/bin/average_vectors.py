@@ -35,7 +35,8 @@ def main(vectors_in: str, utt2spk: str, means_out: AveragedArraysOut, *, options
     labels = list(speakers.values())
     if options.normalize_length:  # The scale is kept, so that a mean of the original vectors can still centre these.
         lengths = np.concatenate([np.linalg.norm(vectors[run], axis=1, keepdims=True) for run in blocks(len(utts))])
-        means = label_means(directions(vectors, utts, vectors_in), labels) * label_means(lengths, labels)
+        means = label_means(directions(vectors, utts, vectors_in), labels)
+        means *= label_means(lengths, labels)
     else:
         means = label_means(vectors, labels)
     with open_run_writer(means_out, origin=origin_of(vectors_in)) as write:
