@@ -48,13 +48,19 @@ def _check(text: str, name: Name, first_number: int) -> None:
         raise InputError(f"{name}:{number}: the line is longer than {MAX_LINE_LENGTH:,} characters")
 
 
-def read_blocks(name: Name, length: int | None = None) -> Iterator[tuple[int, str]]:
-    """Yield UTF-8 text with any kind of line ending, in blocks of whole lines, each with its first line's number."""
+def read_blocks(name: Name, at_once: bool = False) -> Iterator[tuple[int, str]]:
+    """Yield UTF-8 text with any kind of line ending, in blocks of whole lines, each with its first line's number.
+
+    Args:
+        at_once: Yield each line of a pipe as it arrives, since its writer may be waiting for an answer.
+            A file then comes in short blocks.
+    """
     number = 1
     with open_input(name) as raw:
         stream = io.TextIOWrapper(raw, "utf-8", "surrogateescape")  # Other bytes are kept, for `_check` to find.
+        length = (_SHORT_BLOCK_LENGTH if raw.seekable() else 1) if at_once else BLOCK_LENGTH
         try:
-            while text := stream.read(length or BLOCK_LENGTH):
+            while text := stream.read(length):
                 text += stream.readline(MAX_LINE_LENGTH)
                 _check(text, name, number)
                 yield number, text.replace(_BYTE_ORDER_MARK, "") + ("" if text.endswith("\n") else "\n")
@@ -65,7 +71,7 @@ def read_blocks(name: Name, length: int | None = None) -> Iterator[tuple[int, st
 
 def read_line_blocks(name: Name) -> Iterator[tuple[list[int], list[str]]]:
     """The lines that are not blank, without surrounding blanks or quotes, and their numbers, a block at a time."""
-    for first, block in read_blocks(name, _SHORT_BLOCK_LENGTH):
+    for first, block in read_blocks(name, at_once=True):
         lines = list(map(str.strip, block.split("\n")))
         if '"' in block:
             lines = [line.replace('"', "").strip() if _QUOTED_ROW.fullmatch(line) else line for line in lines]
