@@ -85,7 +85,7 @@ def _windows(active: BoolArray) -> Iterator[tuple[int, int]]:
 def _folded(vectors: FloatArray) -> FloatArray:
     """Adding up a long vector's values with random signs nearly keeps its inner products."""
     if vectors.shape[1] > _MAX_DIM:
-        signed = vectors * np.random.RandomState(0).choice(np.float32([-1, 1]), vectors.shape[1])
+        signed = vectors * np.random.RandomState(0).choice(np.array([-1, 1], np.float32), vectors.shape[1])
         vectors = np.add.reduceat(signed, np.arange(_MAX_DIM) * vectors.shape[1] // _MAX_DIM, axis=1)
     return vectors
 

@@ -34,19 +34,24 @@ class Windows:
     def centred(self) -> "Windows":
         return Windows(on_sphere(self.vectors - _CENTRING * self.vectors.mean(axis=0)), self.bounds, self.weights)
 
+    def seconds(self, labels: IntArray) -> FloatArray:
+        """Each cluster's weight."""
+        return np.asarray(np.bincount(labels, self.weights), float)
+
     def _totals(self, labels: IntArray) -> tuple[FloatArray, FloatArray]:
         """Each cluster's weighted sum of vectors, and its weight."""
         sums = np.zeros((labels.max() + 1, self.vectors.shape[1]))
         for label in range(len(sums)):
             sums[label] = self.weights[labels == label] @ self.vectors[labels == label]
-        return sums, np.bincount(labels, self.weights)
+        return sums, self.seconds(labels)
 
     def pair_sums(self, labels: IntArray) -> FloatArray:
         """For each two clusters, the sum of their windows' products and its weight, (2, clusters, clusters)."""
         sums, seconds = self._totals(labels)
         pairs = np.array([sums @ sums.T, np.outer(seconds, seconds)])
         for others, products, weights in self._near:
-            np.subtract.at(pairs, (slice(None), labels, labels[others]), self.weights * np.array([products, weights]))
+            for table, shared in zip(pairs, (products, weights), strict=True):
+                np.subtract.at(table, (labels, labels[others]), self.weights * shared)
         return np.asarray(pairs * (pairs[1] > _TINY))
 
     def scores(self, labels: IntArray) -> FloatArray:
@@ -117,7 +122,7 @@ def cluster(windows: Windows, threshold: float, doubt: float, least: int) -> Int
                 if (moved := _renumbered(centred.scores(labels).argmax(axis=1))).max() + 1 >= least:
                     labels = moved
             sums = windows.pair_sums(labels)
-        apart = distances(sums, np.bincount(labels, windows.weights), doubt)
+        apart = distances(sums, windows.seconds(labels), doubt)
         np.fill_diagonal(apart, np.inf)
         if len(apart) <= least or apart.min() > threshold:
             return labels

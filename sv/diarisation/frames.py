@@ -39,7 +39,7 @@ def _spread(block: Block, scores: FloatArray) -> FloatArray:
         taper = np.hanning(end - start)[:, None] + 0.05
         sums[start:end] += taper * score
         weights[start:end] += taper
-    return sums / weights
+    return np.asarray(sums / weights)
 
 
 def _likelihoods(cepstra: FloatArray, labels: IntArray, voices: int) -> FloatArray:

@@ -42,7 +42,7 @@ class Segmentation(NamedTuple):
 
     @classmethod
     def unknown(cls, frames: int) -> "Segmentation":
-        return cls(*np.broadcast_to(np.float32([[0.5], [0], [0]]), (3, frames)))
+        return cls(*np.broadcast_to(np.array([[0.5], [0], [0]], np.float32), (3, frames)))
 
     @property
     def is_overlap(self) -> BoolArray:

@@ -92,7 +92,7 @@ def _window_scores(blocks: Sequence[Block], scale: _Scale, count: int) -> FloatA
     both = Windows(joined[fresh], bounds, weights)
     labels = cluster(both, np.inf if count else scale.apart, scale.doubt, count or (2 if scale.proof else 1))
     if scale.proof and not count:
-        seconds = np.bincount(labels, weights)
+        seconds = both.seconds(labels)
         apart = distances(Windows(vectors, bounds, weights).pair_sums(labels), seconds, scale.doubt)
         if apart[np.ix_(seconds >= _LEAST_VOICE, seconds >= _LEAST_VOICE)].max(initial=0) < scale.proof:
             return np.zeros((len(places), 1))

@@ -100,7 +100,7 @@ def voice_space(vectors: FloatArray, pretrained: bool) -> FloatArray:
     space = directions * weights
     for least in _PASSES:
         space = _without_shared(directions, _means(directions[::step], cluster(space[::step], least))) * weights
-    return space
+    return np.asarray(space)
 
 
 class Doubts(NamedTuple):
