@@ -79,7 +79,7 @@ def likeness(speaker: Conditions, stranger: Conditions) -> float:
     if not (speaker and stranger):
         return 0.0
     colour, dynamics, *ubms = zip(speaker, stranger, strict=True)
-    overlaps = [np.log(own @ own / max(own @ other, 1e-10)) for own, other in ubms]
+    overlaps = [np.log(own @ own / max(float(own @ other), 1e-10)) for own, other in ubms]
     difference = max(
         np.sum(np.subtract(*colour) ** 2) / _OTHER_COLOUR,
         np.sum(np.subtract(*dynamics) ** 2) / _OTHER_DYNAMICS,
