@@ -31,13 +31,14 @@ def speaker_scatter(vectors: FloatArray, speakers: Sequence[str]) -> tuple[Float
         raise InputError(
             f"LDA and PLDA need several speakers, some with several vectors; found {len(speakers)} of {len(groups)}"
         )
-    residuals = vectors.astype(np.float64)
-    means = np.array([residuals[rows].mean(axis=0) for rows in groups])
-    for rows, mean in zip(groups, means, strict=True):
-        residuals[rows] -= mean
-    if not residuals.any():
+    means = np.array([vectors[rows].mean(axis=0, dtype=np.float64) for rows in groups])
+    counts, owners = np.array([len(rows) for rows in groups]), np.empty(len(vectors), int)
+    owners[np.concatenate(list(groups))] = np.repeat(np.arange(len(counts)), counts)
+    residuals = means[owners]
+    np.subtract(vectors, residuals, out=residuals)
+    if not (scatter := residuals.T @ residuals).any():
         raise InputError("LDA and PLDA need a speaker whose vectors differ")
-    return means, np.array([len(rows) for rows in groups]), residuals.T @ residuals
+    return means, counts, scatter
 
 
 def diagonalise(within: FloatArray, between: FloatArray) -> tuple[FloatArray, FloatArray]:
