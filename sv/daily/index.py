@@ -19,7 +19,6 @@ from sv.arrays import FloatArray
 from sv.daily.catalogue import DATABASE, MANIFEST, OLD_LIST, Catalogue, Entry, OldCatalogue, Row
 from sv.diarisation.voices import Voice, find_voices
 from sv.errors import InputError
-from sv.frontend.features import WHOLE, Span
 from sv.io.folders import new_folder
 from sv.io.streams import Name
 from sv.io.text import read_json, write_json
@@ -58,12 +57,12 @@ def _joined(vectors: Sequence[FloatArray]) -> FloatArray:
     return unit_length(np.hstack(list(map(unit_length, vectors)))).ravel()
 
 
-def search_vector(system: System, recording: Recording, span: Span = WHOLE) -> FloatArray:
+def search_vector(system: System, recording: Recording) -> FloatArray:
     """The product of two is the cosine of their embeddings or anchor vectors, averaged over the genders' anchors."""
-    return _joined([extractor.vectors(recording, [span]) for extractor in _search_extractors(system)])
+    return _joined([extractor.vectors(recording) for extractor in _search_extractors(system)])
 
 
-def usable_voices(system: System, heard: Recording, min_speech: float) -> list[Voice]:
+def _usable_voices(system: System, heard: Recording, min_speech: float) -> list[Voice]:
     """Those with enough speech to be judged, or else the one that has most."""
     voices, front_end = find_voices(system, heard), _search_extractors(system)[0].front_end
     seconds = [heard.features(front_end).speech_in(voice.span).sum() * front_end.shift_seconds for voice in voices]
@@ -72,7 +71,7 @@ def usable_voices(system: System, heard: Recording, min_speech: float) -> list[V
 
 def indexed_voices(system: System, heard: Recording, min_speech: float = 0) -> list[IndexedVoice]:
     searching, scoring, voices = _search_extractors(system), scoring_extractors(system), []
-    for voice in usable_voices(system, heard, min_speech):
+    for voice in _usable_voices(system, heard, min_speech):
         vectors = {extractor: extractor.vectors(heard, [voice.span]) for extractor in {*searching, *scoring}}
         vector = _joined([vectors[extractor] for extractor in searching])
         voices.append(IndexedVoice(vector, voice.turns, [vectors[extractor] for extractor in scoring]))

@@ -10,12 +10,12 @@ import numpy as np
 
 from sv.arrays import FloatArray
 from sv.daily.catalogue import Catalogue, OldCatalogue, Row
-from sv.daily.index import Index, scoring_extractors, search_vector, usable_voices
+from sv.daily.index import Index, scoring_extractors, search_vector
 from sv.daily.results import Hit
 from sv.daily.sources import SourceReader
 from sv.daily.stamps import side
 from sv.daily.store import Store, normal_name
-from sv.diarisation.voices import Voice
+from sv.daily.voices import listed, separate
 from sv.errors import InputError, NoSpeechError, UnusableError
 from sv.io.kaldi.objects import located
 from sv.models.cosine import on_sphere
@@ -136,23 +136,22 @@ def _rescored(sought: _Sought, index: Index, rows: Mapping[int, Row], dim: int) 
     return llrs
 
 
-def _query_voice(system: System, query: Recording, settings: SearchSettings) -> Voice:
-    voices, number = usable_voices(system, query, settings.min_speech), settings.voice
-    if number > len(voices) or (not number and len(voices) > 1):
-        times = ", ".join(f"{n} from {voice.turns[0][0]:.1f} s" for n, voice in enumerate(voices, 1))
-        raise UnusableError(f"{query.name}: choose one of its voices with --voice: {times}")
-    return voices[max(0, number - 1)]
+def _query_voice(system: System, heard: Recording, settings: SearchSettings) -> Recording:
+    voices = separate(system, heard, settings.min_speech)
+    if len(chosen := [voice for voice in voices if settings.voice in (0, voice.number)]) != 1:
+        raise UnusableError(f"{heard.name}: choose one of its voices with --voice: {listed(system, voices)}")
+    return chosen[0].recording
 
 
 def search(system: System, index: Index, file: Audio, settings: SearchSettings = SearchSettings()) -> list[Hit]:
     """The indexed voices that are likely to be the speaker of a file, the best first."""
     with index.catalogue(system) as catalogue:
-        query = system.listen(file, settings)
-        span, part = _query_voice(system, query, settings).span, system.part_for(settings.gender, [query])
+        query = _query_voice(system, system.listen(file, settings), settings)
+        part = system.part_for(settings.gender, [query])
         sought = _Sought(
-            system, catalogue, part, "", lambda: part.train("", [part.vectors(system.for_enrolment(query), [span])])
+            system, catalogue, part, "", lambda: part.train("", [part.vectors(system.for_enrolment(query))])
         )
-        vector, (count, dropped) = search_vector(system, query, span), _live_rows(index, catalogue)
+        vector, (count, dropped) = search_vector(system, query), _live_rows(index, catalogue)
         similarities = index.similarities(count, vector)
         similarities[dropped] = -np.inf
         rows = _best(catalogue, similarities, max(settings.top, settings.rescore, _SHORTLIST))

@@ -101,7 +101,9 @@ def test_each_voice_of_a_call_is_found_with_its_times(system, here, monkeypatch)
         best, other = daily.search(system, index, audio(name), settings)
         assert best.serialise().split("\t")[::3] == ["late", turns] and best.similarity > other.similarity
     assert json.loads(best.serialise(as_json=True))["turns"] == [[6, 9]]
-    with pytest.raises(InputError, match=r"choose one of its voices with --voice: 1 from 0\.0 s, 2 from 3\.0 s"):
+    monkeypatch.setattr("sv.diarisation.voices.find_voices", index_module.find_voices)
+    monkeypatch.setattr("sv.daily.voices.SHORT_SECONDS", 0)
+    with pytest.raises(InputError, match=r"with --voice: voice 1 .* \(0\.0-3\.0\); voice 2 .* \(3\.0-6\.0\)"):
         daily.search(system, index, (samples[24000:] / 32768, 8000))
     best, _ = daily.search(system, index, (samples[24000:] / 32768, 8000), daily.SearchSettings(all=True, voice=2))
     assert (best.turns, best.similarity) == (((6, 9),), pytest.approx(1, abs=1e-3))
