@@ -102,7 +102,7 @@ def test_a_store_or_index_of_another_system_is_refused_and_the_message_says_wher
             use()
 
 
-@pytest.mark.parametrize(("exported", "made"), [(2, 2), (3, 3), (3, 2), (2, 3)])
+@pytest.mark.parametrize(("exported", "made"), [(2, 2), (3, 3), (3, 2), (2, 3), (3, 4)])
 def test_either_export_of_a_run_gives_its_scores_with_the_store_and_index_of_either(here, exported, made):
     """Rounding alone separates these from that run's, and moves them by about 1e-4."""
     stored, system = STORED.with_name(f"daily_v{made}"), daily.System(STORED.with_name(f"daily_v{exported}") / "system")
@@ -111,5 +111,5 @@ def test_either_export_of_a_run_gives_its_scores_with_the_store_and_index_of_eit
         assert daily.verify(system, store, model, audio(test)).llr == pytest.approx(score, abs=0.01)
         daily.enroll(system, store, f"new {model}", audio(f"{model}-0"), daily.EnrollSettings(replace=True))
         assert daily.verify(system, store, f"new {model}", audio(test)).llr == pytest.approx(score, abs=0.01)
-    hits = daily.search(system, daily.Index(stored / "index"), audio("fay-1"))
+    hits = daily.search(system, daily.Index(stored / "index"), audio("fay-1"), daily.SearchSettings(all=True))
     assert (hits[0].key, hits[0].similarity) == ("fay-1", pytest.approx(1, abs=1e-3)) and len(hits) == 2
