@@ -25,7 +25,7 @@ from sv.system.fold_scores import FoldLists
 from sv.system.folds import make_folds, sessions_by_speaker
 from sv.system.loading import StoredSystem
 from sv.system.outputs import calibration_inputs
-from sv.system.part import Part
+from sv.system.part import FORMER, Part
 from sv.system.saving import write_system
 from sv.system.scorer import Cohort
 from sv.system.stream import Stream
@@ -147,6 +147,8 @@ def _adapted_part(part: Part, local: LocalSpeech, settings: AdaptSettings, is_la
     adapted = {each.stream: each.adapted(utt2spk) for each in streams}
     calibrations = dict(part.calibrations)
     if is_labelled:
+        if part.is_pretrained and part.main_score in calibrations:
+            calibrations.setdefault(FORMER, calibrations[part.main_score])
         calibrations |= _calibrations(part, streams, local, settings.enroll_sessions)
     new_streams = [adapted.get(stream, stream) for stream in part.streams]
     people = list(invert(utt2spk).values())

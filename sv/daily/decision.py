@@ -15,7 +15,7 @@ from sv.recording import AudioSettings, Recording
 from sv.scoring.likeness import Conditions, Voice, is_gated, likeness
 from sv.scoring.threshold import LEAST, LEAST_WITH_NETWORK, Threshold, claim_threshold, speaker_threshold
 from sv.settings import format_value, setting
-from sv.system.part import Model, Part, Vectors
+from sv.system.part import FORMER, Model, Part, Vectors
 
 _NO_PRIOR, _LEAST_PRIOR = -1.0, 1e-9
 _STRETCHES, _LEAST_STRETCH_SECONDS = 3, 1.0
@@ -78,6 +78,16 @@ def stretch_vectors(part: Part, recording: Recording) -> Vectors:
     return part.vectors([recording], list(pairwise([0, *cuts, math.inf])))
 
 
+def least_threshold(part: Part) -> float:
+    """A network's stays at the same score when adaptation recalibrates it, for other audio scores as it did before."""
+    if not part.is_pretrained:
+        return LEAST
+    if not (former := part.calibrations.get(FORMER)):
+        return LEAST_WITH_NETWORK
+    current = part.calibrations[part.main_score]
+    return (LEAST_WITH_NETWORK - former.offset) / sum(former.weights) * sum(current.weights) + current.offset
+
+
 def above_strangers(part: Part, conditions: Conditions, llrs: FloatArray, alike: FloatArray) -> Threshold:
     """`speaker_threshold` for a speaker who was recorded in these conditions.
 
@@ -87,7 +97,7 @@ def above_strangers(part: Part, conditions: Conditions, llrs: FloatArray, alike:
     if not (is_familiar or conditions):
         reason = "an earlier release enrolled this speaker, and did not keep how they were recorded"
         return Threshold(math.inf, reason, "enrol again with --replace, use the system pretrained, or give --threshold")
-    return speaker_threshold(llrs, alike, LEAST_WITH_NETWORK if part.is_pretrained else LEAST, is_familiar)
+    return speaker_threshold(llrs, alike, least_threshold(part), is_familiar)
 
 
 @dataclass(frozen=True)

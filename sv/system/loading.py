@@ -36,7 +36,7 @@ from sv.system.files import (
     SealedFiles,
 )
 from sv.system.outputs import ScoreOptions, calibration_inputs
-from sv.system.part import Part
+from sv.system.part import FORMER, Part
 from sv.system.scorer import Cohort
 from sv.system.stream import Stream
 from sv.system.system import System
@@ -142,7 +142,7 @@ def _load_part(files: Files, gender: str, streams: Iterable[StreamDescription]) 
             shared[folder] = reader.extractor(), reader.training
         extractor, reader.training = shared[folder]
         loaded.append(reader.stream(extractor))
-    names = {name: f"calibration/{name}.json" for name in calibration_inputs(files.description.streams)}
+    names = {name: f"calibration/{name}.json" for name in (*calibration_inputs(files.description.streams), FORMER)}
     found = {name: read_calibration(files.path(file)) for name, file in names.items() if files.has(file)}
     calibrations = {name: calibration for name, calibration in found.items() if any(calibration.weights)}
     compound = CompoundSettings.from_options(files.description.options)

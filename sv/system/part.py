@@ -25,6 +25,7 @@ from sv.system.stream import Stream, StreamModel
 Model = Sequence[StreamModel]  # One speaker, in each fitted stream.
 Vectors = Sequence[FloatArray]  # For each fitted stream, (recordings or spans, dim).
 _NEAREST_VOICES = 20
+FORMER = "former"  # Among the calibrations: that of the main score before adaptation first replaced it.
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,6 +2,7 @@
 
 import json
 import math
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,12 +11,15 @@ import pytest
 from corpus.voices import speak
 from sv import daily
 from sv.daily import store as store_module
+from sv.daily.decision import least_threshold
 from sv.daily.store import StoredRecording
 from sv.errors import InputError
 from sv.io.audio import wav_bytes
 from sv.scoring.calibration import Calibration
 from sv.scoring.likeness import MAX_VOICES, likeness
 from sv.scoring.threshold import LEAST, speaker_threshold
+from sv.system.part import FORMER
+from sv.system.saving import save_system
 from tests.daily.stored import SYSTEM, audio, fields
 from tests.helpers import attempt, run
 
@@ -111,6 +115,15 @@ def test_a_closed_set_always_names_the_best_candidate(store):
 def test_impossible_settings_are_not_taken_for_the_default(options, message):
     with pytest.raises(InputError, match=message):
         daily.IdentifySettings(**options)
+
+
+def test_a_recalibrated_network_keeps_its_least_threshold_at_the_same_score(here):
+    ready = daily.System("pretrained")
+    part = ready.parts["all"]
+    calibrations = {FORMER: Calibration((20,), -8), part.main_score: Calibration((10,), -3)}
+    save_system(ready.with_parts({"all": replace(part, calibrations=calibrations)}, ()), "recalibrated")
+    assert least_threshold(part) == 5.4
+    assert least_threshold(daily.System("recalibrated").parts["all"]) == pytest.approx(10 * 0.67 - 3)
 
 
 def test_a_large_store_is_read_only_in_part_and_alike_in_any_order_of_enrolment(system, here, monkeypatch):
