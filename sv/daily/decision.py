@@ -91,9 +91,10 @@ def least_threshold(part: Part) -> float:
 def above_strangers(part: Part, conditions: Conditions, llrs: FloatArray, alike: FloatArray) -> Threshold:
     """`speaker_threshold` for a speaker who was recorded in these conditions.
 
-    A pretrained network copes with most conditions, unless it was adapted to some. Heavy noise gating defeats it.
+    A pretrained network copes with most conditions, unless it is normalised for some. Heavy noise gating defeats it.
     """
-    is_familiar = part.is_pretrained and not part.is_adapted and not is_gated(conditions)
+    has_local_cohort = part.is_adapted and any(stream.cohort for stream in part.fitted)
+    is_familiar = part.is_pretrained and not has_local_cohort and not is_gated(conditions)
     if not (is_familiar or conditions):
         reason = "an earlier release enrolled this speaker, and did not keep how they were recorded"
         return Threshold(math.inf, reason, "enrol again with --replace, use the system pretrained, or give --threshold")

@@ -62,8 +62,8 @@ def test_without_strangers_a_match_is_uncertain_and_a_mismatch_is_rejected(stron
     for result in *verdicts, daily.identify(strong, store, audio("fay-1")):
         assert result.decision == "uncertain" and not result and "pretrained" in result.reason
     assert verdicts[0].llr > 5 and not verdicts[0].accepted and verdicts[0].p_target == 0
-    assert daily.verify(strong, store, "fay", audio("milo-0")).decision == "reject"
-    assert daily.identify(strong, store, audio("milo-0")).decision == "unknown"
+    assert daily.verify(strong, store, "fay", audio("fiona-1")).decision == "reject"
+    assert daily.identify(strong, store, audio("fiona-1")).decision == "unknown"
 
 
 def test_a_speaker_from_an_earlier_release_is_uncertain_until_enrolled_again(system, store):
