@@ -2,7 +2,8 @@
 """Measure enrolment, verification, identification and the size of a system.
 
 Times are the CPU seconds of whole processes on one thread. Speakers of dev-clean enrol on their first five files. The
-large stores mix the models of real speakers. It takes about two minutes and 4 GB of temporary space.
+large stores mix the models of real speakers, and the hour repeats one speaker.
+It takes about two minutes and 4 GB of temporary space.
 
 Usage: daily.py <system-dir> <LibriSpeech-dir>
  e.g.: tests/benchmarks/daily.py egs/librispeech/exp/system /corpora/LibriSpeech
@@ -83,7 +84,7 @@ def main(system_dir: str, corpus: str) -> None:
         report("Each further speaker in one process", Cost(statistics.median(map(float, times[1:])), 0))
         measure(f"Verify 10 s, {SPEAKERS} enrolled", "verify_speaker.py", system, "real", "speaker 0", test, runs=7)
 
-        speech = np.concatenate([read_audio(file)[0] for own in files for file in own])
+        speech = np.concatenate([read_audio(file)[0] for file in files[0]])
         (hour := Path("hour.wav")).write_bytes(wav_bytes(np.resize(speech, 3600 * 16000), 16000))
         measure("Enrol on an hour", "enroll_speaker.py", system, "long", "speaker", hour)
         measure("Verify an hour", "verify_speaker.py", system, "long", "speaker", hour)
