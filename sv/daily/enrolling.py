@@ -24,7 +24,8 @@ from sv.system.system import System
 log = logging.getLogger(__name__)
 
 GOOD_SECONDS = 8  # With less speech than this, true speakers are missed far more often.
-_ANOTHER_VOICE = -math.log(99)  # A calibrated LLR falls so low for at most 1 % of true speakers.
+# The odds against a recording at which it is refused. A network's LLRs seldom fall far for a true speaker.
+_ODDS_AGAINST, _ODDS_WITH_NETWORK = 99, 10
 _SAME_VOICE = 10.0  # From this LLR, even an uncertain identification is worth a warning.
 _REFERENCES = 3  # Each recording is compared with so many others.
 
@@ -126,7 +127,7 @@ def check_one_voice(part: Part, earlier: Recordings, added: Recordings) -> None:
         np.stack([rows[0] for rows in stream]) for stream in zip(*(r.vectors for r in added.values()), strict=True)
     ]
     llrs = np.nanmedian(np.where(np.equal.outer(references, list(added)), np.nan, part.llrs(models, tests)), axis=0)
-    if llrs.min() < _ANOTHER_VOICE:
+    if llrs.min() < -math.log(_ODDS_WITH_NETWORK if part.is_pretrained else _ODDS_AGAINST):
         odd = list(added)[llrs.argmin()]
         others = examples(known[key].file or f"the recording {key}" for key in references if key != odd)
         raise InputError(
