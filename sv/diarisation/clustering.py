@@ -14,7 +14,7 @@ _MAX_REASSIGNED = 40  # More clusters than this are only merged, which is far qu
 _CENTRING = 0.7  # All of the mean would leave nothing of a voice that fills the recording.
 _NEIGHBOURS, _MAY_SHARE = 2, 20  # Windows this far apart in the list may overlap, and by more frames than this.
 _ENOUGH_SECONDS = 30  # More speech gives no more certainty, or a long recording would split every voice by its moods.
-_SAME_AUDIO, _REMEMBERED = 0.9, 1000  # The cosine of a repeat, which is sought among so many earlier windows.
+_REMEMBERED = 1000  # A repeat is sought among so many earlier windows.
 _TINY = 1e-4
 
 
@@ -67,13 +67,13 @@ class Windows:
         return np.asarray(scores - scores.max(axis=1, keepdims=True))
 
 
-def originals(vectors: FloatArray, bounds: IntArray) -> IntArray:
-    """Each window's own row or, if it repeats earlier audio, that window's. Repeats would pass for voices."""
+def originals(vectors: FloatArray, bounds: IntArray, same_audio: float) -> IntArray:
+    """Each window's own row, or that of an earlier one with a cosine over `same_audio`. Repeats pass for voices."""
     rows, fresh = np.arange(len(vectors)), [0]
     for row in rows[1:]:
         earlier = np.array(fresh[-_REMEMBERED:])
         likeness = vectors[earlier] @ vectors[row] * (bounds[earlier, 1] <= bounds[row, 0])
-        if likeness.max() > _SAME_AUDIO:
+        if likeness.max() > same_audio:
             rows[row] = earlier[likeness.argmax()]
         else:
             fresh.append(int(row))

@@ -28,6 +28,7 @@ class _Scale(NamedTuple):
         spectrum: The length of a window's mean cepstrum, beside its vector's length of 1.
         apart: The distance under which clusters are one voice.
         unasked: The same for `find_voices`, where the question is whether there are several at all.
+        same_audio: The cosine from which a window repeats another, if perhaps a few samples out of step.
         doubt: As for `distances`, in seconds.
         proof: If given, there are several voices just when two clusters are this far apart in the vectors alone.
         centring: How much of the recording's mean vector to subtract, as being the UBM's or the channel's.
@@ -37,6 +38,7 @@ class _Scale(NamedTuple):
     spectrum: float
     apart: float
     unasked: float
+    same_audio: float = 0.9
     doubt: float = 3.0
     proof: float = 0.0
     centring: float = 1.0
@@ -46,8 +48,8 @@ class _Scale(NamedTuple):
 def _scale_of(system: System) -> _Scale:
     extractor = extractor_of(system)
     if extractor.is_pretrained:
-        return _Scale(0.6, 0.44, 0.44, doubt=1.5, proof=0.48, centring=0.0)
-    return _Scale(0.4, 0.12, 0.2) if is_fine(extractor) else _Scale(1.2, 0.22, 0.42, whitening=20)
+        return _Scale(0.6, 0.44, 0.44, doubt=1.5, proof=0.48, centring=0.0, same_audio=0.8)
+    return _Scale(0.4, 0.12, 0.2, same_audio=0.6) if is_fine(extractor) else _Scale(1.2, 0.22, 0.42, whitening=20)
 
 
 class Voice(NamedTuple):
@@ -88,7 +90,7 @@ def _window_scores(blocks: Sequence[Block], scale: _Scale, count: int) -> FloatA
     bounds = np.vstack([block.windows + block.start for block in blocks])
     weights = np.concatenate([block.seconds for block in blocks]) / 2  # Most speech lies in two windows.
     joined = on_sphere(np.hstack([vectors, scale.spectrum * _spectra(blocks)]))
-    fresh, places = np.unique(originals(joined, bounds), return_inverse=True)
+    fresh, places = np.unique(originals(joined, bounds, scale.same_audio), return_inverse=True)
     vectors, bounds, weights = vectors[fresh], bounds[fresh], weights[fresh]
     both = Windows(joined[fresh], bounds, weights)
     labels = cluster(both, np.inf if count else scale.apart, scale.doubt, count or (2 if scale.proof else 1))

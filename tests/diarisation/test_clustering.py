@@ -46,7 +46,7 @@ def test_a_given_number_of_clusters_is_made(count):
 def test_repeated_audio_is_traced_to_its_first_hearing():
     once = windows_of(np.arange(60) // 30, np.random.default_rng(0))
     bounds = np.vstack([once.bounds + 5000 * repeat for repeat in range(3)])
-    assert originals(np.tile(once.vectors, (3, 1)), bounds).tolist() == 3 * list(range(60))
+    assert originals(np.tile(once.vectors, (3, 1)), bounds, 0.9).tolist() == 3 * list(range(60))
 
 
 def test_the_path_is_the_best_of_all():

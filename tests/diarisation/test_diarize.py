@@ -18,6 +18,7 @@ from sv.diarisation.voices import find_voices
 from sv.evaluation.der import diarisation_errors
 from sv.frontend.features import WHOLE
 from sv.frontend.resample import resample
+from sv.io.audio import read_audio
 from sv.io.lists.rttm import Turn, read_rttm
 from sv.io.text import read_table
 from sv.recording import Recording
@@ -165,6 +166,15 @@ def test_daily_jobs_find_one_voice_in_a_reading_and_two_in_a_call(pretrained, sp
         heard = pretrained.hear(Recording(recording.samples[: 30 * recording.rate], recording.rate))
         spans = [voice.span for voice in find_voices(pretrained, heard)]
         assert len(pretrained.parts["all"].vectors([heard], spans)[0]) == count and (spans == [WHOLE]) == (count == 1)
+
+
+@pytest.mark.speech
+def test_a_loop_of_one_speaker_has_one_voice_in_supervectors_too(speech_data, monkeypatch):
+    monkeypatch.setattr(analysis, "_FINE_DIM", 0)
+    files = sorted(speech_data.glob("LibriSpeech/dev-clean/174/*/*.flac"))[:4]
+    once = np.concatenate([resample(*read_audio(file), RATE) for file in files])[:160_037]  # No whole number of frames.
+    system = daily.System(SYSTEM)
+    assert len(find_voices(system, system.hear(Recording(np.tile(once, 8), RATE)))) == 1
 
 
 @pytest.mark.speech

@@ -23,11 +23,11 @@ READERS = "ark:x.ark", "scp:x.scp", "ark:cat x.ark |"
 
 
 @pytest.fixture(autouse=True, params=["small buffers", "usual buffers"])
-def buffers(request, monkeypatch):
+def buffers(request, monkeypatch, tmp_path):
     if request.param == "small buffers":
         monkeypatch.setattr(entries, "RUN_BYTES", 150)
         monkeypatch.setattr(locations, "RUN_BYTES", 150)
-        monkeypatch.setattr(text, "_SHORT_BLOCK_LENGTH", 500)
+        monkeypatch.setattr(text, "_SHORT_BLOCK_LENGTH", 10 * (len(str(tmp_path)) + 30))  # Ten lines of an scp.
 
 
 def mixed_table(seed, stretches):
