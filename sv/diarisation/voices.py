@@ -38,7 +38,7 @@ class _Scale(NamedTuple):
     spectrum: float
     apart: float
     unasked: float
-    same_audio: float = 0.9
+    same_audio: float = 0.6
     doubt: float = 3.0
     proof: float = 0.0
     centring: float = 1.0
@@ -49,7 +49,7 @@ def _scale_of(system: System) -> _Scale:
     extractor = extractor_of(system)
     if extractor.is_pretrained:
         return _Scale(0.6, 0.44, 0.44, doubt=1.5, proof=0.48, centring=0.0, same_audio=0.8)
-    return _Scale(0.4, 0.12, 0.2, same_audio=0.6) if is_fine(extractor) else _Scale(1.2, 0.22, 0.42, whitening=20)
+    return _Scale(0.4, 0.12, 0.2) if is_fine(extractor) else _Scale(1.2, 0.22, 0.42, whitening=20)
 
 
 class Voice(NamedTuple):
