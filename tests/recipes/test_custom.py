@@ -187,7 +187,7 @@ def test_the_system_gives_every_score_of_the_recipe_from_the_audio(done, here):
         (["--stage", "9"], "stages go from 0 to 8"),
         (["--stage", "3", "--nj", "0"], "--nj must be"),
         (["--stage", "3", "--num-gaus", "4"], "unknown option --num-gaus"),
-        (["--stage", "3", "--preset", "tunned"], "there are: an4, anchor-paper"),
+        (["--stage", "3", "--preset", "tunned"], "there are: an4 anchor-paper"),
         (["--stage", "3", "--cmd", ""], "--cmd is empty"),
         (["--cmd", "queue.pl --mem 4G"], "queue.pl is not on PATH"),
         (["--num-folds", "1"], "--num-folds must be at least 2"),
