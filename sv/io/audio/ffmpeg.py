@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from av.container import InputContainer
 
 # FFmpeg's playlist formats, which would open other files and URLs, are not among these.
+_MAX_FLAC_FRAME, _FLAC_SURPLUS = 1 << 18, 8  # In bytes. Every FFmpeg ignores so many after a frame.
 _CONTAINERS = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,nistsphere,ogg,w64,wav,wv"
 _BARE = ("aac", "ac3", "amr", "eac3", "mp3")  # Their length is a guess from the bit rate.
 _MAY_PAUSE = ("flv", "matroska", "mov", "mpeg", "mpegts", "ogg")
@@ -149,7 +150,7 @@ class _Reader:
                 frames[-1].sample_rate = self.track.rate
         return frames
 
-    def _flac_frame_end(self, packet: Any) -> int:
+    def _flac_frame_size(self, packet: Any) -> int:
         """The last packet of FLAC takes in whatever follows it. Its frame is the least of it that decodes."""
         import av
 
@@ -158,13 +159,26 @@ class _Reader:
                 return bool(self._decoder.decode(av.Packet(content[:size])))
             return False
 
-        content = bytes(packet)
-        return int(packet.pos) + bisect_left(range(len(content)), True, lo=1, key=decodes)
+        content = bytes(packet)[:_MAX_FLAC_FRAME]
+        enough = next(filter(decodes, range(_FLAC_SURPLUS, len(content), _FLAC_SURPLUS)), len(content))
+        return bisect_left(range(enough), True, lo=max(1, enough - _FLAC_SURPLUS), key=decodes)
+
+    def _decode_flac(self, packet: Any) -> Any:
+        """Before av 18, a packet fails if more than a few bytes follow its frame."""
+        import av
+
+        try:
+            return self._decoder.decode(packet)
+        except av.FFmpegError:
+            if (packet.pos or 0) + packet.size < self._container.size:
+                raise
+        return self._decoder.decode(av.Packet(bytes(packet)[: self._flac_frame_size(packet)]))
 
     def frames(self) -> Iterator["AudioFrame"]:
         import av
 
         decode: Any = self._decode_amr if self._codec in _AMR_FIRST_SILENT_TYPE else self._decoder.decode
+        decode = self._decode_flac if self._codec == "flac" else decode
         tick, may_pause = self._ticks[self.track.index], self.format in _MAY_PAUSE
         good_bytes = bad_bytes = padding = 0
         bad_seconds = 0.0
@@ -194,7 +208,7 @@ class _Reader:
                 self.found, self._clock = self.found + seconds, self._clock + seconds
                 yield frame
         if self.format == "flac" and frames:
-            self.read_to = self._flac_frame_end(packet)
+            self.read_to = int(packet.pos) + self._flac_frame_size(packet)
         for frame in self._decoder.decode(None):
             self.found += frame.samples / frame.sample_rate
             yield frame
