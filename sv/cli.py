@@ -79,7 +79,7 @@ def _call(main: Main, echo: bool, error_status: int | None) -> int:
     if standard.print_args:
         sys.stderr.write(shlex.join([program, *words]) + "\n")  # In one piece, since piped tools share stderr.
     log.setLevel(logging.INFO - 10 * max(-1, min(1, standard.verbose)))
-    limit_threads(standard.num_threads)
+    limit_threads(1 if "num-threads" in fields_of(groups.values()) else standard.num_threads)  # Or it starts its own.
     bytes(30 << 20)  # After freeing this much, glibc keeps freed memory, which saves page faults on each utterance.
     # Buffered whatever PYTHONUNBUFFERED says: without a buffer, a write that is cut short passes for a whole one.
     stdout = io.BufferedWriter(NamedWriter(sys.stdout.fileno(), "w", "standard output"))

@@ -15,12 +15,13 @@ from sv import cli
 from sv.daily.grouping import LabelSettings, check_labels
 from sv.daily.tools import OutputSettings
 from sv.system.loading import StoredSystem
+from sv.threads import ThreadSettings
 
 log = logging.getLogger("sv")
 
 
-def main(system: str, data: str, *, settings: LabelSettings, output: OutputSettings) -> None:
-    suspects = check_labels(StoredSystem(system), data, settings)
+def main(system: str, data: str, *, settings: LabelSettings, threads: ThreadSettings, output: OutputSettings) -> None:
+    suspects = check_labels(StoredSystem(system), data, settings, num_threads=threads.num_threads)
     for suspect in suspects:
         print(suspect.serialise(output.json))
     log.info("%d labels are in doubt", len(suspects))

@@ -16,12 +16,15 @@ from sv.daily.grouping import ClusterSettings, cluster
 from sv.daily.results import printable
 from sv.daily.tools import OutputSettings
 from sv.system.loading import StoredSystem
+from sv.threads import ThreadSettings
 
 log = logging.getLogger("sv")
 
 
-def main(system: str, audio: str, *more: str, settings: ClusterSettings, output: OutputSettings) -> None:
-    utt2spk = cluster(StoredSystem(system), [audio, *more], settings)
+def main(
+    system: str, audio: str, *more: str, settings: ClusterSettings, threads: ThreadSettings, output: OutputSettings
+) -> None:
+    utt2spk = cluster(StoredSystem(system), [audio, *more], settings, num_threads=threads.num_threads)
     for key, speaker in sorted(utt2spk.items()):
         if output.json:
             output.confirm(key=key, speaker=speaker)

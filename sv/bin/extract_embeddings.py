@@ -23,6 +23,7 @@ from sv.network.conventions import NetworkSettings
 from sv.network.hub import find_model
 from sv.network.runner import Network
 from sv.progress import Skips
+from sv.threads import ThreadSettings
 
 
 def main(
@@ -34,6 +35,7 @@ def main(
     settings: NetworkSettings,
     narrow: BandSettings,
     wav: WavSettings,
+    threads: ThreadSettings,
 ) -> None:
     network, skips, counts = Network(find_model(model), settings), Skips(wav), {}
     front_end = network.front_end
@@ -45,7 +47,7 @@ def main(
         return network.embed(feats)
 
     with open_writer(wspecifier, origin=network.origin()) as write:
-        for utt, embedding in map_wavs(embed, rspecifier, wav, skips):
+        for utt, embedding in map_wavs(embed, rspecifier, wav, skips, num_threads=threads.num_threads):
             write(utt, embedding)
         if counts_out:
             write_table(counts_out, counts | {utt: f"0 0 {reason}" for utt, reason in skips.reasons.items()})

@@ -18,6 +18,7 @@ from sv.daily.tools import OutputSettings
 from sv.recording import AudioSettings
 from sv.settings import setting
 from sv.system.loading import StoredSystem
+from sv.threads import ThreadSettings
 
 
 @dataclass(frozen=True)
@@ -25,8 +26,12 @@ class Options(AudioSettings):
     prune: bool = setting(False, "Drop the indexed recordings that this command does not name, such as deleted ones")
 
 
-def main(system: str, index: str, audio: str, *more: str, options: Options, output: OutputSettings) -> None:
-    unusable = build_index(StoredSystem(system), index, [audio, *more], options, prune=options.prune)
+def main(
+    system: str, index: str, audio: str, *more: str, options: Options, threads: ThreadSettings, output: OutputSettings
+) -> None:
+    unusable = build_index(
+        StoredSystem(system), index, [audio, *more], options, prune=options.prune, num_threads=threads.num_threads
+    )
     output.confirm(index=index, unusable=unusable)
 
 

@@ -9,11 +9,11 @@ import numpy as np
 from sv.arrays import FloatArray
 from sv.daily.local_speech import labelled_sources
 from sv.daily.results import Suspect
-from sv.daily.sources import Source, SourceReader, find_sources
+from sv.daily.sources import Source, find_sources, map_sources
 from sv.errors import InputError, UnusableError
 from sv.io.streams import Name
-from sv.progress import Skips, SkipSettings, progress
-from sv.recording import AudioSettings
+from sv.progress import Skips, SkipSettings
+from sv.recording import AudioSettings, Recording
 from sv.scoring import grouping
 from sv.settings import setting
 from sv.system.part import Part
@@ -39,20 +39,26 @@ def grouping_stream(part: Part) -> Stream:
     return max(part.fitted, key=lambda stream: stream.extractor.is_pretrained)
 
 
-def heard_space(system: System, sources: Sequence[Source], settings: AudioSettings) -> tuple[list[str], FloatArray]:
+def heard_space(
+    system: System, sources: Sequence[Source], settings: AudioSettings, num_threads: int = 1
+) -> tuple[list[str], FloatArray]:
     """The keys of the usable recordings, in their order, and their `voice_space`."""
+
+    def row_of(recording: Recording) -> FloatArray:
+        heard = system.hear(recording, settings.min_speech)
+        row = np.hstack([stream.backend.comparable(stream.extractor.vectors(heard)) for stream in streams])
+        return np.asarray(row / len(streams) ** 0.5)
+
     streams = [grouping_stream(part) for part in system.parts.values()]
-    reader, skips, vectors, reducer = SourceReader(), Skips(SkipSettings(100)), dict[str, FloatArray](), None
+    skips, vectors, reducer = Skips(SkipSettings(100)), dict[str, FloatArray](), None
     step = max(1, len(sources) // grouping.SAMPLE)
     sample_first = [*sources[::step], *(source for row, source in enumerate(sources) if row % step)]
-    for source in progress(sample_first, "recordings", len(sources)):
+    for source, (_, job) in zip(sample_first, map_sources(row_of, sample_first, num_threads), strict=True):
         try:
-            heard = system.hear(reader.read(source), settings.min_speech)
-            row = np.hstack([stream.backend.comparable(stream.extractor.vectors(heard)) for stream in streams])
+            row = job()
         except UnusableError as error:
             skips.add(source.key, error)
             continue
-        row = row / len(streams) ** 0.5
         vectors[source.key] = (row if reducer is None else row @ reducer)[0]
         if len(vectors) == grouping.SAMPLE and row.size > _MAX_DIM:
             reducer = np.linalg.svd(np.stack(list(vectors.values())), full_matrices=False)[2][:_MAX_DIM].T.copy()
@@ -65,11 +71,11 @@ def heard_space(system: System, sources: Sequence[Source], settings: AudioSettin
 
 
 def cluster(
-    system: System, audio: Name | Iterable[Name], settings: ClusterSettings = ClusterSettings()
+    system: System, audio: Name | Iterable[Name], settings: ClusterSettings = ClusterSettings(), *, num_threads: int = 1
 ) -> dict[str, str]:
     """A speaker for each usable recording of some files, folders and `scp:<wav.scp>`. The first has the most."""
     sources = find_sources([audio] if isinstance(audio, str | Path) else audio, settings)
-    keys, space = heard_space(system, sources, settings)
+    keys, space = heard_space(system, sources, settings, num_threads)
     groups = grouping.cluster(space, settings.similarity)
     _, firsts, sizes = np.unique(groups, return_index=True, return_counts=True)
     numbers, width = np.lexsort((firsts, -sizes)).argsort() + 1, len(str(len(sizes)))
@@ -92,8 +98,10 @@ def suspects(space: FloatArray, utt2spk: Mapping[str, str], min_doubt: float) ->
     return sorted([*found, *pairs.values()], key=lambda suspect: -suspect.doubt)
 
 
-def check_labels(system: System, folder: Name, settings: LabelSettings = LabelSettings()) -> list[Suspect]:
+def check_labels(
+    system: System, folder: Name, settings: LabelSettings = LabelSettings(), *, num_threads: int = 1
+) -> list[Suspect]:
     """The utterances of a data directory that seem to be another speaker's, and the people who seem to have two ids."""
     data, sources = labelled_sources(Path(folder), settings.channel)
-    utts, space = heard_space(system, [sources[utt] for utt in data.utt2spk], settings)
+    utts, space = heard_space(system, [sources[utt] for utt in data.utt2spk], settings, num_threads)
     return suspects(space, {utt: data.utt2spk[utt] for utt in utts}, settings.min_doubt)

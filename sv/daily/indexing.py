@@ -8,14 +8,14 @@ from operator import attrgetter
 from pathlib import Path
 
 from sv.daily.catalogue import MANIFEST, Entry, identity
-from sv.daily.index import IndexWriter, indexed_voices, open_index_writer
-from sv.daily.sources import Source, SourceReader, find_sources
+from sv.daily.index import IndexedVoice, IndexWriter, indexed_voices, open_index_writer
+from sv.daily.sources import Source, find_sources, map_sources
 from sv.daily.stamps import files_stamp, opaque_command, real_files, side, source_stamp
 from sv.errors import InputError, UnusableError, examples
 from sv.io.folders import FolderExistsError
 from sv.io.streams import Name, split_offset
-from sv.progress import Skips, SkipSettings, progress
-from sv.recording import AudioSettings
+from sv.progress import Skips, SkipSettings
+from sv.recording import AudioSettings, Recording
 from sv.system.system import System
 
 log = logging.getLogger(__name__)
@@ -60,18 +60,21 @@ def _has_changed(old: Entry, new: Entry) -> bool:
     return bool(old.stamp and new.stamp and old._replace(models=new.models) != new and not opaque_command(new.source))
 
 
-def _index(system: System, writer: IndexWriter, entries: list[Entry], settings: AudioSettings, skips: Skips) -> None:
-    reader, due = SourceReader(), 0.0
-    for entry in progress(entries, "recordings", len(entries)):
-        key, audio = entry.source.key, None
+def _index(
+    system: System, writer: IndexWriter, entries: list[Entry], settings: AudioSettings, skips: Skips, num_threads: int
+) -> None:
+    def voices_of(recording: Recording) -> list[IndexedVoice]:
+        return indexed_voices(system, system.hear(recording, settings.min_speech), settings.min_speech)
+
+    jobs, due = map_sources(voices_of, [entry.source for entry in entries], num_threads), 0.0
+    for entry, (was_read, voices) in zip(entries, jobs, strict=True):
+        key = entry.source.key
         try:
-            audio = reader.read(entry.source)
-            heard = system.hear(audio, settings.min_speech)
-            writer.put(entry, indexed_voices(system, heard, settings.min_speech))
+            writer.put(entry, voices())
         except (MemoryError, UnusableError) as error:
             is_unusable, old = isinstance(error, UnusableError), writer.catalogue.entry(entry.source)
             skips.add(key, error if is_unusable else "out of memory; split it, or allow more")
-            if old and is_unusable and (audio or _has_changed(old, entry)):
+            if old and is_unusable and (was_read or _has_changed(old, entry)):
                 log.warning("%s is dropped from the index", key)
                 writer.put(old, [])
             elif old:  # Its disk or its command may be back tomorrow.
@@ -88,7 +91,7 @@ def _not_named(writer: IndexWriter, named: list[Entry], channel: int) -> Iterato
 
 
 def _update(
-    system: System, folder: Path, sources: list[Source], settings: AudioSettings, prune: bool
+    system: System, folder: Path, sources: list[Source], settings: AudioSettings, prune: bool, num_threads: int
 ) -> dict[str, str]:
     skips = Skips(SkipSettings(max_skipped=100))
     with open_index_writer(system, folder) as writer:
@@ -101,7 +104,7 @@ def _update(
         if not is_new:
             counts = len(wanted) - len(changed), len(changed), len(named) - len(wanted)
             log.info("%d recordings are new, %d may have changed, and %d are indexed already", *counts)
-        _index(system, writer, wanted, settings, skips)
+        _index(system, writer, wanted, settings, skips, num_threads)
         if len(skips.reasons) == len(named) and (prune or is_new):
             raise InputError("found no usable recording to index")
         others = _not_named(writer, named, settings.channel)
@@ -123,17 +126,18 @@ def build_index(
     settings: AudioSettings = AudioSettings(),
     *,
     prune: bool = False,
+    num_threads: int = 1,
 ) -> dict[str, str]:
     """Index files, folders and `scp:<wav.scp>`, into a new folder or an index. Returns what was unusable, and why.
 
     Recordings that the index holds are decoded again only if they may have changed. With `prune`, those that are not
-    named now are dropped.
+    named now are dropped. `num_threads` recordings are analysed at once.
     """
     sources = find_sources([audio] if isinstance(audio, str | Path) else audio, settings)
     try:
-        return _update(system, Path(folder), sources, settings, prune)
+        return _update(system, Path(folder), sources, settings, prune, num_threads)
     except FolderExistsError:
         if not Path(folder, MANIFEST).exists():
             raise
     # Another first run created the index while this one read its first recording. Now they take turns.
-    return _update(system, Path(folder), sources, settings, prune)
+    return _update(system, Path(folder), sources, settings, prune, num_threads)

@@ -2,9 +2,10 @@
 
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn, TypeVar
 
 from sv.datatools.audio_folder import AUDIO_SUFFIX, files_under
 from sv.errors import InputError, UnusableError, examples
@@ -14,9 +15,13 @@ from sv.io.audio.lengths import MAX_SYSTEM_HOURS, limited_to
 from sv.io.lists.segments import Segment
 from sv.io.streams import Name, is_input_command
 from sv.io.text import read_entries, read_table
+from sv.progress import progress
 from sv.recording import Recording
+from sv.threads import Job, in_threads
 
 log = logging.getLogger(__name__)
+
+T = TypeVar("T")
 
 
 class Source(NamedTuple):
@@ -56,6 +61,23 @@ class SourceReader:
         if (source.start, source.end) != (0, -1):
             samples = Segment("its recording", source.start, source.end).cut(samples, rate)
         return Recording(samples, rate, source.key)
+
+
+def _fail(error: Exception) -> NoReturn:
+    raise error
+
+
+def map_sources(work: Callable[[Recording], T], sources: Sequence[Source], num_threads: int) -> Iterator[Job[bool, T]]:
+    """For each source, whether it could be read, and a function that gives the `work` on it or raises the error."""
+
+    def job(source: Source) -> Job[bool, T]:
+        try:
+            return True, partial(work, reader.read(source))
+        except (MemoryError, UnusableError) as error:
+            return False, partial(_fail, error)
+
+    reader = SourceReader()
+    return in_threads(map(job, progress(sources, "recordings", len(sources))), num_threads)
 
 
 def _from_anywhere(value: str) -> str:

@@ -42,3 +42,13 @@ def test_a_model_is_downloaded_from_hugging_face_and_a_text_model_is_refused(her
     line = refusal("extract_embeddings.py", f"{repository}/onnx/model.onnx", wavs, "ark:out")
     assert "is not a speaker network" in line and "input_ids" in line
     assert "cannot download" in refusal("extract_embeddings.py", f"{repository}/absent.onnx", wavs, "ark:out")
+
+
+def test_several_threads_write_the_same_tables(here):
+    recordings = {f"u{n}": np.tile(syllables(), 1 + n % 3)[n * 100 :] for n in range(12)} | {"u5": tone(2, 3000)}
+    inputs = "--max-skipped=50", write_network("model.onnx"), write_wavs("wav.scp", recordings)
+    for count in 1, 3:
+        run("extract_embeddings.py", f"--num-threads={count}", *inputs, f"ark:out{count}", f"counts{count}")
+    assert len(read_vectors("ark:out3")[0]) == 11
+    assert Path("out3").read_bytes() == Path("out1").read_bytes()
+    assert Path("counts3").read_text() == Path("counts1").read_text()

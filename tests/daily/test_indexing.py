@@ -1,5 +1,6 @@
 """Bringing an index up to date."""
 
+import json
 import os
 import shutil
 import sqlite3
@@ -273,3 +274,14 @@ def test_a_command_that_may_read_more_than_it_names_is_run_again(system):
     put(d="fiona-1")
     daily.build_index(system, "index", "scp:wav.scp")
     assert before != hits(system) == at_once(system, "scp:wav.scp")
+
+
+def test_several_threads_make_the_same_index_and_name_the_same_unusable_files(system):
+    put(a="fiona-0", e="mystery-1", f="fay-0")
+    Path("calls/c.wav").write_text("no audio")
+    soundfile.write("calls/cc.wav", np.zeros(16000), 8000)
+    done = attempt("index_recordings.py", "--num-threads=3", "--json", SYSTEM, "index", "calls")
+    unusable = daily.build_index(system, "one", "calls")
+    assert list(unusable) == ["calls/c.wav", "calls/cc.wav"] and json.loads(done.stdout)["unusable"] == unusable
+    ours, reference = (np.fromfile(f"{folder}/vectors.f32", "<f4") for folder in ("index", "one"))
+    np.testing.assert_allclose(ours, reference, atol=1e-5)  # The tests' process may have more threads in its BLAS.

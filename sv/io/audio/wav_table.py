@@ -25,6 +25,7 @@ from sv.io.streams import open_input, split_range
 from sv.io.text import read_entries
 from sv.progress import Skips, SkipSettings, progress
 from sv.settings import setting
+from sv.threads import in_threads
 
 log = logging.getLogger(__name__)
 
@@ -141,6 +142,7 @@ def map_wavs(
     *,
     rate: int | None = None,
     only: Container[str] | None = None,
+    num_threads: int = 1,
 ) -> Iterator[tuple[str, T]]:
     """Yield each key with `process(key, samples, rate)`, within the settings' budget of unusable utterances.
 
@@ -148,9 +150,10 @@ def map_wavs(
         skips: For a caller that reads the reasons, or adds its own.
     """
     skips, done = skips or Skips(settings), 0
-    for key, samples, own_rate in read_wavs(rspecifier, settings, skips, rate=rate, only=only):
+    jobs = ((wav[0], partial(process, *wav)) for wav in read_wavs(rspecifier, settings, skips, rate=rate, only=only))
+    for key, job in in_threads(jobs, num_threads):
         try:
-            result = process(key, samples, own_rate)
+            result = job()
         except UnusableError as error:
             skips.add(key, error)
         except MemoryError:
