@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure what adapting does for a system on another corpus, and print the table of docs/daily-use.md.
+"""Measure what adapting does for a system on another corpus, for docs/results.md.
 
 <corpus-dir> holds the data directories train, enroll and test, and their trials. Its train is the pool to adapt on.
 

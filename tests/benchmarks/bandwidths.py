@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure a system on AN4 at 16 kHz, at 8 kHz and mixed, for docs/neural.md.
+"""Measure a system on AN4 at 16 kHz, at 8 kHz and mixed, for docs/results.md.
 
 Each speaker enrols on three sentences, and three others are tested against everyone of their gender.
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure the default decisions, and print the tables of docs/decisions.md.
+"""Measure the default decisions, for docs/results.md.
 
 Each recording is analysed once. Each speaker then gets a store of each size, filled with others at random, and the
 tools' own functions decide every trial. The system must be gender-independent and trained without these speakers.

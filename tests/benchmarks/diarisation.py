@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure diarisation on simulated calls and meetings and on excerpts of AMI, and print docs/diarisation.md's figures.
+"""Measure diarisation on simulated calls and meetings and on excerpts of AMI, for docs/results.md.
 
 A <system> is a system's folder, `pretrained`, or `sherpa-onnx`, which needs that package and runs the same two networks
 as `pretrained`. <corpora-dir> holds LibriSpeech/, speechocean762/test, ami/, channels/ and noise/hum.flac. DER is in

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Measure the daily jobs on simulated calls, and print those figures of docs/diarisation.md.
+"""Measure the daily jobs on simulated calls, for docs/results.md.
 
 The people in a corpus's calls share one store. They enrol on clean speech: three sentences from another chapter of
 LibriSpeech, if they have one, or speechocean's five. Absent people are those of the call's gender who are not in it.
