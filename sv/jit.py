@@ -18,7 +18,7 @@ from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., object])
 
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"reassoc", "contract", "nsz"}}
 _MACHINE = numba.__version__, binding.get_host_cpu_name(), binding.get_host_cpu_features().flatten()
 
 
