@@ -3,32 +3,40 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
 
 from sv.arrays import FloatArray
 
-BLOCK_FRAMES = 256  # Few enough that a block's temporaries stay in the processor's cache.
+BLOCK_FRAMES = 1024
+_BLOCK_SAMPLES = 1 << 18  # Enough to repay the cost of each call, and few enough for the processor's cache.
+
+
+def _mirrored(samples: FloatArray, start: int, end: int) -> FloatArray:
+    places = np.arange(start, end) % (2 * len(samples))
+    return samples[np.minimum(places, 2 * len(samples) - 1 - places)]
 
 
 def frames_of(samples: FloatArray, *, first: int, length: int, shift: int, count: int) -> FloatArray:
     """A read-only view, (count, length), of frames from sample `first` on. The signal's ends are mirrored."""
-    before, after = max(0, -first), max(0, first + (count - 1) * shift + length - len(samples))
-    if before or after:
-        samples = np.pad(samples, (before, after), mode="symmetric")
-    stride = samples.strides[0]
-    return as_strided(samples[first + before :], (count, length), (shift * stride, stride), writeable=False)
+    end = first + (count - 1) * shift + length
+    covered = np.ascontiguousarray(samples[max(0, first) : end])
+    if first < 0 or end > len(samples):
+        covered = np.concatenate([_mirrored(samples, first, 0), covered, _mirrored(samples, len(samples), end)])
+    strides = shift * covered.itemsize, covered.itemsize
+    frames: FloatArray = np.ndarray((count, length), covered.dtype, covered, strides=strides)
+    frames.flags.writeable = False
+    return frames
 
 
 def blocks(count: int, size: int | None = None) -> Iterator[slice]:
     """Consecutive runs of frames, so that no temporary grows with the recording."""
-    size = size or 4 * BLOCK_FRAMES
+    size = size or BLOCK_FRAMES
     return (slice(start, min(start + size, count)) for start in range(0, count, size))
 
 
 def energies(frames: FloatArray, centred: bool) -> FloatArray:
     """Each frame's sum of squares, with `centred` about its own mean."""
     sums = np.empty(len(frames), np.float32)
-    for run in blocks(len(frames), BLOCK_FRAMES):
+    for run in blocks(len(frames)):
         block = np.array(frames[run], np.float32)
         if centred:
             _centre(block, block.shape[1])
@@ -36,9 +44,14 @@ def energies(frames: FloatArray, centred: bool) -> FloatArray:
     return sums
 
 
+def row_sums(rows: FloatArray) -> FloatArray:
+    """A product adds faster than `sum`."""
+    return rows @ np.ones(rows.shape[1], np.float32)
+
+
 def _centre(block: FloatArray, length: int) -> None:
-    """Subtract from each row the mean of its first `length` values. A product adds faster than `sum`."""
-    block -= (block[:, :length] @ np.ones(length, np.float32) / length)[:, None]
+    """Subtract from each row the mean of its first `length` values."""
+    block -= (row_sums(block[:, :length]) / length)[:, None]
 
 
 def power_spectra(
@@ -48,19 +61,21 @@ def power_spectra(
     *,
     centred: bool = False,
     emphasis: float = 0.0,
+    bins: slice = slice(None),
 ) -> FloatArray:
     """|FFT|^2 of windowed frames padded with zeros to `size`, (frames, size / 2 + 1), in float32.
 
     Args:
         centred: First subtract from each frame its own mean.
         emphasis: Then subtract this share of each sample from the next, as Kaldi does.
+        bins: Keep only these.
     """
     count, length = frames.shape
     scaled = np.zeros(size, np.float32)
     scaled[:length] = size * window  # With no norm NumPy takes a slow float64 path, so the window makes up for one.
-    padded = np.zeros((min(count, BLOCK_FRAMES), size), np.float32)
-    powers = np.empty((count, size // 2 + 1), np.float32)
-    for run in blocks(count, BLOCK_FRAMES):
+    padded = np.zeros((min(count, 1 + _BLOCK_SAMPLES // size), size), np.float32)
+    powers = np.empty((count, len(range(size // 2 + 1)[bins])), np.float32)
+    for run in blocks(count, len(padded)):
         block = padded[: run.stop - run.start]
         block[:, :length] = frames[run]
         if centred:
@@ -72,5 +87,5 @@ def power_spectra(
         block *= scaled
         parts = np.fft.rfft(block, norm="forward").view(np.float32)
         parts *= parts
-        np.add(parts[:, ::2], parts[:, 1::2], out=powers[run])
+        np.add(parts[:, ::2][:, bins], parts[:, 1::2][:, bins], out=powers[run])
     return powers

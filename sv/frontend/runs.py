@@ -1,20 +1,27 @@
 """Runs and neighbourhoods along the time axis. scipy.ndimage has these too, but would slow every tool's start."""
 
 import math
+from typing import TypeVar
 
 import numpy as np
 
 from sv.arrays import BoolArray, FloatArray, IntArray
 
+Rows = TypeVar("Rows", FloatArray, BoolArray)
+
 
 def runs_of(mask: BoolArray) -> IntArray:
     """The start and the end of each run of true values, (runs, 2)."""
-    return np.flatnonzero(np.diff(mask, prepend=False, append=False)).reshape(-1, 2)
+    closed = np.concatenate([[False], mask, [False]])
+    return np.flatnonzero(closed[1:] != closed[:-1]).reshape(-1, 2)
 
 
 def sum_around(values: FloatArray | BoolArray, reach: int) -> FloatArray:
     """The sum of each value and of `reach` values on either side."""
-    return np.convolve(values, np.ones(2 * reach + 1))[reach:][: len(values)]
+    totals = np.zeros(len(values) + 2 * reach + 1)
+    totals[reach + 1 :][: len(values)] = values
+    totals = totals.cumsum()
+    return totals[2 * reach + 1 :] - totals[: len(values)]
 
 
 def widened(mask: BoolArray, reach: int) -> BoolArray:
@@ -24,10 +31,10 @@ def widened(mask: BoolArray, reach: int) -> BoolArray:
 
 def long_runs(mask: BoolArray, length: int) -> BoolArray:
     """The mask without its runs of fewer than `length` values."""
-    return lasting(mask.astype(np.float32), length) > 0
+    return lasting(mask, length)
 
 
-def running(combine: np.ufunc, values: FloatArray, width: int) -> FloatArray:
+def running(combine: np.ufunc, values: Rows, width: int) -> Rows:
     """The minimum or maximum of each `width` consecutive rows. Each pass doubles the rows that it has combined."""
     done = 1
     while done < width:
@@ -36,7 +43,7 @@ def running(combine: np.ufunc, values: FloatArray, width: int) -> FloatArray:
     return values
 
 
-def lasting(values: FloatArray, width: int) -> FloatArray:
+def lasting(values: Rows, width: int) -> Rows:
     """The part of values from 0 up that lasts for `width` rows or more: a morphological opening."""
     minima = np.zeros((len(values) + width - 1, *values.shape[1:]), values.dtype)
     if len(values) >= width:

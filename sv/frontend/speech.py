@@ -83,16 +83,17 @@ def _with_gaps(vowels: BoolArray, levels: FloatArray, barred: BoolArray, vowel_l
     """The vowels, each gap that is only a pause, and the margins of the other gaps."""
     near = widened(vowels, _CONSONANT_STEPS)
     harmless = near | (levels < max(vowel_level - _CLEARLY, percentile(levels[near], 10) + _NOISE_SWING))
-    kept = vowels.copy()
-    for start, end in runs_of(~vowels).tolist():
-        gap, follows, precedes = slice(start, end), start > 0, end < len(vowels)
-        is_hesitation = follows and precedes and end - start <= _HESITATION_STEPS
-        if not barred[gap].any() and (is_hesitation or (end - start <= _PAUSE_STEPS and harmless[gap].all())):
-            kept[gap] = True
-            continue
-        if follows:
+    starts, ends = runs_of(~vowels).T
+    is_hesitation = (starts > 0) & (ends < len(vowels)) & (ends - starts <= _HESITATION_STEPS)
+    is_pause = (ends - starts <= _PAUSE_STEPS) & np.logical_and.reduceat(harmless, starts)
+    is_cut = np.logical_or.reduceat(barred & ~vowels, starts) | ~(is_hesitation | is_pause)
+    kept = np.ones_like(vowels)
+    for start, end in zip(starts[is_cut].tolist(), ends[is_cut].tolist(), strict=True):
+        gap = slice(start, end)
+        kept[gap] = False
+        if start > 0:
             kept[start : start + _margin(levels[gap], barred[gap])] = True
-        if precedes:
+        if end < len(vowels):
             kept[end - _margin(levels[gap][::-1], barred[gap][::-1]) : end] = True
     return kept
 

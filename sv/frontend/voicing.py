@@ -4,9 +4,10 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from sv.arrays import FloatArray
-from sv.frontend.framing import blocks, frames_of, power_spectra
+from sv.frontend.framing import blocks, frames_of, power_spectra, row_sums
 from sv.frontend.runs import lasting, running
 
 STEP_SECONDS = 0.016
@@ -19,6 +20,7 @@ _PITCHES = np.geomspace(420, 55, 160)
 _ENVELOPE_HERTZ = 600  # The fine spectrum is what is left after subtracting an average over this width.
 _SYLLABLE_STEPS = 37  # A syllable rises and falls within 0.6 s.
 _REPEAT_STEPS = 64
+_GROUP_STEPS = 16  # Smaller products are slower, and larger ones hold more pairs that are too far apart.
 _BLOCK_STEPS, _CONTEXT_STEPS = 1024, 2 * _SYLLABLE_STEPS + 1
 
 
@@ -61,7 +63,8 @@ def _matrices() -> list[FloatArray]:
 
 def _contrast(bands: FloatArray) -> FloatArray:
     above = 10 * np.log10(bands / np.maximum(lasting(bands, _SYLLABLE_STEPS), 1e-4 * bands))
-    return np.asarray(np.sort(above, axis=1)[:, -3:].mean(axis=1))
+    above.sort(axis=1)
+    return np.asarray((above[:, -3] + above[:, -2] + above[:, -1]) / 3)
 
 
 def _harmonics(magnitudes: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -69,32 +72,33 @@ def _harmonics(magnitudes: FloatArray) -> tuple[FloatArray, FloatArray]:
     *_, to_depths, combs = _matrices()
     rows = np.arange(len(magnitudes))
     # A hum has harmonics too. A maximum over three steps bridges the dips that noise makes in them.
-    bridged = running(np.maximum, magnitudes[np.arange(-1, len(rows) + 1).clip(0, rows[-1])], 3)
+    bridged = running(np.maximum, np.concatenate([magnitudes[:1], magnitudes, magnitudes[-1:]]), 3)
     passing = magnitudes - np.minimum(lasting(bridged, 2 * _SYLLABLE_STEPS), magnitudes)
     depths = passing @ to_depths
     best = depths.argmax(axis=1).clip(1, len(_PITCHES) - 2)
     before, peak, after = (depths[rows, best + side] for side in (-1, 0, 1))
     vertex = ((after - before) / np.maximum(2 * (2 * peak - before - after), 1e-20)).clip(-1, 1)
     # A pitch above our range shows as a comb of which only every second or third tooth is there.
-    period, half, third, two_thirds = np.vecdot(combs[best], passing[:, None]).T
+    period, half, third, two_thirds = (combs[best] @ passing[:, :, None])[:, :, 0].T
     multiple = np.where(np.minimum(third, two_thirds) > 0.6 * period, 3, np.where(half > 0.6 * period, 2, 1))
-    return peak / magnitudes.sum(axis=1), multiple * _PITCHES[best] * (_PITCHES[1] / _PITCHES[0]) ** vertex
+    return peak / row_sums(magnitudes), multiple * _PITCHES[best] * (_PITCHES[1] / _PITCHES[0]) ** vertex
 
 
 def _likeness(fine: FloatArray) -> FloatArray:
-    count, reach = len(fine), _REPEAT_STEPS
-    units = np.zeros((count + reach + 1, fine.shape[1]), np.float32)
+    """Each group of steps is multiplied with the steps that follow it. The diagonals of a product are its lags."""
+    (count, bins), lags, groups = fine.shape, _REPEAT_STEPS - 1, -(-len(fine) // _GROUP_STEPS)
+    total, width = groups * _GROUP_STEPS, _GROUP_STEPS + lags - 1
+    units = np.zeros((total + _REPEAT_STEPS, bins), np.float32)
     np.multiply(fine, 1 / (np.sqrt(np.vecdot(fine, fine))[:, None] + 1e-20), out=units[:count])
-    highest = np.zeros(len(units), np.float32)
-    lags = np.arange(2, 2 * reach) - np.arange(reach)[:, None]
-    is_near = ((lags >= 2) & (lags <= reach)).astype(np.float32)
-    for run in blocks(count, reach):
-        later = slice(run.start + 2, run.stop + reach)
-        cosines = units[run] @ units[later].T
-        cosines *= is_near[: len(cosines), : cosines.shape[1]]
-        highest[run] = np.maximum(highest[run], cosines.max(axis=1))
-        highest[later] = np.maximum(highest[later], cosines.max(axis=0))
-    return highest[:count]
+    later = frames_of(units.ravel(), first=2 * bins, length=width * bins, shift=_GROUP_STEPS * bins, count=groups)
+    products = units[:total].reshape(groups, -1, bins) @ later.reshape(groups, width, bins).mT
+    group, row, column = products.strides
+    diagonals = as_strided(products, (lags, groups, _GROUP_STEPS), (column, group, row + column))
+    ahead = np.zeros((lags, _REPEAT_STEPS + total), np.float32)  # A row for each lag from 2 up, after some zeros.
+    ahead[:, _REPEAT_STEPS:].reshape(diagonals.shape)[:] = diagonals
+    # Moving each row on by its lag gives the cosines to the later step of each pair.
+    behind = frames_of(ahead.ravel(), first=_REPEAT_STEPS - 2, length=count, shift=ahead.shape[1] - 1, count=lags)
+    return np.asarray(np.maximum(ahead[:, _REPEAT_STEPS:][:, :count].max(axis=0), behind.max(axis=0, initial=0)))
 
 
 @cache
@@ -106,10 +110,11 @@ def _window(size: int) -> FloatArray:
 def _measure(frames: FloatArray) -> Voicing:
     to_bands, to_fine, *_ = _matrices()
     size = frames.shape[1]
-    powers = power_spectra(frames, _window(size), size)[:, _BINS[0] : _BINS[-1] + 1] + np.float32(1e-18)
+    powers = power_spectra(frames, _window(size), size, bins=slice(_BINS[0], _BINS[-1] + 1))
+    powers += np.float32(1e-18)
     magnitudes = np.sqrt(powers[:, :_HARMONIC_BINS])
     return Voicing(
-        powers.sum(axis=1), _contrast(powers @ to_bands), *_harmonics(magnitudes), _likeness(magnitudes @ to_fine)
+        row_sums(powers), _contrast(powers @ to_bands), *_harmonics(magnitudes), _likeness(magnitudes @ to_fine)
     )
 
 
@@ -117,9 +122,10 @@ def measure_voicing(samples: FloatArray, rate: int) -> Voicing:
     """Measure samples on the 16-bit scale, at 8 kHz or more. Step n is centred on the n-th `step_size` samples."""
     step = step_size(rate)
     size, count = _STEPS_PER_WINDOW * step, -(-len(samples) // step)
-    frames, parts = frames_of(samples, first=(step - size) // 2, length=size, shift=step, count=count), []
+    parts = []
     for run in blocks(count, _BLOCK_STEPS):
-        first = max(0, run.start - _CONTEXT_STEPS)
-        measured = _measure(frames[first : run.stop + _CONTEXT_STEPS])
+        first, last = max(0, run.start - _CONTEXT_STEPS), min(count, run.stop + _CONTEXT_STEPS)
+        start = first * step + (step - size) // 2
+        measured = _measure(frames_of(samples, first=start, length=size, shift=step, count=last - first))
         parts.append([values[run.start - first : run.stop - first] for values in measured])
     return Voicing(*map(np.concatenate, zip(*parts, strict=True)))

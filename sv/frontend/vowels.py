@@ -50,16 +50,17 @@ def _candidates(voicing: Voicing, voice: _Voice) -> BoolArray:
     power, pitch = voicing.power, voicing.pitch
     periodic = (voicing.periodicity > voice.periodicity) & (power > _FAINTEST)
     shrill = (pitch > voice.hertz) | long_runs(pitch > _PLAIN.hertz, _CRY_STEPS)
-    slope = np.diff(np.log(pitch), prepend=0)
+    slope = np.log(pitch)
+    slope[1:] -= slope[:-1]
     change = np.abs(slope)
 
     # The ringing after a knock may be periodic, but it lies 10 dB under the knock, which was brief.
     recent_peak = running(np.maximum, np.append(np.zeros(voice.peak_steps, power.dtype), power), voice.peak_steps + 1)
     voiced = periodic & ~shrill & (lasting(power, voice.peak_steps) > recent_peak / 10)
-    continues = voiced & np.roll(voiced, 1) & (change < _JUMP)
+    continues = voiced & np.concatenate([[False], voiced[:-1]]) & (change < _JUMP)
     # A tune jumps from one level note to the next, whereas speech has a glide in or near every syllable.
     glides = (sum_around(continues, 1) == 3) & (np.abs(sum_around(slope, 1)) > _GLIDE)
-    voiced = widened(continues & np.roll(continues, -1), 1) & widened(glides, _VOTE_REACH)
+    voiced = widened(continues & np.concatenate([continues[1:], [False]]), 1) & widened(glides, _VOTE_REACH)
 
     # One step proves little: a vowel can be steady, and a change of note can pass for a vowel. So the steps around
     # each one vote, weighted by their amplitudes.
@@ -79,7 +80,8 @@ def _typical_contrast(voicing: Voicing, steps: BoolArray) -> float:
 
 
 def _clarity(voicing: Voicing, steps: BoolArray) -> float:
-    return float(np.average((voicing.contrast * voicing.periodicity)[steps], weights=np.sqrt(voicing.power[steps])))
+    weights = np.sqrt(voicing.power[steps])
+    return float((voicing.contrast * voicing.periodicity)[steps] @ weights / weights.sum())
 
 
 def _of_the_main_voice(voicing: Voicing, steps: BoolArray) -> BoolArray:

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import soundfile
 from scipy.signal import resample_poly
+from sklearn.metrics.pairwise import cosine_similarity
 
 from corpus.voices import speak
 from sv.frontend import voicing
@@ -34,6 +35,14 @@ def test_pitch_is_that_of_the_harmonics(hertz):
     measured = measure_voicing(np.pad(burst, 4096), RATE)
     assert measured.pitch[36:52] == pytest.approx(hertz, rel=0.01)
     assert 10 * np.log10(measured.power[36:52].mean() * 32768**2) == pytest.approx(decibels(burst), abs=3)
+
+
+@pytest.mark.parametrize("count", [1, 2, 3, 16, 17, 65, 200])
+def test_likeness_is_the_highest_cosine_from_2_to_64_steps_away(count):
+    fine = np.random.default_rng(count).normal(size=(count, 20)).astype(np.float32)
+    apart = np.abs(np.arange(count)[:, None] - np.arange(count))
+    expected = cosine_similarity(fine).max(axis=1, where=(apart >= 2) & (apart <= 64), initial=0)
+    np.testing.assert_allclose(voicing._likeness(fine), expected, atol=1e-6)
 
 
 def test_measures_do_not_depend_on_the_block_size(monkeypatch):
