@@ -278,6 +278,12 @@ def test_failures_are_named(here, source, message):
         read_audio(source)
 
 
+@pytest.mark.parametrize("extra", [-1, 0, 1])
+def test_a_wav_of_several_blocks_keeps_every_sample(extra):
+    pcm = np.random.default_rng(0).integers(-(2**15), 2**15, (1 << 18) + extra, np.int16)
+    np.testing.assert_array_equal(decode_channel(io.BytesIO(saved(pcm)))[0], pcm)
+
+
 def test_wav_bytes_rounds_and_clips():
     samples, rate = soundfile.read(io.BytesIO(wav_bytes(np.array([0.6, -1.4, 4e4, -4e4]), 11025)), dtype="int16")
     assert (samples.tolist(), rate) == ([1, -1, 32767, -32768], 11025)

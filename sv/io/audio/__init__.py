@@ -41,6 +41,7 @@ __all__ = [
 
 MAX_PIPED_BYTES = 1 << 32
 MIN_RATE, MAX_RATE = 1000, 384_000
+_MONO_FRAMES = 1 << 17
 _MAX_MAGNITUDE = 4.0  # Lossy codecs and float files overshoot full scale, but not by this much.
 
 
@@ -88,7 +89,7 @@ def decode_channel(
     """As `read_audio`, from a seekable stream. Joined files of several rates are brought to the lowest."""
     runs: list[tuple[int, bytearray]] = []  # They grow in place, so no header is trusted with an allocation.
     comparison = ChannelComparison()
-    blocks = _channel_blocks(decode(stream, track), channel, allow_mono, comparison)
+    blocks = _channel_blocks(decode(stream, track, _MONO_FRAMES), channel, allow_mono, comparison)
     for own_rate, run in groupby(blocks, itemgetter(1)):
         check_rate(own_rate, rate)
         runs.append((rate or kept_rate(own_rate), bytearray()))

@@ -41,20 +41,22 @@ def _soundfile_blocks(stream: IO[bytes], declared: int | None = None, **layout: 
         raise UnusableError(f"truncated or corrupt ({error.error_string})") from None
 
 
-def _plain_blocks(stream: IO[bytes], header: wav.WavHeader) -> Blocks:
+def _plain_blocks(stream: IO[bytes], header: wav.WavHeader, mono_frames: int) -> Blocks:
     """The commonest case, several times faster than through libsndfile."""
     frame_bytes = 2 * header.channels
     check_limit(header.size // frame_bytes, header.rate)
     stream.seek(header.start)
-    for left in range(header.size // frame_bytes, 0, -BLOCK_FRAMES):
-        pcm = np.frombuffer(stream.read(frame_bytes * min(left, BLOCK_FRAMES)), f"{header.order}i2")
-        yield (pcm * np.float32(1 / 32768)).reshape(-1, header.channels), header.rate
+    size = mono_frames if header.channels == 1 else BLOCK_FRAMES  # Channels are compared by their loudest block.
+    for left in range(header.size // frame_bytes, 0, -size):
+        block = np.frombuffer(stream.read(frame_bytes * min(left, size)), f"{header.order}i2").astype(np.float32)
+        block *= 1 / 32768
+        yield block.reshape(-1, header.channels), header.rate
 
 
-def _wav_blocks(stream: IO[bytes], layout: chunks.Layout) -> Blocks:
+def _wav_blocks(stream: IO[bytes], layout: chunks.Layout, mono_frames: int) -> Blocks:
     header = wav.read_wav_header(stream, layout)
     if header.is_plain:
-        return _plain_blocks(stream, header)
+        return _plain_blocks(stream, header, mono_frames)
     return _soundfile_blocks(stream) if header.suits_libsndfile else ffmpeg_blocks(stream, is_whole=True)
 
 
@@ -126,13 +128,13 @@ def _check_declared_bytes(stream: IO[bytes], kind: bytes | None) -> None:
         raise UnusableError(f"truncated: the header declares {size} bytes, but there are {length_of(stream)}")
 
 
-def _first_file(stream: IO[bytes], track: int) -> _Reading:
+def _first_file(stream: IO[bytes], track: int, mono_frames: int) -> _Reading:
     """Decode the stream's first file, and return where the next one begins."""
     kind, stray_bytes = matches(stream, 0, *signatures.ALL), math.inf
     if layout := chunks.LAYOUTS.get(kind or b""):
         file, following = chunks.first_file(stream, layout)
         is_wav = kind in (signatures.WAV, signatures.RIFX) and track <= 0
-        yield from _wav_blocks(file, layout) if is_wav else ffmpeg_blocks(file, track, is_whole=True)
+        yield from _wav_blocks(file, layout, mono_frames) if is_wav else ffmpeg_blocks(file, track, is_whole=True)
         return following
     end = ogg.end_of_pages(stream) if kind == signatures.OGG else before_tags(stream, _latest_end(stream, kind))
     file = excerpt(stream, 0, end)
@@ -153,15 +155,16 @@ def _first_file(stream: IO[bytes], track: int) -> _Reading:
     return following
 
 
-def decode(stream: IO[bytes], track: int = -1) -> Blocks:
+def decode(stream: IO[bytes], track: int = -1, mono_frames: int = BLOCK_FRAMES) -> Blocks:
     """Decode a seekable stream that holds an audio file of any format, or several end to end.
 
     Args:
         track: Which audio track, from 0. With -1, the one that a player would choose.
+        mono_frames: The size of the blocks of plain mono WAV. Large ones are quicker, if all are to be read.
     """
     start, length = 0, length_of(stream)
     if not length:
         raise UnusableError("is empty")
     untagged = before_tags(stream, length)
     while (start := after_tags(stream, start)) < untagged:
-        start += yield from _first_file(excerpt(stream, start, length), track)
+        start += yield from _first_file(excerpt(stream, start, length), track, mono_frames)
