@@ -1,6 +1,7 @@
 """All of stage 1 for one utterance: finding the speech, then denoising, MFCCs and frame selection (Sun et al., 4.1)."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -91,9 +92,13 @@ class FrontEnd:
     def _filtered(self, samples: FloatArray) -> FloatArray:
         return wiener_filter(samples) if self.denoise.wiener else samples
 
+    @cached_property
+    def _speech_mfcc(self) -> MfccSettings:
+        return replace(self.mfcc, min_duration=0)  # That limit is on the recording, and not on its speech.
+
     def _features(self, samples: FloatArray, lead: int) -> tuple[FloatArray, BoolArray]:
         """MFCCs, and which frames are loud enough, without the first `lead` frames."""
-        mfcc = replace(self.mfcc, min_duration=0)  # That limit is on the recording, and not on its speech.
+        mfcc = self._speech_mfcc
         feats = compute_mfcc(samples[lead * mfcc.window_shift :], mfcc)
         frames, shift_seconds = mfcc.frames(samples), mfcc.window_shift / mfcc.rate
         subtract = self.denoise.spectral_subtraction

@@ -73,19 +73,23 @@ def power_spectra(
     count, length = frames.shape
     scaled = np.zeros(size, np.float32)
     scaled[:length] = size * window  # With no norm NumPy takes a slow float64 path, so the window makes up for one.
-    padded = np.zeros((min(count, 1 + _BLOCK_SAMPLES // size), size), np.float32)
     powers = np.empty((count, len(range(size // 2 + 1)[bins])), np.float32)
-    for run in blocks(count, len(padded)):
-        block = padded[: run.stop - run.start]
+    # One allocation for the block and its transform. Several of one size make malloc give their pages back each time.
+    rows, width = min(count, max(1, _BLOCK_SAMPLES // size)), size // 2 * 2 + 2
+    memory = np.empty(rows * (width + size), np.float32)
+    transforms, padded = memory[: rows * width].reshape(rows, width), memory[rows * width :].reshape(rows, size)
+    padded[:, length:] = 0
+    for run in blocks(count, rows):
+        block, parts = padded[: run.stop - run.start], transforms[: run.stop - run.start]
         block[:, :length] = frames[run]
         if centred:
             _centre(block, length)
         if emphasis:
             first, flat = block[:, 0] * (1 - emphasis), block.ravel()
-            flat[1:] -= emphasis * flat[:-1]
+            flat[1:] -= np.multiply(flat[:-1], emphasis, out=memory[: flat.size - 1])
             block[:, 0] = first
         block *= scaled
-        parts = np.fft.rfft(block, norm="forward").view(np.float32)
+        np.fft.rfft(block, norm="forward", out=parts.view(np.complex64))
         parts *= parts
         np.add(parts[:, ::2][:, bins], parts[:, 1::2][:, bins], out=powers[run])
     return powers

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -57,15 +57,15 @@ class MelSettings(Settings):
     def _samples_in(self, milliseconds: float) -> int:
         return int(self.rate * 0.001 * float(np.float32(milliseconds)))  # Rounds as Kaldi does.
 
-    @property
+    @cached_property
     def window_size(self) -> int:
         return self._samples_in(self.frame_length)
 
-    @property
+    @cached_property
     def window_shift(self) -> int:
         return self._samples_in(self.frame_shift)
 
-    @property
+    @cached_property
     def fft_size(self) -> int:
         return 1 << (self.window_size - 1).bit_length() if self.round_to_power_of_two else self.window_size
 

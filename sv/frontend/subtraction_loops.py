@@ -14,7 +14,7 @@ _SLOW, _FAST, _FACTOR, MINIMUM, _NEWEST = range(5)
 
 
 def new_state(power: FloatArray, minimum: FloatArray) -> FloatArray:
-    return np.stack([power, power, np.ones_like(power), *[minimum] * (1 + WINDOWS)]) + _TINY
+    return np.array([power, power, np.ones_like(power), *[minimum] * (1 + WINDOWS)]) + _TINY
 
 
 @jit

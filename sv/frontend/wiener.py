@@ -8,10 +8,9 @@ from collections.abc import Iterator
 from functools import cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from sv.arrays import FloatArray
-from sv.frontend.framing import blocks, power_spectra
+from sv.frontend.framing import blocks, frames_of, power_spectra
 
 WIENER_RATE = 8000
 _STEP, _FRAME, _FFT, _BINS = 80, 200, 256, 65
@@ -19,6 +18,7 @@ _LEAD = 20  # A block's analysis frame starts this many samples before it.
 _REACH = 8  # Taps on each side of the centre.
 
 
+@cache
 def _hann(length: int) -> FloatArray:
     return (0.5 - 0.5 * np.cos(2 * np.pi * (np.arange(length) + 0.5) / length)).astype(np.float32)
 
@@ -38,8 +38,8 @@ def _gains_to_taps() -> FloatArray:
 
 
 def _spectra(signal: FloatArray, count: int) -> Iterator[tuple[slice, FloatArray]]:
-    frames, window = sliding_window_view(signal, _FRAME)[::_STEP], _hann(_FRAME)
-    return ((run, power_spectra(frames[run], window, _FFT)) for run in blocks(count))
+    frames = frames_of(signal, first=0, length=_FRAME, shift=_STEP, count=count)
+    return ((run, power_spectra(frames[run], _hann(_FRAME), _FFT)) for run in blocks(count))
 
 
 def _filter(samples: FloatArray) -> FloatArray:

@@ -132,8 +132,8 @@ def convolve(signal: FloatArray, taps: FloatArray, start: int, step: int, out: F
 @jit
 def remove_offset(signal: FloatArray) -> None:
     """The closing notch at 0 Hz, in place."""
-    offset = 0.0
+    total = 0.0  # 1024 times the offset, so that each step waits for only one operation.
     for n in range(len(signal)):
         sample = signal[n]
-        signal[n] = sample - offset
-        offset = (1 - 1 / 1024) * offset + sample / 1024
+        signal[n] = sample - total / 1024
+        total = (1 - 1 / 1024) * total + sample

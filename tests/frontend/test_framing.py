@@ -14,8 +14,11 @@ def test_frames_mirror_the_ends_as_often_as_needed(total, first):
     assert not frames.flags.writeable
 
 
-@pytest.mark.parametrize("bins", [slice(None), slice(5, 240)])
-def test_power_spectra_of_several_blocks_match_the_plain_formula(bins):
+@pytest.mark.parametrize(("size", "bins"), [(4096, slice(None)), (4096, slice(5, 240)), (3001, slice(None))])
+def test_power_spectra_of_several_blocks_match_the_plain_formula(size, bins):
     frames, window = np.random.default_rng(0).normal(size=(150, 3000)), np.hanning(3000)
-    expected = np.abs(np.fft.rfft(frames * window, 4096)[:, bins]) ** 2
-    np.testing.assert_allclose(power_spectra(frames, window, 4096, bins=bins), expected, atol=1e-5 * expected.max())
+    centred = frames - frames.mean(axis=1, keepdims=True)
+    shaped = centred - 0.5 * np.c_[centred[:, 0], centred[:, :-1]]
+    expected = np.abs(np.fft.rfft(shaped * window, size)[:, bins]) ** 2
+    powers = power_spectra(frames, window, size, centred=True, emphasis=0.5, bins=bins)
+    np.testing.assert_allclose(powers, expected, atol=1e-5 * expected.max())

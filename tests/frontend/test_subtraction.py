@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from sv.frontend import framing
+from sv.frontend import subtraction
 from sv.frontend.mfcc import MfccSettings
 from sv.frontend.subtraction import subtracted_power
 from tests.frontend.signals import RATE, syllables, white
@@ -28,7 +28,7 @@ def plain_pass(spectra, minimum):
 
 @pytest.mark.parametrize("block", [5, 10**6])
 def test_matches_the_plain_recursion_at_any_block_size(monkeypatch, block):
-    monkeypatch.setattr(framing, "BLOCK_FRAMES", block)
+    monkeypatch.setattr(subtraction, "BLOCK_FRAMES", block)
     samples = syllables(5) + white(5, 300) * np.linspace(1, 3, 5 * RATE, dtype=np.float32)
     frames, window = FRAMING.frames(samples.astype(np.float64)), np.hamming(256)
     spectra = np.abs(np.fft.rfft((frames - frames.mean(axis=1, keepdims=True)) * window)) ** 2 / 128 / (window @ window)
