@@ -11,6 +11,7 @@ See also: subset_data_dir.py
 from pathlib import Path
 
 from sv import cli
+from sv.datatools.relative_paths import movable
 from sv.datatools.repair import save
 from sv.errors import InputError
 from sv.io.lists.datadir import DataDir, combine
@@ -19,7 +20,7 @@ from sv.io.text import read_table
 
 def main(data_out: str, first: str, *others: str) -> None:
     sources = [Path(name) for name in (first, *others)]
-    parts = [DataDir.read(source) for source in sources]
+    parts = [movable(DataDir.read(source), source) for source in sources]
     data = combine(parts)
     old = Path(data_out, "utt2spk")
     if old.is_file() and (utts := read_table(old).keys()) and utts.isdisjoint(data.utt2spk):

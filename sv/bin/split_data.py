@@ -12,12 +12,13 @@ from pathlib import Path
 
 from sv import cli
 from sv.datatools.divide import SplitSettings, parse_count, split
+from sv.datatools.relative_paths import movable
 from sv.datatools.repair import save
 from sv.io.lists.datadir import DataDir
 
 
 def main(data_dir: str, n: str, *, settings: SplitSettings) -> None:
-    data = DataDir.read(data_dir)
+    data = movable(DataDir.read(data_dir), Path(data_dir))
     pieces = split(data, parse_count(n), settings)
     folder = Path(data_dir, f"split{len(pieces)}{'utt' if settings.per_utt else ''}")
     for number, utts in enumerate(pieces, 1):

@@ -3,13 +3,16 @@
 import os
 import re
 import shlex
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from sv.errors import InputError
 from sv.io.audio.commands import recognise, shell_words
-from sv.io.lists.datadir import Table
+from sv.io.lists.datadir import DataDir, Table
 from sv.io.streams import absolute_name, is_input_command, scp_location, split_offset, split_range
+
+_ABSOLUTE = re.compile(r"(?<!\S)/[\w./:+-]+")
 
 
 def _bases(data_dir: Path) -> list[Path]:
@@ -69,17 +72,33 @@ def _relocated(value: str, file: str | None, base: Path, found: set[str]) -> str
     return scp_location(base / file) if value == file else absolute_name(base / file) + value.removeprefix(file)
 
 
+def _survey(scp: Path, values: Iterable[str]) -> tuple[dict[str, str | None], Path, set[str]]:
+    """The file that each value reads, the folder from which relative names start, and those that are files there."""
+    files = {value: _named_file(value) for value in values}
+    names = {name for value, file in files.items() for name in ([file] if file else _possible_files(value))}
+    return files, *_choose_base(scp, {name for name in names if not os.path.isabs(name)})
+
+
 def absolute_table(scp: Path, table: Table) -> Table:
     """Make relative files absolute, and start commands that may name some with `cd`."""
     table = {key: os.path.expanduser(value) for key, value in table.items()}
-    files = {key: _named_file(value) for key, value in table.items()}
+    files, base, found = _survey(scp, table.values())
     certain = {file for file in files.values() if file and not os.path.isabs(file)}
-    possible = {word for key, file in files.items() if file is None for word in _possible_files(table[key])}
-    base, found = _choose_base(scp, certain | {word for word in possible if not os.path.isabs(word)})
     if certain and not certain & found:
         folders = " or ".join(map(str, _bases(scp.parent)))
         raise InputError(
             f"{scp}: relative paths such as {min(certain)} lead to no file from {folders}; "
             "run from the folder that they start from"
         )
-    return {key: _relocated(value, files[key], base, found) for key, value in table.items()}
+    return {key: _relocated(value, files[value], base, found) for key, value in table.items()}
+
+
+def movable(data: DataDir, path: Path) -> DataDir:
+    """The tables of `path`, to be saved elsewhere. Paths from the current directory stay relative, as in Kaldi."""
+    tables = dict(data.tables)
+    for name in [name for name in tables if name.endswith(".scp")]:
+        # Most tables are a few forms, each with many absolute paths, and need not be parsed line by line.
+        forms = {_ABSOLUTE.sub("/file", value) for value in tables[name].values()}
+        if _survey(path / name, forms)[1] != Path.cwd():
+            tables[name] = absolute_table(path / name, tables[name])
+    return DataDir(tables)

@@ -178,3 +178,35 @@ def test_fix_completes_the_tables_whose_lines_are_optional():
     fix(Path("in"))
     assert DataDir.read("in").sessions == {"a-1": "monday", "a-2": "monday", "b-1": "s"}
     assert DataDir.read("in").tables["utt2uniq"] == {"a-1": "a-1", "a-2": "a-1", "b-1": "b-1"}
+
+
+@pytest.mark.parametrize("base", ["corpus/data/d", "corpus"])
+@pytest.mark.parametrize("value", ["x.wav", "cat x.wav |"])
+@pytest.mark.parametrize(
+    ("command", "out"),
+    [
+        ("combine_data.py out corpus/data/d", "out"),
+        ("subset_data_dir.py corpus/data/d 1 out", "out"),
+        ("split_data.py corpus/data/d 1", "corpus/data/d/split1/1"),
+    ],
+)
+def test_paths_from_a_directory_or_its_recipe_still_lead_to_the_audio(base, value, command, out):
+    samples = write_noise(f"{base}/x.wav")
+    write_dir("corpus/data/d", utt2spk="a-1 a", wav_scp=f"a-1 {value}")
+    run(command)
+    np.testing.assert_array_equal(read_audio(DataDir.read(out).tables["wav.scp"]["a-1"])[0], samples)
+
+
+def test_one_relative_name_in_two_directories_stays_two_recordings():
+    samples = {name: write_noise(f"{name}/x.wav") for name in "ab"}
+    for name in "ab":
+        write_dir(name, utt2spk=f"{name} {name}", wav_scp=f"{name} x.wav")
+    write_noise("c.wav")
+    write_dir("c", utt2spk="c c", wav_scp="c c.wav")
+    run("combine_data.py out a b c")
+    wavs = DataDir.read("out").tables["wav.scp"]
+    assert wavs["c"] == "c.wav"
+    for name in "ab":
+        np.testing.assert_array_equal(read_audio(wavs[name])[0], samples[name])
+    write_noise("x.wav")
+    assert "relative paths could start from" in refusal("combine_data.py other a b")
