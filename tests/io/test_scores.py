@@ -164,3 +164,12 @@ def test_numbers_are_exactly_pythons(here):
 def test_tools_that_read_no_list_do_not_wait_for_pyarrow():
     code = "import sys, sv.io.lists.scores; sys.exit('pyarrow' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], cwd=ROOT, check=False).returncode == 0
+
+
+def test_scores_of_any_size_are_written_to_nine_digits(here):
+    numbers = np.random.default_rng(0)
+    scores = np.r_[numbers.normal(size=994) * 10 ** numbers.uniform(-12, 8, 994), 0, -1, 1e-7, 1e-300, 1e100, 3e25]
+    write_scores("scores", grid(10, 100), scores)
+    written = [line.split()[2] for line in Path("scores").read_text().splitlines()]
+    assert list(map(float, written[:-3])) == [float(f"{score:.9g}") for score in scores[:-3]]
+    np.testing.assert_allclose(read_scores("scores")[1], scores, rtol=5e-9, atol=1e-290)

@@ -10,9 +10,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from sv.errors import InputError
-from sv.io.kaldi.objects import encode, read_matrix, write_matrix
+from sv.io.kaldi.objects import encode, read_array, read_matrix, write_matrix
 from sv.io.kaldi.tables import open_lookup, open_writer, read_arrays, read_vectors, table_keys
-from tests.helpers import ROOT
+from tests.helpers import ROOT, run
 
 pytestmark = pytest.mark.usefixtures("here")
 
@@ -351,3 +351,20 @@ def test_odd_archive_name_stays_a_name_from_any_directory(name, monkeypatch):
     monkeypatch.chdir("elsewhere")
     assert list(load(f"scp:../{name}.scp")) == list(VECTORS)
     assert os.listdir() == []
+
+
+@pytest.mark.parametrize(
+    ("number", "dtype"),
+    [("123456789", "f"), ("-0.000123456789", "f"), ("1.23456789e-10", "f"), ("1234567890", "d"), (".5000000000", "d")],
+)
+def test_text_is_read_as_doubles_if_a_number_has_ten_significant_digits(number, dtype):
+    for text in number, f"[{number}]", f"[ 1 2\n{number} 3 ]":
+        Path("x").write_text(text)
+        assert read_array("x").dtype == dtype
+
+
+def test_empty_vectors_are_copied_like_any_others():
+    Path("x.ark").write_bytes(b"".join(b"k%d \0BFV \4\0\0\0\0" % number for number in range(9)))
+    run("copy_feats.py ark:x.ark ark,scp:y.ark,y.scp")
+    run("copy_feats.py scp:y.scp ark:z.ark")
+    assert Path("z.ark").read_bytes() == Path("x.ark").read_bytes()

@@ -10,19 +10,28 @@ from sv.arrays import FloatArray
 from sv.errors import InputError
 
 MAX_TEXT_BYTES = 1 << 30
-_TEN_DIGITS = re.compile(rb"[ +-]0*[1-9][0-9]{9}")  # More than any float32 needs.
 _KEYED = re.compile(rb"([^\s\0]+)[ \t]+(?:\0B|\[)")
+
+
+def _has_ten_digits(text: bytes) -> bool:
+    """Whether any number has more significant digits than a float32 needs."""
+    digits = np.frombuffer(text.replace(b".", b""), np.uint8) - ord("0")  # Any other byte is then above 9.
+    is_digit = digits <= 9
+    starts = (is_digit & (digits > 0))[:-9]
+    for place in range(1, 10):
+        starts &= is_digit[place:][: len(starts)]
+    return bool(starts.any())
 
 
 def _parse_numbers(text: bytes) -> FloatArray:
     """Floats, or doubles if any number is written more finely than a float can hold."""
     words = text.split()
     try:
-        values = np.array([b"?"] if b"_" in text else words, dtype=np.float64)  # Python would read 1_0 as ten.
+        values = np.fromiter(map(float, [b"?"] if b"_" in text else words), float)  # Python would read 1_0 as ten.
     except ValueError:
         bad = next((word for word in words if word.strip(b"0123456789+-.eE")), text.strip())
         raise InputError(f"expected a number, found {repr(bad[:40])[1:]}") from None
-    if _TEN_DIGITS.search(b" ".join([b"", *words]).replace(b".", b"")):
+    if _has_ten_digits(text):
         return values
     with np.errstate(over="ignore"):
         return values.astype(np.float32)
@@ -95,6 +104,10 @@ def format_text(array: FloatArray) -> bytes:
     """Kaldi's layout, with the fewest digits that give each value back exactly."""
     if not array.size:
         return b" [ ]\n"
-    rows = (" ".join(row.astype(str).tolist()) + " " for row in np.atleast_2d(array))
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    starts = np.arange(0, array.size + 1, array.shape[-1], dtype=np.int32)
+    rows = pc.binary_join(pa.ListArray.from_arrays(starts, pa.array(array.ravel()).cast("string")), " ").to_pylist()
     before = " " if array.ndim == 1 else "\n  "
-    return f" [{before}{before.join(rows)}]\n".replace(".0 ", " ").encode()
+    return f" [{before}{f' {before}'.join(rows)} ]\n".encode()

@@ -14,7 +14,7 @@ from sv.io.streams import Name
 
 _BLOCK_PAIRS = 1 << 23
 _SPARSE = 30  # A matrix product gives about so many scores in the time that one takes alone.
-_PAIRS_IN_CACHE = 128
+_PAIRS_IN_CACHE = 256
 
 
 def positions(ids: Sequence[str], among: Sequence[str]) -> IntArray:
@@ -68,7 +68,8 @@ class ScoreMatrix:
 
 def blocks_of_tests(trials: Trials, tests_per_block: int) -> Iterator[tuple[slice, IntArray]]:
     """Runs of `trials.tests`, each with the numbers of its trials."""
-    order = np.argsort(trials.test_index, kind="stable")
+    # As a stable argsort, which takes five times as long.
+    order = np.sort(trials.test_index.astype(np.int64) * len(trials) + np.arange(len(trials))) % len(trials)
     starts = range(0, len(trials.tests), tests_per_block)
     blocks = np.split(order, trials.test_index[order].searchsorted(starts[1:]))
     return ((slice(start, start + tests_per_block), block) for start, block in zip(starts, blocks, strict=True))
@@ -108,5 +109,5 @@ def score_products(
             continue
         for start in range(0, len(block), _PAIRS_IN_CACHE):
             pairs = slice(start, start + _PAIRS_IN_CACHE)
-            scores[block[pairs]] = np.vecdot(models[rows[pairs]], prepared[columns[pairs]])
+            scores[block[pairs]] = np.vecdot(models.take(rows[pairs], axis=0), prepared.take(columns[pairs], axis=0))
     return scores

@@ -105,6 +105,12 @@ def read_scores(name: Name) -> tuple[Trials, FloatArray]:
     return without_rows(trials, repeats), np.delete(scores, repeats)
 
 
+def _nine_digits(scores: FloatArray) -> FloatArray:
+    """Round, so that a score's shortest text has at most nine digits. One below 1e-14 or over 1e9 may have more."""
+    scale = 10 ** (8 - np.floor(np.log10(np.abs(scores, dtype=np.float64).clip(min=1e-290))))
+    return np.asarray(np.round(scores * scale) / scale)
+
+
 def write_scores(name: Name, trials: Trials, scores: FloatArray) -> None:
     """Write nine digits, which is all that a float32 holds."""
     largest = np.finfo(np.float32).max if is_matrix_name(name) else np.float64(MAX_SCORE)
@@ -113,14 +119,18 @@ def write_scores(name: Name, trials: Trials, scores: FloatArray) -> None:
     if is_matrix_name(name):
         write_score_matrix(name, trials, scores)
         return
-    models, tests = (np.array([key.encode() for key in ids], object) for ids in (trials.models, trials.tests))
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    models, tests = (pa.array([f"{key} " for key in ids], pa.string()) for ids in (trials.models, trials.tests))
     with open_output(name) as stream:
         if any(map(is_decimal, trials.models)):  # Such ids could be taken for scores that come first.
             stream.write(b"model test score\n")
         for start in range(0, len(trials), LINES_PER_WRITE):
             part = slice(start, start + LINES_PER_WRITE)
-            fields = np.column_stack([models[trials.model_index[part]], tests[trials.test_index[part]], scores[part]])
-            stream.write(b"%s %s %.9g\n" * len(fields) % tuple(fields.ravel().tolist()))
+            ids = models.take(trials.model_index[part]), tests.take(trials.test_index[part])
+            lines = pc.binary_join_element_wise(*ids, pa.array(_nine_digits(scores[part])).cast("string"), "\n", "")
+            stream.write(lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()])
 
 
 def _positions(ids: list[str], among: list[str]) -> IntArray:
