@@ -14,12 +14,12 @@ import numpy as np
 
 from sv import cli
 from sv.errors import InputError
-from sv.frontend.framing import blocks
-from sv.io.kaldi.tables import open_run_writer, read_vectors
+from sv.io.kaldi.tables import open_run_writer, read_vector_runs
 from sv.io.origin import origin_of
 from sv.io.overwrite import AveragedArraysOut
 from sv.io.text import read_table
-from sv.models.cosine import directions, label_means
+from sv.models.cosine import nonzero_lengths
+from sv.models.label_sums import LabelSums
 from sv.settings import Settings, setting
 
 
@@ -31,16 +31,16 @@ class Options(Settings):
 def main(vectors_in: str, utt2spk: str, means_out: AveragedArraysOut, *, options: Options) -> None:
     if not (speakers := read_table(utt2spk, 2)):
         raise InputError(f"{utt2spk}: the table is empty")
-    utts, vectors = read_vectors(vectors_in, list(speakers))
-    labels = list(speakers.values())
-    if options.normalize_length:  # The scale is kept, so that a mean of the original vectors can still centre these.
-        lengths = np.concatenate([np.linalg.norm(vectors[run], axis=1, keepdims=True) for run in blocks(len(utts))])
-        means = label_means(directions(vectors, utts, vectors_in), labels)
-        means *= label_means(lengths, labels)
-    else:
-        means = label_means(vectors, labels)
+    dim, runs = read_vector_runs(vectors_in, speakers)
+    sums, length_sums = LabelSums(speakers.values(), dim), LabelSums(speakers.values(), 1)
+    for utts, vectors in runs:
+        labels = [speakers[utt] for utt in utts]
+        lengths = nonzero_lengths(vectors, utts, vectors_in) if options.normalize_length else np.ones((len(utts), 1))
+        sums.add(vectors / lengths.astype(vectors.dtype), labels)
+        length_sums.add(lengths, labels)
+    means = sums.means() * length_sums.means()  # The scale is kept, so that a mean of the originals can centre these.
     with open_run_writer(means_out, origin=origin_of(vectors_in)) as write:
-        write(sorted(set(labels)), means)
+        write(list(sums.rows), means.astype(np.float32))
 
 
 if __name__ == "__main__":

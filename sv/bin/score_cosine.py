@@ -23,7 +23,7 @@ from sv.io.lists.scores import write_scores
 from sv.io.lists.trials import read_trials
 from sv.io.origin import vector_origin
 from sv.io.overwrite import ScoresOut
-from sv.models.cosine import directions
+from sv.models.cosine import nonzero_lengths
 from sv.scoring.norm import AdaptiveSettings, cohort_moments
 from sv.settings import setting
 
@@ -44,7 +44,9 @@ def main(enroll: str, test: str, trials_in: str, scores_out: ScoresOut, *, optio
     mean = read_vectors(options.centre, dim=dim)[1].mean(axis=0, dtype=float) if options.centre else np.zeros(dim)
 
     def centred(name: str, keys: list[str], vectors: FloatArray) -> FloatArray:
-        return directions(np.subtract(options.centred(vectors), mean.astype(np.float32), out=vectors), keys, name)
+        np.subtract(options.centred(vectors), mean.astype(np.float32), out=vectors)
+        vectors /= nonzero_lengths(vectors, keys, name).astype(np.float32)
+        return vectors
 
     models, tests = centred(enroll, trials.models, models), centred(test, *read_vectors(test, trials.tests, dim))
     scores = score_products(trials, models, tests)

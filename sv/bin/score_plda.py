@@ -71,7 +71,7 @@ def main(plda_in: str, enroll: str, test: str, trials_in: str, scores_out: Score
     enrolment, enrolment_origin = options.read(enroll, list(speakers), len(plda.mean))
     tests, test_origin = options.read(test, trials.tests, len(plda.mean))
     agree((plda_in, origin_of(plda_in)), (enroll, enrolment_origin), (test, test_origin))
-    options.check_fit(plda, plda_in, np.vstack([enrolment, tests]))
+    options.check_fit(plda, plda_in, enrolment, tests)
     models, tests = options.models(enrolment, list(speakers.values()), trials.models), options.normalised(tests)
     models = plda.model_terms(models, options.normalize_length)
     prepare = partial(plda.test_terms, normalise=options.normalize_length)

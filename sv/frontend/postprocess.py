@@ -64,19 +64,18 @@ def add_deltas(feats: FloatArray, order: int, window: int, keep: BoolArray | Non
     Args:
         keep: The frames to return, if not all.
     """
-    times = np.arange(len(feats)) if keep is None else np.flatnonzero(keep)
     reach, lags = order * window, range(1, window + 1)
     scale = 2 * sum(lag * lag for lag in lags)
     current = np.asarray(feats, np.float32).take(np.arange(-reach, len(feats) + reach), axis=0, mode="clip")
-    parts = [current.take(times + reach, axis=0)]
+    parts = [current[reach:][: len(feats)]]
     for _ in range(order):  # Each derivative is that of the one before, and is a window shorter at both ends.
         count, reach = len(current) - 2 * window, reach - window
         slopes = np.zeros((count, feats.shape[1]), np.float32)
         for lag in lags:
             slopes += lag / scale * (current[window + lag :][:count] - current[window - lag :][:count])
-        parts.append(slopes.take(times + reach, axis=0))
+        parts.append(slopes[reach:][: len(feats)])
         current = slopes
-    return np.hstack(parts)
+    return np.hstack(parts if keep is None else [part.compress(keep, axis=0) for part in parts])
 
 
 def _normalised(feats: FloatArray, settings: PostprocessSettings) -> FloatArray:

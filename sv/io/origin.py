@@ -2,14 +2,15 @@
 
 import hashlib
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from sv.errors import InputError
 from sv.io.jobs import JobSettings
 from sv.io.kaldi.specifiers import is_specifier, parse_rspecifier
-from sv.io.streams import Name, is_output_file, runs_of_one_file, split_offset, split_range
-from sv.io.text import read_json, read_line_blocks, write_json
+from sv.io.streams import Name, first_of_each_run, is_output_file, split_offset, split_range
+from sv.io.text import read_blocks, read_json, split_lines, write_json
 
 if TYPE_CHECKING:  # The launchers import this module, and start without NumPy.
     from sv.arrays import FloatArray
@@ -79,9 +80,13 @@ def _file_origin(path: str) -> Origin:
 
 def scp_files(scp: str, jobs: JobSettings | None = None) -> list[str]:
     """The files that an scp, or one job's share of it, points into. A pipe is not read, and gives none."""
-    blocks = (lines for _, lines in read_line_blocks(scp)) if os.path.isfile(scp) else ()
-    shares = [jobs.share([line for lines in blocks for line in lines])] if jobs else blocks
-    firsts = (lines[run.start] for lines in shares for run in runs_of_one_file(lines, with_keys=True))
+    if not os.path.isfile(scp):
+        return []
+    blocks: Iterable[str] = (block for _, block in read_blocks(scp, at_once=True))
+    if jobs:
+        share = jobs.share([line for block in blocks for line in split_lines(block) if line])
+        blocks = ["\n".join([*share, ""])]
+    firsts = (line for block in blocks for line in split_lines(first_of_each_run(block)))
     values = (value for line in firsts for value in line.split(None, 1)[1:])  # A faulty line is its reader's to name.
     return list(dict.fromkeys(split_offset(split_range(value)[0])[0] for value in values))
 

@@ -21,8 +21,10 @@ from sv.errors import InputError
 Name = str | Path
 _SHELL = ["bash", "-o", "pipefail", "-c"]
 _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
+_WRITE_BYTES = 1 << 18  # The system takes a file in pieces of this size faster than in small ones.
 _UNWRITABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 _OFFSET = re.compile(r"(.+):([0-9]{1,18})", re.DOTALL)
+_LAST_OFFSET = r":[0-9]{1,18}\n"  # The same, at the end of a line.
 _RANGE = re.compile(r"(.+)\[([-0-9:, ]*)\]", re.DOTALL)
 
 
@@ -55,11 +57,16 @@ def split_offset(name: Name) -> tuple[str, int | None]:
     return (match[1], int(match[2])) if match else (str(name), None)
 
 
-def runs_of_one_file(values: Sequence[str], *, with_keys: bool = False) -> Iterator[range]:
-    """Divide the values of an scp, or its whole lines, into runs of offsets in one file. Any other is a run alone."""
-    key, offset, start = r"\S+[ \t]" if with_keys else "", r":[0-9]{1,18}\n", 0
-    for run in re.finditer(rf"{key}(.+){offset}(?:{key}\1{offset}){{0,999}}|.*\n", "\n".join([*values, ""])):
+def runs_of_one_file(values: Sequence[str]) -> Iterator[range]:
+    """Divide the values of an scp into runs of offsets in one file. Any other value is a run alone."""
+    start = 0
+    for run in re.finditer(rf"(.+){_LAST_OFFSET}(?:\1{_LAST_OFFSET}){{0,9999}}|.*\n", "\n".join([*values, ""])):
         yield range(start, start := start + run[0].count("\n"))
+
+
+def first_of_each_run(scp: str) -> str:
+    """The text of an scp without most lines that are only a further offset in the file of the line above."""
+    return re.sub(rf"(?m)^(\S+[ \t](.+){_LAST_OFFSET})(?:\S+[ \t]\2{_LAST_OFFSET}){{0,9999}}", r"\1", scp)
 
 
 def split_range(location: str) -> tuple[str, str | None]:
@@ -178,7 +185,7 @@ def _write_file(name: Name) -> Iterator[IO[bytes]]:
         raise InputError(f"{name}: the file is write-protected")
     partial = final.with_name(f".{final.name[:50]}.{os.urandom(4).hex()}.partial")
     try:
-        with io.BufferedWriter(NamedWriter(str(partial), "x", name)) as stream:
+        with io.BufferedWriter(NamedWriter(str(partial), "x", name), _WRITE_BYTES) as stream:
             with suppress(FileNotFoundError):
                 partial.chmod(final.stat().st_mode)
             yield stream

@@ -69,13 +69,21 @@ def read_blocks(name: Name, at_once: bool = False) -> Iterator[tuple[int, str]]:
             stream.detach()
 
 
-def read_line_blocks(name: Name) -> Iterator[tuple[list[int], list[str]]]:
-    """The lines that are not blank, without surrounding blanks or quotes, and their numbers, a block at a time."""
+def split_lines(block: str) -> list[str]:
+    """Each line without surrounding blanks or quotes."""
+    lines = list(map(str.strip, block.split("\n")[:-1]))
+    if '"' in block:
+        return [line.replace('"', "").strip() if _QUOTED_ROW.fullmatch(line) else line for line in lines]
+    return lines
+
+
+def read_line_blocks(name: Name) -> Iterator[tuple[Sequence[int], list[str]]]:
+    """The `split_lines` that are not blank, and their numbers, a block at a time."""
     for first, block in read_blocks(name, at_once=True):
-        lines = list(map(str.strip, block.split("\n")))
-        if '"' in block:
-            lines = [line.replace('"', "").strip() if _QUOTED_ROW.fullmatch(line) else line for line in lines]
-        yield list(compress(count(first), lines)), list(filter(None, lines))
+        if all(lines := split_lines(block)):
+            yield range(first, first + len(lines)), lines
+        else:
+            yield list(compress(count(first), lines)), list(filter(None, lines))
 
 
 def read_lines(name: Name) -> Iterator[tuple[str, str]]:
@@ -105,7 +113,7 @@ class SeenKeys:
         return None
 
 
-def read_entry_blocks(name: Name, fields: int | None = None) -> Iterator[tuple[list[int], list[str], list[str]]]:
+def read_entry_blocks(name: Name, fields: int | None = None) -> Iterator[tuple[Sequence[int], list[str], list[str]]]:
     """Yield the numbers of some lines, their keys, and the rest of each. Keys must be unique.
 
     Args:
@@ -133,8 +141,11 @@ def read_entries(name: Name, fields: int | None = None) -> Iterator[tuple[str, s
 
 def read_table(name: Name, fields: int | None = None) -> dict[str, str]:
     """Read `key value` lines, in byte order of their keys however the file is sorted."""
-    blocks = (zip(keys, values, strict=True) for _, keys, values in read_entry_blocks(name, fields))
-    table = dict(sorted(chain.from_iterable(blocks)))
+    table: dict[str, str] = {}
+    for _, keys, values in read_entry_blocks(name, fields):
+        table.update(zip(keys, values, strict=True))
+    if (ordered := sorted(table)) != list(table):
+        table = {key: table[key] for key in ordered}
     refuse_mixed_accents(name, table.values() if fields else ())
     return table
 

@@ -6,16 +6,19 @@ import numpy as np
 
 from sv.arrays import FloatArray
 from sv.errors import InputError
-from sv.models.nap import rows_by_label
+from sv.models.label_sums import LabelSums
 
 MAX_DIM = 4096  # The transforms are square in it.
 
 
+def _lengths(vectors: FloatArray) -> FloatArray:
+    return np.asarray(np.sqrt(np.einsum("nd,nd->n", vectors, vectors, dtype=np.float64))[:, None])
+
+
 def on_sphere(vectors: FloatArray, out: FloatArray | None = None) -> FloatArray:
     """The rows at unit length. A row of zeros stays so, and is then like nothing else."""
-    lengths = np.sqrt(np.einsum("nd,nd->n", vectors, vectors, dtype=np.float64))
     units = np.empty(vectors.shape, np.float32) if out is None else out
-    np.divide(vectors, lengths.clip(min=1e-300)[:, None], out=units)
+    np.divide(vectors, _lengths(vectors).clip(min=1e-300), out=units)
     return units
 
 
@@ -48,15 +51,16 @@ def duration_length(embedding: FloatArray, seconds: float, half_seconds: float) 
     return np.asarray(on_sphere(embedding[None])[0] * (1 + half_seconds / max(seconds, 1)) ** 0.5, np.float32)
 
 
-def directions(vectors: FloatArray, keys: Sequence[str], table: str) -> FloatArray:
-    """The rows brought to unit length, in place. One that has none is named by its key."""
-    if (flat := ~vectors.any(axis=1)).any():
-        raise InputError(f"{table}: {keys[int(flat.argmax())]} has no direction, as it is all zeros or equals the mean")
-    return on_sphere(vectors, out=vectors)
+def nonzero_lengths(vectors: FloatArray, keys: Sequence[str], table: str) -> FloatArray:
+    """The length of each row, (rows, 1), to divide it by. A row of zeros is named by its key."""
+    if not (lengths := _lengths(vectors)).all():
+        key = keys[int(lengths.argmin())]
+        raise InputError(f"{table}: {key} has no direction, as it is all zeros or equals the mean")
+    return lengths
 
 
 def label_means(vectors: FloatArray, labels: Sequence[str]) -> FloatArray:
     """(labels in byte order, dim)."""
-    return np.array(
-        [vectors[rows].mean(axis=0, dtype=np.float64) for rows in rows_by_label(labels).values()], np.float32
-    )
+    sums = LabelSums(labels, vectors.shape[1])
+    sums.add(vectors, labels)
+    return sums.means().astype(np.float32)

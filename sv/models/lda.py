@@ -8,12 +8,13 @@ import numpy as np
 
 from sv.arrays import FloatArray, IntArray
 from sv.errors import InputError
-from sv.models.nap import rows_by_label
+from sv.models.label_sums import LabelSums, row_blocks
 from sv.settings import Settings, setting
 
 log = logging.getLogger(__name__)
 
 MAX_DIM = 4096  # Covariances are square in it.
+_SCATTER_ROWS = 2048
 _FLOOR = 1e-6  # The least eigenvalue of a covariance, as a share of the largest.
 
 
@@ -24,21 +25,22 @@ class LdaSettings(Settings):
 
 def speaker_scatter(vectors: FloatArray, speakers: Sequence[str]) -> tuple[FloatArray, IntArray, FloatArray]:
     """Each speaker's mean and number of vectors, and the sum of the scatter about those means, (dim, dim)."""
-    groups = rows_by_label(speakers).values()
     if vectors.shape[1] > MAX_DIM:
         raise InputError(f"LDA and PLDA take up to {MAX_DIM} dimensions, not {vectors.shape[1]}; try NAP and the SVM")
-    if not 1 < len(groups) < len(speakers):
+    sums = LabelSums(speakers, vectors.shape[1])
+    if not 1 < len(sums.rows) < len(speakers):
         raise InputError(
-            f"LDA and PLDA need several speakers, some with several vectors; found {len(speakers)} of {len(groups)}"
+            f"LDA and PLDA need several speakers, some with several vectors; found {len(speakers)} of {len(sums.rows)}"
         )
-    means = np.array([vectors[rows].mean(axis=0, dtype=np.float64) for rows in groups])
-    counts, owners = np.array([len(rows) for rows in groups]), np.empty(len(vectors), int)
-    owners[np.concatenate(list(groups))] = np.repeat(np.arange(len(counts)), counts)
-    residuals = means[owners]
-    np.subtract(vectors, residuals, out=residuals)
-    if not (scatter := residuals.T @ residuals).any():
+    owners = sums.add(vectors, speakers)
+    means, scatter = sums.means(), np.zeros((vectors.shape[1],) * 2)
+    for block in row_blocks(vectors, _SCATTER_ROWS * vectors.shape[1]):
+        residuals = means.take(owners[block], axis=0)
+        residuals -= vectors[block]
+        scatter += residuals.T @ residuals
+    if not scatter.any():
         raise InputError("LDA and PLDA need a speaker whose vectors differ")
-    return means, counts, scatter
+    return means, sums.counts, scatter
 
 
 def diagonalise(within: FloatArray, between: FloatArray) -> tuple[FloatArray, FloatArray]:

@@ -10,8 +10,8 @@ import numpy as np
 
 from sv.arrays import FloatArray
 from sv.errors import InputError
+from sv.models.label_sums import LabelSums
 from sv.models.lda import diagonalise, speaker_scatter
-from sv.models.nap import rows_by_label
 from sv.settings import Settings, setting
 
 
@@ -87,8 +87,9 @@ class Plda:
 
 def speaker_models(vectors: FloatArray, labels: Sequence[str]) -> FloatArray:
     """(labels in byte order, dim + 1)."""
-    groups = rows_by_label(labels).values()
-    return np.array([np.append(vectors[rows].mean(axis=0, dtype=np.float64), len(rows)) for rows in groups], np.float32)
+    sums = LabelSums(labels, vectors.shape[1])
+    sums.add(vectors, labels)
+    return np.column_stack([sums.means(), sums.counts]).astype(np.float32)
 
 
 def train_plda(vectors: FloatArray, speakers: Sequence[str], settings: PldaSettings) -> Plda:

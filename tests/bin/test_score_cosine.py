@@ -82,6 +82,21 @@ def test_speakers_are_means_of_directions_and_never_replace_the_vectors_of_a_swa
     assert "will not overwrite enroll" in refusal("average_vectors.py ark:means utt2spk ark:enroll")
 
 
+@pytest.mark.parametrize("rspecifier", ["ark:many", "scp:many.scp"])
+def test_speakers_may_be_spread_over_a_long_table(rspecifier):
+    vectors = np.random.default_rng(0).normal(1, size=(700, 300))
+    with open_writer("ark,scp:many,many.scp") as write:
+        for row, vector in enumerate([*vectors, np.zeros(300)]):
+            write(f"u{row}", vector)
+    write_table("utt2spk", {f"u{row}": f"s{row % 7}" for row in range(700)})
+    run(f"average_vectors.py {rspecifier} utt2spk ark:means")
+    lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
+    expected = [(vectors / lengths)[n::7].mean(axis=0) * lengths[n::7].mean() for n in range(7)]
+    np.testing.assert_allclose(read_vectors("ark:means")[1], expected, atol=1e-6)
+    write_table("utt2spk", {f"u{row}": "s" for row in range(701)})
+    assert "u700 has no direction" in refusal(f"average_vectors.py {rspecifier} utt2spk ark:means")
+
+
 @pytest.mark.kaldi
 def test_means_of_plain_vectors_equal_kaldis():
     write_table("utt2spk", {"e0": "bo", "e1": "ann", "e3": "bo"})

@@ -182,3 +182,28 @@ def test_first_repeated_key_is_found_in_any_order_and_any_runs(seed):
     while (position := seen.first_repeat(keys[start : (stop := start + rng.randint(1, 6))])) is None:
         start = stop
     assert start + position == next(n for n, key in enumerate(keys) if key in keys[:n])
+
+
+@pytest.mark.parametrize("dim", [3, 2000])
+@pytest.mark.parametrize("order", ["forwards", "backwards", "shuffled", "sparse"])
+def test_vectors_are_found_near_each_other_and_far_apart(dim, order):
+    vectors = np.random.default_rng(0).normal(size=(300, dim)).astype("f")
+    table = {f"k{n}": vector for n, vector in enumerate(vectors)}
+    save(table | {"k150": np.ones((1, dim), "f")})
+    lines = Path("x.scp").read_text().splitlines(keepends=True)
+    shuffled = random.Random(0).sample(lines, len(lines))
+    lines = {"forwards": lines, "backwards": lines[::-1], "shuffled": shuffled, "sparse": lines[::10]}[order]
+    Path("x.scp").write_text("".join(lines))
+    table["k150"] = np.ones(dim, "f")
+    keys = [line.split()[0] for line in lines]
+    assert_same(list(read_arrays("scp:x.scp", ndim=1)), [(key, table[key]) for key in keys])
+    os.truncate("x.ark", os.path.getsize("x.ark") * 9 // 10)
+    with pytest.raises(InputError, match="truncated"):
+        read_vectors("scp:x.scp")
+
+
+@pytest.mark.parametrize("rspecifier", READERS)
+def test_missing_keys_are_named_though_others_are_asked_for_twice(rspecifier):
+    save(uniform_table())
+    with pytest.raises(InputError, match=r"no entry for 1 of the keys needed: z$"):
+        list(read_arrays(rspecifier, keys=["k07", "z", "k07"]))

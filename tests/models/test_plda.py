@@ -6,7 +6,8 @@ from scipy.stats import multivariate_normal
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 from sv.errors import InputError
-from sv.models.lda import LdaSettings, train_lda
+from sv.io.kaldi.plda_file import InputSettings
+from sv.models.lda import LdaSettings, speaker_scatter, train_lda
 from sv.models.plda import AdaptationSettings, PldaSettings, adapt_plda, speaker_models, train_plda
 
 WITHIN, BETWEEN = np.array([[1, 0.5, 0], [0.5, 2, 0], [0, 0, 0.3]]), np.array([[4, -1, 0], [-1, 1, 0], [0, 0, 0.2]])
@@ -79,3 +80,21 @@ def test_lda_keeps_no_direction_that_rounding_would_choose():
 def test_one_speaker_or_one_vector_each_is_refused(speakers):
     with pytest.raises(InputError, match="several speakers, some with several vectors"):
         train_plda(np.eye(4), list(speakers), PldaSettings())
+
+
+def test_scatter_of_many_unordered_vectors_far_from_zero_is_that_of_each_speaker():
+    vectors, speakers = draw(2000)
+    order = np.random.default_rng(0).permutation(len(vectors))
+    vectors, speakers = (vectors[order] * [1, 1e-3, 1] + [0, 100, 1e4]).astype("f"), np.array(speakers)[order]
+    groups = [vectors[speakers == name].astype(float) for name in sorted(set(speakers))]
+    means, counts, scatter = speaker_scatter(vectors, speakers.tolist())
+    assert counts.tolist() == list(map(len, groups))
+    assert_allclose(means, [group.mean(axis=0) for group in groups], rtol=1e-12)
+    assert_allclose(scatter, sum(len(group) * np.cov(group.T, bias=True) for group in groups), rtol=1e-7)
+
+
+def test_many_vectors_are_refused_only_if_they_lie_far_from_the_model():
+    plda, many = train_plda(*draw(300), PldaSettings()), draw(9000, seed=1)[0]
+    InputSettings().check_fit(plda, "plda", many[:5], many)
+    with pytest.raises(InputError, match="do not fit plda"):
+        InputSettings().check_fit(plda, "plda", many[:5] + 20, many + 20)

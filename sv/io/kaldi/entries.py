@@ -6,7 +6,7 @@ import logging
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import accumulate, chain
+from itertools import accumulate
 from pathlib import Path
 from typing import IO, TypeVar, cast
 
@@ -14,7 +14,7 @@ import numpy as np
 
 from sv.arrays import FloatArray
 from sv.errors import InputError
-from sv.io.kaldi.objects import BINARY, NPY, RUN_BYTES, header_of, located, read_object
+from sv.io.kaldi.objects import BINARY, NPY, RUN_BYTES, header_of, located, read_object, rows_at
 from sv.io.kaldi.specifiers import Rspecifier, Wspecifier, parse_wspecifier
 from sv.io.origin import Origin, record_origin
 from sv.io.streams import absolute_name, is_output_file, open_input, open_output
@@ -91,11 +91,11 @@ def read_archive(spec: Rspecifier, read_entry: Callable[[IO[bytes]], T]) -> Iter
 def _read_alike(stream: io.BufferedReader, vector: FloatArray) -> Run:
     """Take the next entries that have arrived, as far as they are whole binary vectors of this type and size."""
     header, size = header_of(vector), vector.nbytes
-    pattern = rb"(?s)(%s) %s(.{%d})|.+" % (_PLAIN_KEY, re.escape(header), size)
-    found = [entry for entry in re.findall(pattern, stream.peek()) if entry[0]]
-    keys, values = [key.decode() for key, _ in found], bytearray().join([row for _, row in found])
-    stream.read(sum(map(len, keys)) + len(keys) * (1 + len(header) + size))
-    return keys, np.ndarray((len(keys), len(vector)), vector.dtype, values)
+    pattern, data = rb"(?s)(%s) %s.{%d}|.+" % (_PLAIN_KEY, re.escape(header), size), stream.peek()
+    keys = list(map(bytes.decode, filter(None, re.findall(pattern, data))))
+    ends = np.cumsum(np.fromiter(map(len, keys), int) + 1 + len(header) + size)
+    stream.read(ends.max(initial=0))
+    return keys, rows_at(data, ends - size, size).view(vector.dtype)
 
 
 def read_archive_runs(spec: Rspecifier) -> Iterator[Run]:
@@ -133,7 +133,8 @@ def _write_archive(ark: str, spec: Wspecifier, origin: Origin | None) -> Iterato
 
     def write(keys: Sequence[str], payloads: Sequence[bytes]) -> None:
         nonlocal size
-        parts = list(chain.from_iterable(zip([f"{key} ".encode() for key in keys], payloads, strict=True)))
+        parts = [b""] * (2 * len(keys))
+        parts[::2], parts[1::2] = [f"{key} ".encode() for key in keys], payloads
         if path:
             offsets = list(accumulate(map(len, parts), initial=size))[1::2]
             lines.extend("".join([f"{key} {path}:{at}\n" for key, at in zip(keys, offsets, strict=True)]).encode())

@@ -1,23 +1,23 @@
 """The values of an scp file: a file, `file:offset` or `command |`, perhaps followed by a range such as `[0:9,0:12]`."""
 
 import logging
+import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
-from itertools import islice
 from typing import IO
 
 import numpy as np
 
-from sv.arrays import FloatArray
+from sv.arrays import FloatArray, IntArray
 from sv.errors import InputError
-from sv.io.kaldi.objects import RUN_BYTES, header_of, read_array, read_object
+from sv.io.kaldi.objects import RUN_BYTES, header_of, read_array, read_object, rows_at
 from sv.io.streams import split_offset, split_range
 
 log = logging.getLogger(__name__)
 
 _MAX_OPEN_FILES = 64
-_BUFFER_BYTES = 1 << 15  # Few reads for vectors in order, and little waste for those that are not.
+_NEAR_BYTES = 4096  # Reading so many bytes in passing costs less than another call of the system.
 _ROW_OVERRUN = 3  # Segment times that were rounded may reach this far past the last frame.
 
 
@@ -41,6 +41,19 @@ def _select(array: FloatArray, ranges: str) -> FloatArray:
     return array[tuple(slices)].copy()
 
 
+def _read_at(file: int, offsets: IntArray, size: int) -> tuple[bytes, IntArray]:
+    """Data that holds the `size` bytes from each offset of a file, and where they start in it."""
+    starts = offsets - offsets.min()
+    if starts.max() < len(offsets) * (size + _NEAR_BYTES):
+        data = os.pread(file, starts.max() + size, offsets.min())
+    else:
+        data = b"".join([os.pread(file, size, offset) for offset in offsets.tolist()])
+        starts = size * np.arange(len(offsets))
+    if len(data) < starts.max() + size:
+        raise EOFError
+    return data, starts
+
+
 class LocationReader(ExitStack):
     """Loads what scp values point to, keeping archives open between entries."""
 
@@ -56,7 +69,7 @@ class LocationReader(ExitStack):
             if len(self._archives) == _MAX_OPEN_FILES:
                 self.close()
                 self._archives.clear()
-            self._archives[path] = self.enter_context(open(path, "rb", _BUFFER_BYTES))  # noqa: SIM115
+            self._archives[path] = self.enter_context(open(path, "rb"))  # noqa: SIM115
         self._archives[path].seek(offset)
         return read_object(self._archives[path], in_archive=offset > 0)
 
@@ -68,18 +81,20 @@ class LocationReader(ExitStack):
             raise InputError(error.strerror or str(error)) from None
         return array if ranges is None else _select(array, ranges)
 
-    def load_alike(self, locations: Iterable[str], path: str, vector: FloatArray) -> FloatArray:
-        """The vectors at the first few of some offsets in the archive that `vector` was just loaded from, as rows.
+    def load_alike(self, locations: Sequence[str], vector: FloatArray) -> Iterator[FloatArray]:
+        """The vectors at some offsets in the archive that `vector` was just loaded from, as the rows of a few matrices.
 
-        It stops before any entry that is not a whole binary vector of that type and size, and leaves it to `load`.
+        It stops at or before any entry that is not a whole binary vector of that type and size, which is for `load`.
         """
-        archive, header, start = self._archives[path], header_of(vector), len(path) + 1
-        size = len(header) + vector.nbytes
-        entries: list[bytes] = []
-        with suppress(OSError):
-            for location in islice(locations, RUN_BYTES // size):
-                archive.seek(int(location[start:]))
-                if len(entry := archive.read(size)) < size or not entry.startswith(header):
-                    break
-                entries.append(entry)
-        return np.frombuffer(b"".join(entries), np.uint8).reshape(-1, size)[:, len(header) :].copy().view(vector.dtype)
+        path, header = split_offset(locations[0])[0], header_of(vector)
+        file, size, skip = self._archives[path].fileno(), len(header) + vector.nbytes, len(path) + 1
+        step = RUN_BYTES // size + 1
+        with suppress(OSError, EOFError):
+            for first in range(0, len(locations), step):
+                offsets = np.fromstring(" ".join([at[skip:] for at in locations[first : first + step]]), int, sep=" ")
+                data, starts = _read_at(file, offsets, size)
+                unlike = np.flatnonzero((rows_at(data, starts, len(header)) != list(header)).any(axis=1))
+                if count := unlike[0] if len(unlike) else len(starts):
+                    yield rows_at(data, starts[:count] + len(header), vector.nbytes).view(vector.dtype)
+                if len(unlike):
+                    return

@@ -14,9 +14,9 @@ from tokenize import TokenError
 from typing import IO, Any
 
 import numpy as np
-from kaldiio import compression_header, matio
+from numpy.typing import NDArray
 
-from sv.arrays import FloatArray
+from sv.arrays import FloatArray, IntArray
 from sv.errors import InputError
 from sv.io.kaldi.specifiers import NPZ_ADVICE
 from sv.io.kaldi.text_objects import format_text, read_text
@@ -92,6 +92,8 @@ def read_binary(stream: IO[bytes]) -> FloatArray:
         return np.zeros((0,) * len(shape), np.float32)
     if not compressed:
         return np.ndarray(shape, dtype, read_exactly(stream, size))
+    from kaldiio import matio
+
     rows, columns = shape
     data = read_exactly(stream, columns * {b"CM ": 8 + rows, b"CM2 ": 2 * rows, b"CM3 ": rows}[kind])
     with np.errstate(all="ignore"):  # A damaged range gives values that are not finite, which callers refuse.
@@ -153,6 +155,11 @@ def view_objects(content: bytes) -> list[FloatArray]:
     return arrays
 
 
+def rows_at(data: bytes, starts: IntArray, size: int) -> NDArray[np.uint8]:
+    """A copy of the `size` bytes from each of some places, as rows."""
+    return np.ndarray((max(0, len(data) - size + 1), size), np.uint8, data, strides=(1, 1))[starts]
+
+
 def _check_values(array: FloatArray, limit: float = LARGEST) -> None:
     is_plainly_within = np.vdot(array, array) <= limit  # One quick pass settles it for all usual values.
     if not is_plainly_within and not -limit <= array.min() <= array.max() <= limit:
@@ -203,6 +210,8 @@ def header_of(array: FloatArray) -> bytes:
 
 
 def _compressed(matrix: FloatArray) -> bytes:
+    from kaldiio import compression_header, matio
+
     if np.abs(matrix).max() >= _LARGEST_COMPRESSED:
         return header_of(matrix) + matrix.tobytes()
     # In floats, kaldiio's quantiles of a narrow column far from zero coincide, and it divides by zero.
@@ -220,8 +229,13 @@ def encode_each(arrays: FloatArray, binary: bool, compress: bool) -> list[bytes]
         return [format_text(array) for array in arrays]
     if compress and arrays.ndim == 3 and arrays.size:
         return [_compressed(matrix) for matrix in arrays]
-    header, size, values = header_of(arrays[0]), arrays[0].nbytes, arrays.ravel().view(np.uint8).data
-    return [header + values[row * size : (row + 1) * size] for row in range(len(arrays))]
+    header = header_of(arrays[0])
+    if len(arrays) == 1:
+        return [header + arrays.ravel().view(np.uint8).data]
+    objects = np.empty((len(arrays), len(header) + arrays[0].nbytes), np.uint8)
+    objects[:, : len(header)] = memoryview(header)
+    objects[:, len(header) :].view(arrays.dtype)[:] = arrays.reshape(len(arrays), -1)
+    return list(objects.view(f"V{objects.shape[1]}").ravel().tolist())
 
 
 def encode(array: FloatArray, *, binary: bool = True, compress: bool = False) -> bytes:

@@ -16,6 +16,8 @@ from sv.models.lda import apply_affine, normalise_length
 from sv.models.plda import Plda
 from sv.settings import Settings, setting
 
+_ENOUGH_VECTORS = 10_000
+
 
 def read_plda(name: Name) -> Plda:
     with open_input(name) as stream, located(name):
@@ -79,11 +81,13 @@ class InputSettings(MeanSettings):
     def normalised(self, vectors: FloatArray) -> FloatArray:
         return normalise_length(vectors) if self.lda else vectors
 
-    def check_fit(self, plda: Plda, name: Name, vectors: FloatArray) -> None:
-        """Refuse vectors from `read` that lie far from the model's.
+    def check_fit(self, plda: Plda, name: Name, *tables: FloatArray) -> None:
+        """Refuse vectors from `read` that lie far from the model's. Of very many, an even sample is enough.
 
         After an LDA they should have the variance 1 + psi. Normalising longer ones shrinks their spread.
         """
+        step = sum(map(len, tables)) // _ENOUGH_VECTORS + 1
+        vectors = np.vstack([table[::step] for table in tables])
         shrinkage = np.mean(1 + plda.psi) / np.mean(vectors**2).clip(min=1e-30) if self.lda else 1
         if plda.is_far_from(self.normalised(vectors), shrinkage):
             raise InputError(

@@ -15,7 +15,7 @@ from sv.io.kaldi.locations import LocationReader
 from sv.io.kaldi.objects import LARGEST, as_floats, check_entries, checked, encode_each, located, shape_as
 from sv.io.kaldi.specifiers import Rspecifier, parse_rspecifier, parse_wspecifier
 from sv.io.origin import Origin
-from sv.io.streams import runs_of_one_file, split_offset
+from sv.io.streams import runs_of_one_file
 from sv.io.text import SeenKeys, read_entries, read_entry_blocks
 
 log = logging.getLogger(__name__)
@@ -30,7 +30,7 @@ def _limit(ndim: int | None) -> float:
 
 
 def _load_lines(
-    spec: Rspecifier, reader: LocationReader, numbers: list[int], keys: list[str], locations: list[str]
+    spec: Rspecifier, reader: LocationReader, numbers: Sequence[int], keys: list[str], locations: list[str]
 ) -> Iterator[Run]:
     previous: tuple[int, ...] = ()
     for run in runs_of_one_file(locations):
@@ -48,18 +48,16 @@ def _load_lines(
                 continue
             yield [key], array[None]
             if row < run.stop and array.shape == previous and array.ndim == 1 and array.size:
-                vectors = reader.load_alike(locations[row : run.stop], split_offset(location)[0], array)
-                if len(vectors):
+                for vectors in reader.load_alike(locations[row : run.stop], array):
                     yield keys[row : row + len(vectors)], vectors
                     row += len(vectors)
             previous = array.shape
 
 
-def _scp_runs(spec: Rspecifier, wanted: set[str] | None) -> Iterator[Run]:
+def _scp_runs(spec: Rspecifier, wanted: Collection[str] | None) -> Iterator[Run]:
     with LocationReader() as reader:
         for numbers, keys, locations in read_entry_blocks(spec.target):
-            if wanted is not None and not wanted.issuperset(keys):
-                kept = [key in wanted for key in keys]
+            if wanted is not None and not all(kept := [key in wanted for key in keys]):
                 numbers = list(compress(numbers, kept))
                 keys, locations = list(compress(keys, kept)), list(compress(locations, kept))
             yield from _load_lines(spec, reader, numbers, keys, locations)
@@ -75,26 +73,26 @@ def _archive_runs(rspecifier: str, spec: Rspecifier) -> Iterator[Run]:
 
 def _runs(rspecifier: str, ndim: int | None, needed: Collection[str] | None) -> Iterator[Run]:
     spec = parse_rspecifier(rspecifier)
-    missing = None if needed is None else set(needed)
+    wanted, found = needed if needed is None or isinstance(needed, dict) else set(needed), list[str]()
     promised_order, previous = spec.sorted, ""
-    for keys, arrays in _scp_runs(spec, missing) if spec.kind == "scp" else _archive_runs(rspecifier, spec):
+    for keys, arrays in _scp_runs(spec, wanted) if spec.kind == "scp" else _archive_runs(rspecifier, spec):
         if promised_order and (pair := next(((a, b) for a, b in pairwise([previous, *keys]) if b < a), None)):
             promised_order = False
             log.warning("%s: 's' promises keys in byte order, but %s comes before %s", rspecifier, *pair)
         previous = keys[-1]
-        if missing is not None:
-            if not missing.issuperset(keys):
-                kept = [key in missing for key in keys]
+        if wanted is not None:
+            if spec.kind == "ark" and not all(kept := [key in wanted for key in keys]):
                 keys, arrays = list(compress(keys, kept)), arrays[kept]
-            missing.difference_update(keys)
+            found += keys
         if keys:
             check_entries(rspecifier, keys, arrays, _limit(ndim))
             if ndim not in (None, arrays.ndim - 1):
                 with located(f"{rspecifier}: {keys[0]}"):
                     arrays = arrays.reshape(len(keys), *shape_as(arrays[0], ndim))
             yield keys, arrays
-    if missing:
-        raise InputError(f"{rspecifier}: no entry for {len(missing)} of the keys needed: {examples(sorted(missing))}")
+    if wanted is not None and len(found) < len(wanted):
+        missing = sorted(set(wanted).difference(found))
+        raise InputError(f"{rspecifier}: no entry for {len(missing)} of the keys needed: {examples(missing)}")
 
 
 def read_runs(
@@ -138,22 +136,30 @@ def table_keys(rspecifier: str) -> list[str] | None:
     return None
 
 
-def read_vectors(
-    rspecifier: str, keys: Sequence[str] | None = None, dim: int | None = None
-) -> tuple[list[str], FloatArray]:
-    """The keys of a table, or those given, and their vectors as the rows of one float32 matrix."""
+def read_vector_runs(
+    rspecifier: str, keys: Collection[str] | None = None, dim: int | None = None
+) -> tuple[int, Iterator[Run]]:
+    """The dimension of a table of vectors, which may not be empty, and its `read_runs`."""
     runs = read_runs(rspecifier, ndim=1, dim=dim, keys=keys)
     first = next(runs, None)
     if first is None or not first[1].size:
         raise InputError(f"{rspecifier}: found no vectors")
-    runs, dim = chain([first], runs), first[1].shape[1]
+    return first[1].shape[1], chain([first], runs)
+
+
+def read_vectors(
+    rspecifier: str, keys: Sequence[str] | None = None, dim: int | None = None
+) -> tuple[list[str], FloatArray]:
+    """The keys of a table, or those given, and their vectors as the rows of one float32 matrix."""
     if keys is None:
+        dim, runs = read_vector_runs(rspecifier, dim=dim)
         found, values = [], bytearray()  # It grows in place.
         for names, vectors in runs:
             found += names
             values += vectors.astype(np.float32, copy=False).tobytes()
         return found, np.ndarray((len(found), dim), np.float32, values)
     rows = dict(zip(keys, range(len(keys)), strict=True))
+    dim, runs = read_vector_runs(rspecifier, rows, dim)
     matrix = np.empty((len(keys), dim), np.float32)
     for names, vectors in runs:
         matrix[[rows[key] for key in names]] = vectors
