@@ -9,6 +9,7 @@ See also: score_cosine.py, extract_embeddings.py
 """
 
 from dataclasses import dataclass
+from itertools import islice
 
 import numpy as np
 
@@ -33,7 +34,8 @@ def main(vectors_in: str, utt2spk: str, means_out: AveragedArraysOut, *, options
         raise InputError(f"{utt2spk}: the table is empty")
     dim, runs = read_vector_runs(vectors_in, speakers)
     sums, length_sums = LabelSums(speakers.values(), dim), LabelSums(speakers.values(), 1)
-    for utts, vectors in runs:
+    while several := list(islice(runs, 8)):  # A run may be a single vector.
+        utts, vectors = [utt for keys, _ in several for utt in keys], np.concatenate([rows for _, rows in several])
         labels = [speakers[utt] for utt in utts]
         lengths = nonzero_lengths(vectors, utts, vectors_in) if options.normalize_length else np.ones((len(utts), 1))
         sums.add(vectors / lengths.astype(vectors.dtype), labels)

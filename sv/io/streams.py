@@ -10,8 +10,7 @@ import shlex
 import signal
 import subprocess
 import sys
-import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
@@ -24,7 +23,6 @@ _DESCRIPTORS = ("/dev/stdout", "/dev/stderr", "/dev/fd/", "/proc/self/fd/")
 _WRITE_BYTES = 1 << 18  # The system takes a file in pieces of this size faster than in small ones.
 _UNWRITABLE = re.compile(r"[\x00-\x1f\x7f\ud800-\udfff]")
 _OFFSET = re.compile(r"(.+):([0-9]{1,18})", re.DOTALL)
-_LAST_OFFSET = r":[0-9]{1,18}\n"  # The same, at the end of a line.
 _RANGE = re.compile(r"(.+)\[([-0-9:, ]*)\]", re.DOTALL)
 
 
@@ -57,16 +55,9 @@ def split_offset(name: Name) -> tuple[str, int | None]:
     return (match[1], int(match[2])) if match else (str(name), None)
 
 
-def runs_of_one_file(values: Sequence[str]) -> Iterator[range]:
-    """Divide the values of an scp into runs of offsets in one file. Any other value is a run alone."""
-    start = 0
-    for run in re.finditer(rf"(.+){_LAST_OFFSET}(?:\1{_LAST_OFFSET}){{0,9999}}|.*\n", "\n".join([*values, ""])):
-        yield range(start, start := start + run[0].count("\n"))
-
-
 def first_of_each_run(scp: str) -> str:
     """The text of an scp without most lines that are only a further offset in the file of the line above."""
-    return re.sub(rf"(?m)^(\S+[ \t](.+){_LAST_OFFSET})(?:\S+[ \t]\2{_LAST_OFFSET}){{0,9999}}", r"\1", scp)
+    return re.sub(r"(?m)^(\S+[ \t](.+):[0-9]{1,18}\n)(?:\S+[ \t]\2:[0-9]{1,18}\n){0,999}", r"\1", scp)
 
 
 def split_range(location: str) -> tuple[str, str | None]:
@@ -109,6 +100,8 @@ def _check_status(process: "subprocess.Popen[bytes]", command: str, stderr: IO[b
 
 @contextmanager
 def _read_command(command: str, capture_stderr: bool) -> Iterator[IO[bytes]]:
+    import tempfile
+
     with ExitStack() as stack:
         stderr = stack.enter_context(tempfile.TemporaryFile()) if capture_stderr else None
         process = stack.enter_context(subprocess.Popen([*_SHELL, command], stdout=subprocess.PIPE, stderr=stderr))

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, suppress
+from itertools import repeat, takewhile
 from typing import IO
 
 import numpy as np
@@ -18,6 +19,7 @@ log = logging.getLogger(__name__)
 
 _MAX_OPEN_FILES = 64
 _NEAR_BYTES = 4096  # Reading so many bytes in passing costs less than another call of the system.
+_NOT_AN_OFFSET = re.compile(r"\n(?![0-9]{1,18}$)", re.MULTILINE)
 _ROW_OVERRUN = 3  # Segment times that were rounded may reach this far past the last frame.
 
 
@@ -41,13 +43,13 @@ def _select(array: FloatArray, ranges: str) -> FloatArray:
     return array[tuple(slices)].copy()
 
 
-def _read_at(file: int, offsets: IntArray, size: int) -> tuple[bytes, IntArray]:
-    """Data that holds the `size` bytes from each offset of a file, and where they start in it."""
+def _read_at(files: Sequence[int], offsets: IntArray, size: int) -> tuple[bytes, IntArray]:
+    """Data that holds the `size` bytes from an offset of each file, and where they start in it."""
     starts = offsets - offsets.min()
-    if starts.max() < len(offsets) * (size + _NEAR_BYTES):
-        data = os.pread(file, starts.max() + size, offsets.min())
+    if len(set(files)) == 1 and starts.max() < len(offsets) * (size + _NEAR_BYTES):
+        data = os.pread(files[0], starts.max() + size, offsets.min())
     else:
-        data = b"".join([os.pread(file, size, offset) for offset in offsets.tolist()])
+        data = b"".join(map(os.pread, files, repeat(size), offsets.tolist()))
         starts = size * np.arange(len(offsets))
     if len(data) < starts.max() + size:
         raise EOFError
@@ -82,19 +84,22 @@ class LocationReader(ExitStack):
         return array if ranges is None else _select(array, ranges)
 
     def load_alike(self, locations: Sequence[str], vector: FloatArray) -> Iterator[FloatArray]:
-        """The vectors at some offsets in the archive that `vector` was just loaded from, as the rows of a few matrices.
+        """The vectors at the first of some locations, as the rows of a few matrices.
 
-        It stops at or before any entry that is not a whole binary vector of that type and size, which is for `load`.
+        It stops at or before any that is not a whole binary vector of this type and size, at an offset in an archive
+        that is open, and leaves it to `load`.
         """
-        path, header = split_offset(locations[0])[0], header_of(vector)
-        file, size, skip = self._archives[path].fileno(), len(header) + vector.nbytes, len(path) + 1
-        step = RUN_BYTES // size + 1
+        header, opened = header_of(vector), {path: archive.fileno() for path, archive in self._archives.items()}
+        step = RUN_BYTES // (len(header) + vector.nbytes) + 1
         with suppress(OSError, EOFError):
             for first in range(0, len(locations), step):
-                offsets = np.fromstring(" ".join([at[skip:] for at in locations[first : first + step]]), int, sep=" ")
-                data, starts = _read_at(file, offsets, size)
-                unlike = np.flatnonzero((rows_at(data, starts, len(header)) != list(header)).any(axis=1))
-                if count := unlike[0] if len(unlike) else len(starts):
-                    yield rows_at(data, starts[:count] + len(header), vector.nbytes).view(vector.dtype)
-                if len(unlike):
+                paths, _, places = zip(*map(str.rpartition, locations[first : first + step], repeat(":")), strict=True)
+                offsets = np.fromstring(_NOT_AN_OFFSET.split("\n" + "\n".join(places), 1)[0], int, sep="\n")
+                if not (files := [opened[path] for path in takewhile(opened.__contains__, paths[: len(offsets)])]):
+                    return
+                data, starts = _read_at(files, offsets[: len(files)], len(header) + vector.nbytes)
+                is_alike = (rows_at(data, starts, len(header)) == list(header)).all(axis=1)
+                if len(starts := starts[np.logical_and.accumulate(is_alike)]):
+                    yield rows_at(data, starts + len(header), vector.nbytes).view(vector.dtype)
+                if len(starts) < len(paths):
                     return

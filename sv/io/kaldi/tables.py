@@ -15,13 +15,13 @@ from sv.io.kaldi.locations import LocationReader
 from sv.io.kaldi.objects import LARGEST, as_floats, check_entries, checked, encode_each, located, shape_as
 from sv.io.kaldi.specifiers import Rspecifier, parse_rspecifier, parse_wspecifier
 from sv.io.origin import Origin
-from sv.io.streams import runs_of_one_file
 from sv.io.text import SeenKeys, read_entries, read_entry_blocks
 
 log = logging.getLogger(__name__)
 
 Entries = Iterator[tuple[str, FloatArray]]
 _LARGEST_INPUT = 1e15  # The models add up squares in single precision, which overflows at 3e38.
+_REPEATS = 7  # After so many vectors like the one before, more are likely. An utterance's noisy copies are fewer.
 
 
 def _limit(ndim: int | None) -> float:
@@ -29,38 +29,39 @@ def _limit(ndim: int | None) -> float:
     return _LARGEST_INPUT if ndim else LARGEST
 
 
-def _load_lines(
-    spec: Rspecifier, reader: LocationReader, numbers: Sequence[int], keys: list[str], locations: list[str]
-) -> Iterator[Run]:
-    previous: tuple[int, ...] = ()
-    for run in runs_of_one_file(locations):
-        row = run.start
-        while row < run.stop:
-            number, key, location = numbers[row], keys[row], locations[row]
-            row += 1
-            try:
-                with located(f"{spec.target}:{number}: {key} at '{location[:200]}'"):
-                    array = reader.load(location)
-            except InputError as error:
-                if not spec.permissive:
-                    raise
-                log.warning("Skipping %s", error)
-                continue
-            yield [key], array[None]
-            if row < run.stop and array.shape == previous and array.ndim == 1 and array.size:
-                for vectors in reader.load_alike(locations[row : run.stop], array):
-                    yield keys[row : row + len(vectors)], vectors
-                    row += len(vectors)
-            previous = array.shape
+def _wanted_lines(scp: str, wanted: Collection[str] | None) -> Iterator[tuple[Sequence[int], list[str], list[str]]]:
+    for numbers, keys, locations in read_entry_blocks(scp):
+        if wanted is None or all(kept := [key in wanted for key in keys]):
+            yield numbers, keys, locations
+        else:
+            yield list(compress(numbers, kept)), list(compress(keys, kept)), list(compress(locations, kept))
 
 
 def _scp_runs(spec: Rspecifier, wanted: Collection[str] | None) -> Iterator[Run]:
+    previous: tuple[int, ...] = ()
+    repeats = 0
     with LocationReader() as reader:
-        for numbers, keys, locations in read_entry_blocks(spec.target):
-            if wanted is not None and not all(kept := [key in wanted for key in keys]):
-                numbers = list(compress(numbers, kept))
-                keys, locations = list(compress(keys, kept)), list(compress(locations, kept))
-            yield from _load_lines(spec, reader, numbers, keys, locations)
+        for numbers, keys, locations in _wanted_lines(spec.target, wanted):
+            row = 0
+            while row < len(keys):
+                number, key, location = numbers[row], keys[row], locations[row]
+                row += 1
+                try:
+                    with located(f"{spec.target}:{number}: {key} at '{location[:200]}'"):
+                        array = reader.load(location)
+                except InputError as error:
+                    if not spec.permissive:
+                        raise
+                    log.warning("Skipping %s", error)
+                    continue
+                yield [key], array[None]
+                previous, repeats = array.shape, repeats + 1 if array.shape == previous else 0
+                if repeats >= _REPEATS and array.ndim == 1:
+                    for vectors in reader.load_alike(locations[row:], array):
+                        yield keys[row : row + len(vectors)], vectors
+                        row += len(vectors)
+                    if row < len(keys):
+                        repeats = 0
 
 
 def _archive_runs(rspecifier: str, spec: Rspecifier) -> Iterator[Run]:
