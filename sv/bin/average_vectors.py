@@ -9,13 +9,12 @@ See also: score_cosine.py, extract_embeddings.py
 """
 
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
 
 from sv import cli
 from sv.errors import InputError
-from sv.io.kaldi.tables import open_run_writer, read_vector_runs
+from sv.io.kaldi.tables import joined_runs, open_run_writer, read_vector_runs
 from sv.io.origin import origin_of
 from sv.io.overwrite import AveragedArraysOut
 from sv.io.text import read_table
@@ -34,12 +33,11 @@ def main(vectors_in: str, utt2spk: str, means_out: AveragedArraysOut, *, options
         raise InputError(f"{utt2spk}: the table is empty")
     dim, runs = read_vector_runs(vectors_in, speakers)
     sums, length_sums = LabelSums(speakers.values(), dim), LabelSums(speakers.values(), 1)
-    while several := list(islice(runs, 8)):  # A run may be a single vector.
-        utts, vectors = [utt for keys, _ in several for utt in keys], np.concatenate([rows for _, rows in several])
-        labels = [speakers[utt] for utt in utts]
+    for utts, vectors in joined_runs(runs, 200):
+        rows = sums.rows_of([speakers[utt] for utt in utts])
         lengths = nonzero_lengths(vectors, utts, vectors_in) if options.normalize_length else np.ones((len(utts), 1))
-        sums.add(vectors / lengths.astype(vectors.dtype), labels)
-        length_sums.add(lengths, labels)
+        sums.add(vectors / lengths.astype(np.float32), rows)
+        length_sums.add(lengths, rows)
     means = sums.means() * length_sums.means()  # The scale is kept, so that a mean of the originals can centre these.
     with open_run_writer(means_out, origin=origin_of(vectors_in)) as write:
         write(list(sums.rows), means.astype(np.float32))

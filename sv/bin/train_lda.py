@@ -8,17 +8,19 @@ See also: train_plda.py, score_plda.py
 
 from sv import cli
 from sv.io.kaldi.objects import write_matrix
-from sv.io.kaldi.tables import read_vectors
+from sv.io.kaldi.tables import joined_runs, read_vector_runs
 from sv.io.origin import origin_of
 from sv.io.overwrite import MatrixOut
 from sv.io.text import read_table
-from sv.models.lda import LdaSettings, train_lda
+from sv.models.lda import SCATTER_ROWS, LdaSettings, lda_of, running_scatter
 
 
 def main(vectors_in: str, utt2spk: str, matrix_out: MatrixOut, *, settings: LdaSettings) -> None:
     speakers = read_table(utt2spk, 2)
-    _, vectors = read_vectors(vectors_in, list(speakers))
-    write_matrix(matrix_out, train_lda(vectors, list(speakers.values()), settings), origin=origin_of(vectors_in))
+    dim, runs = read_vector_runs(vectors_in, speakers)
+    parts = ((vectors, [speakers[utt] for utt in utts]) for utts, vectors in joined_runs(runs, SCATTER_ROWS))
+    lda = lda_of(*running_scatter(parts, speakers.values(), dim), settings)
+    write_matrix(matrix_out, lda, origin=origin_of(vectors_in))
 
 
 if __name__ == "__main__":

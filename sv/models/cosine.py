@@ -62,5 +62,5 @@ def nonzero_lengths(vectors: FloatArray, keys: Sequence[str], table: str) -> Flo
 def label_means(vectors: FloatArray, labels: Sequence[str]) -> FloatArray:
     """(labels in byte order, dim)."""
     sums = LabelSums(labels, vectors.shape[1])
-    sums.add(vectors, labels)
+    sums.add(vectors, sums.rows_of(labels))
     return sums.means().astype(np.float32)

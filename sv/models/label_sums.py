@@ -1,16 +1,13 @@
 """The mean of the vectors of each label, such as a speaker."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 import numpy as np
 
 from sv.arrays import FloatArray, IntArray
+from sv.frontend.framing import blocks
 
-
-def row_blocks(vectors: FloatArray, values: int = 1 << 16) -> Iterator[slice]:
-    """Runs of rows with about so many values, so that what is computed from them stays in the processor's cache."""
-    step = values // vectors.shape[1] + 1
-    return (slice(start, start + step) for start in range(0, len(vectors), step))
+_VALUES_IN_CACHE = 1 << 16
 
 
 class LabelSums:
@@ -21,14 +18,15 @@ class LabelSums:
         self.counts = np.zeros(len(self.rows), int)
         self._sums = np.zeros((len(self.rows), dim))
 
-    def add(self, vectors: FloatArray, labels: Iterable[str]) -> IntArray:
-        """Give the row that each vector was added to."""
-        owners, dim = np.fromiter(map(self.rows.__getitem__, labels), int), vectors.shape[1]
-        np.add.at(self.counts, owners, 1)
-        for block in row_blocks(vectors):  # `at` is quick only with one axis and one type.
-            places = owners[block, None] * dim + np.arange(dim)
+    def rows_of(self, labels: Iterable[str]) -> IntArray:
+        return np.fromiter(map(self.rows.__getitem__, labels), int)
+
+    def add(self, vectors: FloatArray, rows: IntArray) -> None:
+        np.add.at(self.counts, rows, 1)
+        dim = vectors.shape[1]
+        for block in blocks(len(vectors), _VALUES_IN_CACHE // dim + 1):  # `at` is quick only on one axis of one type.
+            places = rows[block, None] * dim + np.arange(dim)
             np.add.at(self._sums.ravel(), places.ravel(), np.asarray(vectors[block], np.float64).ravel())
-        return owners
 
     def means(self) -> FloatArray:
         return self._sums / self.counts[:, None]

@@ -1,21 +1,24 @@
 """Linear discriminant analysis, and the length normalisation that PLDA wants after it."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from sv.arrays import FloatArray, IntArray
 from sv.errors import InputError
-from sv.models.label_sums import LabelSums, row_blocks
+from sv.frontend.framing import blocks
+from sv.models.label_sums import LabelSums
 from sv.settings import Settings, setting
 
 log = logging.getLogger(__name__)
 
 MAX_DIM = 4096  # Covariances are square in it.
-_SCATTER_ROWS = 2048
+SCATTER_ROWS = 1000  # Enough for a quick matrix product.
 _FLOOR = 1e-6  # The least eigenvalue of a covariance, as a share of the largest.
+# Each speaker's mean and number of vectors, and the sum of the scatter about those means, (dim, dim).
+Scatter = tuple[FloatArray, IntArray, FloatArray]
 
 
 @dataclass(frozen=True)
@@ -23,24 +26,37 @@ class LdaSettings(Settings):
     dim: int = setting(150, "Directions to keep, if the speakers show so many; 0 only removes the mean", minimum=0)
 
 
-def speaker_scatter(vectors: FloatArray, speakers: Sequence[str]) -> tuple[FloatArray, IntArray, FloatArray]:
-    """Each speaker's mean and number of vectors, and the sum of the scatter about those means, (dim, dim)."""
-    if vectors.shape[1] > MAX_DIM:
-        raise InputError(f"LDA and PLDA take up to {MAX_DIM} dimensions, not {vectors.shape[1]}; try NAP and the SVM")
-    sums = LabelSums(speakers, vectors.shape[1])
+def running_scatter(parts: Iterable[tuple[FloatArray, Sequence[str]]], speakers: Collection[str], dim: int) -> Scatter:
+    """In one pass over some vectors and their speakers at a time. `speakers` has the speaker of every vector."""
+    if dim > MAX_DIM:
+        raise InputError(f"LDA and PLDA take up to {MAX_DIM} dimensions, not {dim}; try NAP and the SVM")
+    sums = LabelSums(speakers, dim)
     if not 1 < len(sums.rows) < len(speakers):
         raise InputError(
             f"LDA and PLDA need several speakers, some with several vectors; found {len(speakers)} of {len(sums.rows)}"
         )
-    owners = sums.add(vectors, speakers)
-    means, scatter = sums.means(), np.zeros((vectors.shape[1],) * 2)
-    for block in row_blocks(vectors, _SCATTER_ROWS * vectors.shape[1]):
-        residuals = means.take(owners[block], axis=0)
-        residuals -= vectors[block]
-        scatter += residuals.T @ residuals
+    # Each vector is taken from an early one of its speaker, so no large squares cancel at the end.
+    origins, scatter = np.zeros((len(sums.rows), dim)), np.zeros((dim, dim))
+    for vectors, labels in parts:
+        rows = sums.rows_of(labels)
+        is_new = sums.counts[rows] == 0
+        origins[rows[is_new]] = vectors[is_new]
+        differences = vectors - origins.take(rows, axis=0)
+        sums.add(differences, rows)
+        scatter += differences.T @ differences
     if not scatter.any():
         raise InputError("LDA and PLDA need a speaker whose vectors differ")
-    return means, sums.counts, scatter
+    return origins + sums.means(), sums.counts, scatter - _weighted_scatter(sums.means(), sums.counts)
+
+
+def _weighted_scatter(vectors: FloatArray, weights: IntArray) -> FloatArray:
+    scaled = vectors * np.sqrt(weights)[:, None]
+    return np.asarray(scaled.T @ scaled)
+
+
+def speaker_scatter(vectors: FloatArray, speakers: Sequence[str]) -> Scatter:
+    parts = ((vectors[block], speakers[block]) for block in blocks(len(vectors), SCATTER_ROWS))
+    return running_scatter(parts, speakers, vectors.shape[1])
 
 
 def diagonalise(within: FloatArray, between: FloatArray) -> tuple[FloatArray, FloatArray]:
@@ -53,18 +69,21 @@ def diagonalise(within: FloatArray, between: FloatArray) -> tuple[FloatArray, Fl
 
 
 def train_lda(vectors: FloatArray, speakers: Sequence[str], settings: LdaSettings) -> FloatArray:
+    return lda_of(*speaker_scatter(vectors, speakers), settings)
+
+
+def lda_of(means: FloatArray, counts: IntArray, scatter: FloatArray, settings: LdaSettings) -> FloatArray:
     """A Kaldi affine transform, (kept, dim + 1), after which the mean is 0 and the within-speaker covariance is I.
 
     Speakers differ in one direction fewer than their number. Rounding would choose any further ones, so none is kept.
     """
-    means, counts, scatter = speaker_scatter(vectors, speakers)
-    centre = counts @ means / len(vectors)
+    centre = counts @ means / counts.sum()
     rows: FloatArray = np.eye(len(centre))
     if settings.dim:
         if (dim := min(settings.dim, len(means) - 1, len(centre))) < min(settings.dim, len(centre)):
             log.warning("Using %d LDA directions instead of %d, as there are %d speakers", dim, settings.dim, dim + 1)
-        between = (counts * (means - centre).T) @ (means - centre)
-        rows = diagonalise(scatter / len(vectors), between / len(vectors))[0][:dim]
+        between = _weighted_scatter(means - centre, counts)
+        rows = diagonalise(scatter / counts.sum(), between / counts.sum())[0][:dim]
     return np.column_stack([rows, -rows @ centre]).astype(np.float32)
 
 

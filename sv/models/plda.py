@@ -88,7 +88,7 @@ class Plda:
 def speaker_models(vectors: FloatArray, labels: Sequence[str]) -> FloatArray:
     """(labels in byte order, dim + 1)."""
     sums = LabelSums(labels, vectors.shape[1])
-    sums.add(vectors, labels)
+    sums.add(vectors, sums.rows_of(labels))
     return np.column_stack([sums.means(), sums.counts]).astype(np.float32)
 
 

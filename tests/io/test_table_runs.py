@@ -15,7 +15,7 @@ from numpy.testing import assert_array_equal
 from sv.errors import InputError
 from sv.io import text
 from sv.io.kaldi import entries, locations
-from sv.io.kaldi.tables import open_run_writer, read_arrays, read_runs, read_vectors
+from sv.io.kaldi.tables import joined_runs, open_run_writer, read_arrays, read_runs, read_vectors
 from sv.io.origin import scp_files
 
 pytestmark = pytest.mark.usefixtures("here")
@@ -35,7 +35,7 @@ def mixed_table(seed, stretches):
     rng, numbers, table = random.Random(seed), np.random.default_rng(seed), {}
     for _ in range(stretches):
         shape, dtype = rng.choice([1, 2, 4, 4, 10, 32, 92, (1, 4), (2, 2)]), rng.choice("ffd")
-        for _ in range(rng.choice([1, 2, 3, 12])):
+        for _ in range(rng.choice([1, 2, 3, 9, 20])):
             key = rng.choice(["k", "k", "k", "/a:1", "[", "<", "\u00e9"]) + "x" * rng.randrange(9) + str(len(table))
             table[key] = numbers.normal(size=shape).astype(dtype)
             if shape == 4 and dtype == "f" and rng.random() < 0.3:
@@ -207,3 +207,26 @@ def test_missing_keys_are_named_though_others_are_asked_for_twice(rspecifier):
     save(uniform_table())
     with pytest.raises(InputError, match=r"no entry for 1 of the keys needed: z$"):
         list(read_arrays(rspecifier, keys=["k07", "z", "k07"]))
+
+
+def test_joined_runs_hold_every_vector_once():
+    table = {f"k{n}": np.full(2, n, "fd"[n // 25 % 2]) for n in range(103)}
+    save(table)
+    runs = list(joined_runs(read_runs("ark:x.ark"), 10))
+    assert min(len(keys) for keys, _ in runs[:-1]) >= 10
+    found = [entry for run in runs for entry in zip(*run, strict=True)]
+    assert_same(found, [(key, np.float32(vector)) for key, vector in table.items()])
+
+
+@pytest.mark.parametrize("odd", ["y.ark:{}[0:1]", "echo [ -41 41 ] # y.ark:{} |", "whole:{}x"])
+def test_vectors_come_in_runs_from_alternating_archives_around_any_other_location(odd):
+    save(table := uniform_table())
+    kaldiio.save_ark("y.ark", {key: -vector for key, vector in table.items()}, scp="y.scp")
+    scps = [Path(name).read_text().splitlines() for name in ("x.scp", "y.scp")]
+    lines = [scps[row % 2][row] for row in range(60)]
+    offset = lines[41].rpartition(":")[2]
+    Path(f"whole:{offset}x").write_text("[ -41 41 ]")
+    lines[41] = f"k41 {odd.format(offset)}"
+    Path("x.scp").write_text("\n".join(lines))
+    assert read_vectors("scp:x.scp")[1].tolist() == [[-n, n] if n % 2 else [n, -n] for n in range(60)]
+    assert max(len(keys) for keys, _ in read_runs("scp:x.scp")) >= 5

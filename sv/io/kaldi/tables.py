@@ -148,6 +148,19 @@ def read_vector_runs(
     return first[1].shape[1], chain([first], runs)
 
 
+def joined_runs(runs: Iterator[Run], rows: int) -> Iterator[Run]:
+    """Runs of one shape as float32, joined until each but the last has at least so many rows."""
+    keys, parts = [], []
+    for names, arrays in runs:
+        keys += names
+        parts.append(arrays)
+        if len(keys) >= rows:
+            yield keys, np.concatenate(parts, dtype=np.float32)
+            keys, parts = [], []
+    if keys:
+        yield keys, np.concatenate(parts, dtype=np.float32)
+
+
 def read_vectors(
     rspecifier: str, keys: Sequence[str] | None = None, dim: int | None = None
 ) -> tuple[list[str], FloatArray]:
