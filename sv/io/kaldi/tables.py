@@ -74,7 +74,8 @@ def _archive_runs(rspecifier: str, spec: Rspecifier) -> Iterator[Run]:
 
 def _runs(rspecifier: str, ndim: int | None, needed: Collection[str] | None) -> Iterator[Run]:
     spec = parse_rspecifier(rspecifier)
-    wanted, found = needed if needed is None or isinstance(needed, dict) else set(needed), list[str]()
+    wanted = needed if needed is None or isinstance(needed, dict) else set(needed)
+    found: list[str] = []
     promised_order, previous = spec.sorted, ""
     for keys, arrays in _scp_runs(spec, wanted) if spec.kind == "scp" else _archive_runs(rspecifier, spec):
         if promised_order and (pair := next(((a, b) for a, b in pairwise([previous, *keys]) if b < a), None)):

@@ -10,17 +10,8 @@ from sv.arrays import FloatArray
 from sv.errors import InputError
 
 MAX_TEXT_BYTES = 1 << 30
+_TEN_DIGITS = re.compile(rb"[ +-]0*[1-9][0-9]{9}")  # More than any float32 needs.
 _KEYED = re.compile(rb"([^\s\0]+)[ \t]+(?:\0B|\[)")
-
-
-def _has_ten_digits(text: bytes) -> bool:
-    """Whether any number has more significant digits than a float32 needs."""
-    digits = np.frombuffer(text.replace(b".", b""), np.uint8) - ord("0")  # Any other byte is then above 9.
-    is_digit = digits <= 9
-    starts = (is_digit & (digits > 0))[:-9]
-    for place in range(1, 10):
-        starts &= is_digit[place:][: len(starts)]
-    return bool(starts.any())
 
 
 def _parse_numbers(text: bytes) -> FloatArray:
@@ -31,7 +22,7 @@ def _parse_numbers(text: bytes) -> FloatArray:
     except ValueError:
         bad = next((word for word in words if word.strip(b"0123456789+-.eE")), text.strip())
         raise InputError(f"expected a number, found {repr(bad[:40])[1:]}") from None
-    if _has_ten_digits(text):
+    if _TEN_DIGITS.search(b" ".join([b"", *words]).replace(b".", b"")):
         return values
     with np.errstate(over="ignore"):
         return values.astype(np.float32)
