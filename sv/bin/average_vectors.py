@@ -36,7 +36,8 @@ def main(vectors_in: str, utt2spk: str, means_out: AveragedArraysOut, *, options
     for utts, vectors in joined_runs(runs, 200):
         rows = sums.rows_of([speakers[utt] for utt in utts])
         lengths = nonzero_lengths(vectors, utts, vectors_in) if options.normalize_length else np.ones((len(utts), 1))
-        sums.add(vectors / lengths.astype(np.float32), rows)
+        vectors /= lengths.astype(np.float32)
+        sums.add(vectors, rows)
         length_sums.add(lengths, rows)
     means = sums.means() * length_sums.means()  # The scale is kept, so that a mean of the originals can centre these.
     with open_run_writer(means_out, origin=origin_of(vectors_in)) as write:
