@@ -18,7 +18,7 @@ def _parse_numbers(text: bytes) -> FloatArray:
     """Floats, or doubles if any number is written more finely than a float can hold."""
     words = text.split()
     try:
-        values = np.fromiter(map(float, [b"?"] if b"_" in text else words), float)  # Python would read 1_0 as ten.
+        values = np.array([b"?"] if b"_" in text else words, dtype=np.float64)  # Python would read 1_0 as ten.
     except ValueError:
         bad = next((word for word in words if word.strip(b"0123456789+-.eE")), text.strip())
         raise InputError(f"expected a number, found {repr(bad[:40])[1:]}") from None
