@@ -95,6 +95,11 @@ class Recording:
         """From what a wav.scp may hold: a path, a command that ends in `|`, or `archive:offset`."""
         return cls(*read_audio(value, channel=channel), value)
 
+    def joined(self, turns: Iterable[tuple[float, float]]) -> "Recording":
+        """Some stretches of it, end to end. Each is a start and an end in seconds."""
+        pieces = (self.samples[round(start * self.rate) : round(end * self.rate)] for start, end in turns)
+        return Recording(np.concatenate([self.samples[:0], *pieces]), self.rate, self.name)
+
     @property
     def speech(self) -> SpeechStretches:
         if self._speech is None:

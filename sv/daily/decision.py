@@ -9,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from sv.arrays import FloatArray
+from sv.daily.sampling import sample_of_stretch
 from sv.errors import InputError
 from sv.evaluation.metrics import bayes_threshold
 from sv.recording import AudioSettings, Recording
@@ -75,7 +76,8 @@ def stretch_vectors(part: Part, recording: Recording) -> Vectors:
     if count < 2:
         return []
     cuts = np.quantile(times, np.arange(1, count) / count).tolist()
-    return part.vectors([recording], list(pairwise([0, *cuts, math.inf])))
+    stretches = pairwise([0, *cuts, math.inf])
+    return part.vectors([recording], [sample_of_stretch(part, recording, stretch) for stretch in stretches])
 
 
 def least_threshold(part: Part) -> float:

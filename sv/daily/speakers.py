@@ -9,8 +9,9 @@ from sv.arrays import FloatArray
 from sv.daily.decision import Claimed, DecisionSettings
 from sv.daily.everyone import keep_moments, score_everyone
 from sv.daily.results import Identification, Verdict
+from sv.daily.sampling import is_plainly_one_voice, sample_of_whole
 from sv.daily.store import Store, Transaction, normal_name
-from sv.daily.voices import among, best_answer, best_comparison, separate
+from sv.daily.voices import HeardVoice, among, best_answer, best_comparison, separate
 from sv.errors import InputError
 from sv.recording import Audio, AudioSettings, Recording
 from sv.scoring.compound import CompoundSettings, compound_llr
@@ -32,9 +33,18 @@ def claimed(system: System, store: Store, name: str) -> Claimed:
         return _claimed(system, stored, system.parts[stored.require(name)], name)
 
 
+def _voices(system: System, audio: Audio, settings: AudioSettings) -> list[HeardVoice]:
+    heard = system.listen(audio, settings)
+    return [HeardVoice(heard)] if is_plainly_one_voice(system, heard) else separate(system, heard, settings.min_speech)
+
+
+def _vectors(part: Part, recording: Recording, *copies: Recording) -> Vectors:
+    return part.vectors([recording, *copies], [sample_of_whole(part, recording)])
+
+
 def verify_voice(speaker: Claimed, recording: Recording, settings: DecisionSettings, attempts: int = 1) -> Verdict:
     """The verdict on one voice, out of so many `attempts`."""
-    llr = speaker.llrs(speaker.part.vectors([recording]))[0]
+    llr = speaker.llrs(_vectors(speaker.part, recording))[0]
     threshold = settings.given() or speaker.threshold(recording, llr)
     llr = among(attempts, llr)
     return Verdict(*threshold.decide(llr), llr, threshold.value, speaker.part.main_score)
@@ -45,19 +55,17 @@ def verify(
 ) -> Verdict:
     """Score each voice of a file against the claimed speaker, with the models of that speaker's gender."""
     speaker = claimed(system, store, name)
-    voices = separate(system, system.listen(file, settings), settings.min_speech)
+    voices = _voices(system, file, settings)
     return best_answer(voices, [verify_voice(speaker, voice.recording, settings, len(voices)) for voice in voices])
 
 
 def compare(system: System, first: Audio, second: Audio, settings: DecisionSettings = DecisionSettings()) -> Verdict:
     """Decide whether two files are of one speaker. Each voice enrols in turn, so their order does not matter."""
-    heard = [system.listen(file, settings) for file in (first, second)]
-    firsts, seconds = (separate(system, recording, settings.min_speech) for recording in heard)
-    pairs = list(product(firsts, seconds))
+    pairs = list(product(_voices(system, first, settings), _voices(system, second, settings)))
 
     @cache
     def enrolled(part: Part, recording: Recording) -> tuple[Claimed, Vectors]:
-        vectors = part.vectors(system.for_enrolment(recording))
+        vectors = _vectors(part, *system.for_enrolment(recording))
         return Claimed(part, "", part.train("", [vectors]), part.conditions(recording)), [rows[:1] for rows in vectors]
 
     def compare_voices(*both: Recording) -> Verdict:
@@ -75,7 +83,7 @@ def identify(
     system: System, store: Store, file: Audio, settings: DecisionSettings = DecisionSettings()
 ) -> Identification:
     """Say who each voice of a file is."""
-    voices = separate(system, system.listen(file, settings), settings.min_speech)
+    voices = _voices(system, file, settings)
     answers = [identify_voice(system, store, voice.recording, settings, len(voices)) for voice in voices]
     return best_answer(voices, answers)
 
@@ -85,7 +93,7 @@ def identify_voice(
 ) -> Identification:
     """Each speaker is scored with their own gender's models, and then competes with all the others."""
     keep_moments(system, store)
-    vectors = {part: part.vectors([recording]) for part in system.parts.values()}
+    vectors = {part: _vectors(part, recording) for part in system.parts.values()}
     with store.transaction(system) as stored:
         groups = {part: names for part in system.parts.values() if (names := stored.names(part.gender))}
         if not groups:

@@ -6,8 +6,6 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
-import numpy as np
-
 from sv.daily.results import Identification, Match, ScoredVoice, Turns, Verdict
 from sv.diarisation import SHORT_SECONDS
 from sv.errors import UnusableError, examples
@@ -45,10 +43,8 @@ def separate(system: System, heard: Recording, min_speech: float = AudioSettings
         return [HeardVoice(heard)]
     voices = []
     for number, voice in enumerate(found, 1):
-        pieces = [heard.samples[round(start * heard.rate) : round(end * heard.rate)] for start, end in voice.turns]
         with suppress(UnusableError):
-            own = system.hear(Recording(np.concatenate(pieces), heard.rate, heard.name), min_speech)
-            voices.append(HeardVoice(own, number, tuple(voice.turns)))
+            voices.append(HeardVoice(system.hear(heard.joined(voice.turns), min_speech), number, tuple(voice.turns)))
     if not voices:
         raise UnusableError(f"{heard.name}: none of its {len(found)} voices has {min_speech:g} s of speech")
     return voices
