@@ -3,10 +3,13 @@
 The sizes and the cosine here were measured with CAM++, so a system with other models hears everything.
 """
 
+from contextlib import suppress
+
 import numpy as np
 
 from sv.arrays import FloatArray
 from sv.diarisation import SHORT_SECONDS
+from sv.errors import NoSpeechError
 from sv.frontend.features import WHOLE, Span
 from sv.models.cosine import on_sphere
 from sv.recording import Recording
@@ -15,9 +18,10 @@ from sv.system.part import Part
 from sv.system.system import System
 
 _LONG, _PIECE, _SHORT_PIECE = 60_000, 400, 200  # In frames of speech, 100 to a second.
-_SAMPLE_PIECES = 64
+_SAMPLE_PIECES = 60
 _FEWEST_PROBES, _MOST_PROBES, _PIECES_FOR_A_PROBE = 3, 16, 6
 _ONE_VOICE = 0.42  # Among short pieces of two voices, the lowest cosine lies under this.
+_ONE_PERSON = 2.0  # Clusters with so high an LLR are mostly the sessions or moods of one person.
 _COVARIANCE_FRAMES = 20_000
 
 
@@ -70,7 +74,11 @@ def is_plainly_one_voice(system: System, heard: Recording) -> bool:
         units = on_sphere(np.stack(vectors))
         return bool((units @ units.T).min() >= _ONE_VOICE)
     # The extremes of so much speech often fail that test, and a needless analysis of it all would take minutes.
-    from sv.diarisation.voices import find_voices
+    from sv.diarisation.voices import find_voices, lowest_llr
 
     probes = heard.joined((times[piece][0], times[piece][-1]) for piece in most_unlike(frames, _PIECE))
-    return system.speech_seconds(probes) >= SHORT_SECONDS and len(find_voices(system, probes)) == 1
+    with suppress(NoSpeechError):
+        if system.speech_seconds(probes) >= SHORT_SECONDS:
+            voices = find_voices(system, probes)
+            return len(voices) == 1 or lowest_llr(system, probes, voices) >= _ONE_PERSON
+    return False

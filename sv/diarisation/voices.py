@@ -133,15 +133,17 @@ def diarise(system: System, recording: Recording, count: int = 0, segmenter: Seg
     return _voices(list(analyse(system, recording, segmenter, every_voice=True)), _scale_of(system), count)
 
 
-def _are_strangers(system: System, heard: Recording, voices: Sequence[Voice]) -> bool:
-    """Whether the system's own LLR is against some two of the voices being one person."""
-    spans = [voice.span for voice in voices if voice.seconds >= _LEAST_STRANGER]
-    if len(spans) < 2:
-        return False
+def lowest_llr(system: System, heard: Recording, voices: Sequence[Voice]) -> float:
+    """The system's own LLR for the two voices that are least alike being one person."""
     part = system.likeliest_part([heard])
-    vectors = part.vectors([heard], spans)
-    models = {f"voice {n}": part.train("", [[rows[n : n + 1] for rows in vectors]]) for n in range(len(spans))}
-    return bool(part.llrs(models, vectors).min() < 0)
+    vectors = part.vectors([heard], [voice.span for voice in voices])
+    models = {f"voice {n}": part.train("", [[rows[n : n + 1] for rows in vectors]]) for n in range(len(voices))}
+    return float(part.llrs(models, vectors).min())
+
+
+def _are_strangers(system: System, heard: Recording, voices: Sequence[Voice]) -> bool:
+    long_enough = [voice for voice in voices if voice.seconds >= _LEAST_STRANGER]
+    return len(long_enough) > 1 and lowest_llr(system, heard, long_enough) < 0
 
 
 def find_voices(system: System, heard: Recording) -> list[Voice]:

@@ -107,19 +107,18 @@ def sentences(data):
 
 
 def hour(data):
-    """Of one speaker's sentences, drawn again and again."""
+    """Each of three speakers' sentences, drawn again and again. sampling.py measures how far the LLR moves."""
     system, embed = daily.System("pretrained"), sherpas_embed()
-    for band, (*_, speaker) in corpora(data):
-        store = daily.Store(f"{band} speaker")
-        daily.enroll(system, store, "speaker", speaker.files[:3])
-        save("hour.wav", long_recording(speaker, np.random.default_rng(0), 60))
-        (ours, verdict), (peer, _) = timed(daily.verify, system, store, "speaker", "hour.wav"), timed(embed, "hour.wav")
-        with store.transaction(system) as stored:
-            part = system.parts["all"]
-            whole = part.llrs({"": stored.model(part, "speaker")}, [daily.embed(system, "hour.wav")[None]]).item()
+    for band, speakers in corpora(data):
+        store, times = daily.Store(f"{band} hours"), []
+        for speaker in speakers[-3:]:
+            daily.enroll(system, store, speaker.name, speaker.files[:3])
+            save("hour.wav", long_recording(speaker, np.random.default_rng(0), 60))
+            times.append(timed(daily.verify, system, store, speaker.name, "hour.wav")[0])
+        peer = timed(embed, "hour.wav")[0]
         print(
-            f"Verify an hour, {band}: {ours:.1f} s, sherpa-onnx {peer:.1f} s; {peer / ours:.1f} x its speed; "
-            f"{verdict.decision} at an LLR of {verdict.llr:.2f}, where all of it gives {whole:.2f}"
+            f"Verify an hour, {band}: {', '.join(f'{each:.1f}' for each in times)} s, sherpa-onnx {peer:.1f} s; "
+            f"{peer / statistics.median(times):.1f} x its speed"
         )
 
 

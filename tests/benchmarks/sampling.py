@@ -78,14 +78,14 @@ def long_voices(system, data, corpus, speakers):
 
 
 def llrs(system, _data, corpus, speakers):
-    """Each recording is scored against its own speaker and eleven others, who enrol on three sentences."""
+    """Each hour is scored against its own speaker and eleven others, who enrol on three sentences."""
     random, part, chosen = np.random.default_rng(0), system.parts["all"], speakers[:: len(speakers) // 12][:12]
     models = {
         each.name: part.train("", [part.vectors([system.listen(file)]) for file in each.files[:3]]) for each in chosen
     }
     errors = []
-    for speaker in chosen[:6]:
-        heard = system.hear(long_recording(speaker, random))
+    for speaker in chosen[:4]:
+        heard = system.hear(long_recording(speaker, random, 60))
         errors.append(np.diff(part.llrs(models, part.vectors([heard], [WHOLE, sample_of_whole(part, heard)]))).ravel())
     errors = np.abs(errors)
     print(

@@ -85,7 +85,7 @@ def test_a_long_recording_is_decided_from_a_sample_unless_a_guest_speaks(pretrai
     heard, once = (pretrained.hear(Recording(each, 8000)) for each in (samples, np.concatenate(test)))
     assert sample_of_whole(part, once) == WHOLE
     starts, ends = np.transpose(sample_of_whole(part, heard)) * 8000 / len(samples)
-    np.testing.assert_allclose((starts + ends) / 2, (np.arange(64) + 0.5) / 64, atol=0.01)  # Pauses are uneven.
+    np.testing.assert_allclose((starts + ends) / 2, (np.arange(60) + 0.5) / 60, atol=0.01)  # Pauses are uneven.
 
     frames_heard.clear()
     verdict = daily.verify(pretrained, store, "a", heard)
