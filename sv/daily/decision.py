@@ -9,7 +9,7 @@ from itertools import pairwise
 import numpy as np
 
 from sv.arrays import FloatArray
-from sv.daily.sampling import sample_of_stretch
+from sv.daily.sampling import middle_of
 from sv.errors import InputError
 from sv.evaluation.metrics import bayes_threshold
 from sv.recording import AudioSettings, Recording
@@ -77,7 +77,7 @@ def stretch_vectors(part: Part, recording: Recording) -> Vectors:
         return []
     cuts = np.quantile(times, np.arange(1, count) / count).tolist()
     stretches = pairwise([0, *cuts, math.inf])
-    return part.vectors([recording], [sample_of_stretch(part, recording, stretch) for stretch in stretches])
+    return part.vectors([recording], [middle_of(part, recording, stretch) for stretch in stretches])
 
 
 def least_threshold(part: Part) -> float:

@@ -1,6 +1,6 @@
-"""Deciding from samples of a recording's speech, since the network takes most of a decision's time.
+"""Deciding from samples of a long recording, since the network takes most of a decision's time.
 
-The sizes and the cosine here were measured with CAM++, so a system with other models hears everything.
+The sizes here were measured with CAM++, so a system with other models hears everything.
 """
 
 from contextlib import suppress
@@ -10,17 +10,14 @@ import numpy as np
 from sv.arrays import FloatArray
 from sv.diarisation import SHORT_SECONDS
 from sv.errors import NoSpeechError
-from sv.frontend.features import WHOLE, Span
-from sv.models.cosine import on_sphere
+from sv.frontend.features import Span
 from sv.recording import Recording
 from sv.system.extractors.network import Embedding
-from sv.system.part import Part
+from sv.system.part import Part, Vectors
 from sv.system.system import System
 
-_LONG, _PIECE, _SHORT_PIECE = 60_000, 400, 200  # In frames of speech, 100 to a second.
-_SAMPLE_PIECES = 60
-_FEWEST_PROBES, _MOST_PROBES, _PIECES_FOR_A_PROBE = 3, 16, 6
-_ONE_VOICE = 0.42  # Among short pieces of two voices, the lowest cosine lies under this.
+_LONG, _PIECE = 60_000, 400  # In frames of speech, 100 to a second.
+_SAMPLE_PIECES, _PROBES = 80, 16
 _ONE_PERSON = 2.0  # Clusters with so high an LLR are mostly the sessions or moods of one person.
 _COVARIANCE_FRAMES = 20_000
 
@@ -30,25 +27,23 @@ def _campplus(part: Part) -> Embedding | None:
     return extractor if isinstance(extractor, Embedding) and extractor.model is None and not others else None
 
 
-def _sample(part: Part, recording: Recording, span: Span, count: int, longest: int) -> Span:
-    """So many pieces, spread evenly over the speech in a span, if that is longer than `longest`."""
-    if not (extractor := _campplus(part)):
-        return span
-    features = recording.features(extractor.front_end)
-    if len(times := features.times[features.speech_in(span)]) <= longest:
-        return span
-    starts = ((np.arange(count) + 0.5) * len(times) / count - _PIECE / 2).astype(int)
-    return [(times[start], times[start + _PIECE]) for start in starts]
+def sampled_vectors(part: Part, recording: Recording) -> Vectors:
+    """Of a long recording, from pieces that are spread evenly over its speech. Of any other, from all of it."""
+    if not (extractor := _campplus(part)) or len(frames := extractor.frames(recording)) <= _LONG:
+        return part.vectors([recording])
+    starts = ((np.arange(_SAMPLE_PIECES) + 0.5) * len(frames) / _SAMPLE_PIECES - _PIECE / 2).astype(int)
+    pieces = [frames[start : start + _PIECE] for start in (*starts[::2], *starts[1::2])]  # Each half spans it all.
+    return [extractor.network.embed(np.vstack(pieces), half_each=True)[None]] * len(part.fitted)
 
 
-def sample_of_whole(part: Part, recording: Recording) -> Span:
-    """What a decision's LLR is computed from."""
-    return _sample(part, recording, WHOLE, _SAMPLE_PIECES, _LONG)
-
-
-def sample_of_stretch(part: Part, recording: Recording, stretch: Span) -> Span:
+def middle_of(part: Part, recording: Recording, stretch: Span) -> Span:
     """Enough of a stretch to show that the speaker is in it."""
-    return _sample(part, recording, stretch, 1, _PIECE)
+    if not (extractor := _campplus(part)):
+        return stretch
+    features = recording.features(extractor.front_end)
+    times = features.times[features.speech_in(stretch)]
+    start = (len(times) - _PIECE) // 2
+    return (times[start], times[start + _PIECE]) if start > 0 else stretch
 
 
 def most_unlike(frames: FloatArray, size: int) -> list[slice]:
@@ -57,26 +52,23 @@ def most_unlike(frames: FloatArray, size: int) -> list[slice]:
     means = frames[: len(frames) // size * size].reshape(-1, size, frames.shape[1]).mean(axis=1)
     means = (means - means.mean(axis=0)) @ np.linalg.inv(np.linalg.cholesky(covariance)).T
     chosen, gaps = [np.linalg.norm(means, axis=1).argmax()], np.full(len(means), np.inf)
-    while len(chosen) < min(_FEWEST_PROBES + len(means) // _PIECES_FOR_A_PROBE, _MOST_PROBES):
+    while len(chosen) < _PROBES:
         gaps = np.minimum(gaps, np.linalg.norm(means - means[chosen[-1]], axis=1))
         chosen.append(gaps.argmax())
     return [slice(piece * size, (piece + 1) * size) for piece in sorted(chosen)]
 
 
-def is_plainly_one_voice(system: System, heard: Recording) -> bool:
-    """Whether even the pieces that differ most are of one voice. If not, all of the recording must be analysed."""
+def is_one_long_voice(system: System, heard: Recording) -> bool:
+    """Whether a recording is long, and even its pieces that differ most are of one voice.
+
+    A short one has too few pieces that lie within a turn, and must be analysed whole.
+    """
     extractor = _campplus(next(iter(system.parts.values())))
-    if not extractor or system.speech_seconds(heard) < SHORT_SECONDS:
+    if not extractor or len((features := heard.features(extractor.front_end)).times) <= _LONG:
         return False
-    frames, _, times = heard.features(extractor.front_end)
-    if len(frames) <= _LONG:
-        vectors = [extractor.network.plain_embedding(frames[piece]) for piece in most_unlike(frames, _SHORT_PIECE)]
-        units = on_sphere(np.stack(vectors))
-        return bool((units @ units.T).min() >= _ONE_VOICE)
-    # The extremes of so much speech often fail that test, and a needless analysis of it all would take minutes.
     from sv.diarisation.voices import find_voices, lowest_llr
 
-    probes = heard.joined((times[piece][0], times[piece][-1]) for piece in most_unlike(frames, _PIECE))
+    probes = heard.joined(features.times[piece][[0, -1]] for piece in most_unlike(features.values, _PIECE))
     with suppress(NoSpeechError):
         if system.speech_seconds(probes) >= SHORT_SECONDS:
             voices = find_voices(system, probes)

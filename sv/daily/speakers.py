@@ -9,7 +9,7 @@ from sv.arrays import FloatArray
 from sv.daily.decision import Claimed, DecisionSettings
 from sv.daily.everyone import keep_moments, score_everyone
 from sv.daily.results import Identification, Verdict
-from sv.daily.sampling import is_plainly_one_voice, sample_of_whole
+from sv.daily.sampling import is_one_long_voice, sampled_vectors
 from sv.daily.store import Store, Transaction, normal_name
 from sv.daily.voices import HeardVoice, among, best_answer, best_comparison, separate
 from sv.errors import InputError
@@ -35,16 +35,12 @@ def claimed(system: System, store: Store, name: str) -> Claimed:
 
 def _voices(system: System, audio: Audio, settings: AudioSettings) -> list[HeardVoice]:
     heard = system.listen(audio, settings)
-    return [HeardVoice(heard)] if is_plainly_one_voice(system, heard) else separate(system, heard, settings.min_speech)
-
-
-def _vectors(part: Part, recording: Recording, *copies: Recording) -> Vectors:
-    return part.vectors([recording, *copies], [sample_of_whole(part, recording)])
+    return [HeardVoice(heard)] if is_one_long_voice(system, heard) else separate(system, heard, settings.min_speech)
 
 
 def verify_voice(speaker: Claimed, recording: Recording, settings: DecisionSettings, attempts: int = 1) -> Verdict:
     """The verdict on one voice, out of so many `attempts`."""
-    llr = speaker.llrs(_vectors(speaker.part, recording))[0]
+    llr = speaker.llrs(sampled_vectors(speaker.part, recording))[0]
     threshold = settings.given() or speaker.threshold(recording, llr)
     llr = among(attempts, llr)
     return Verdict(*threshold.decide(llr), llr, threshold.value, speaker.part.main_score)
@@ -61,11 +57,13 @@ def verify(
 
 def compare(system: System, first: Audio, second: Audio, settings: DecisionSettings = DecisionSettings()) -> Verdict:
     """Decide whether two files are of one speaker. Each voice enrols in turn, so their order does not matter."""
-    pairs = list(product(_voices(system, first, settings), _voices(system, second, settings)))
+    heard = [system.listen(file, settings) for file in (first, second)]
+    firsts, seconds = (separate(system, recording, settings.min_speech) for recording in heard)
+    pairs = list(product(firsts, seconds))
 
     @cache
     def enrolled(part: Part, recording: Recording) -> tuple[Claimed, Vectors]:
-        vectors = _vectors(part, *system.for_enrolment(recording))
+        vectors = part.vectors(system.for_enrolment(recording))
         return Claimed(part, "", part.train("", [vectors]), part.conditions(recording)), [rows[:1] for rows in vectors]
 
     def compare_voices(*both: Recording) -> Verdict:
@@ -93,7 +91,7 @@ def identify_voice(
 ) -> Identification:
     """Each speaker is scored with their own gender's models, and then competes with all the others."""
     keep_moments(system, store)
-    vectors = {part: _vectors(part, recording) for part in system.parts.values()}
+    vectors = {part: sampled_vectors(part, recording) for part in system.parts.values()}
     with store.transaction(system) as stored:
         groups = {part: names for part in system.parts.values() if (names := stored.names(part.gender))}
         if not groups:

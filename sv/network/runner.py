@@ -78,10 +78,16 @@ class Network:
             raise UnusableError("the network gives it no embedding")
         return embedding
 
-    def embed(self, feats: FloatArray) -> FloatArray:
-        """The plain embedding or, if the settings ask, the mean of two bands' at the length that shows its duration."""
-        embedding, seconds = self.plain_embedding(feats), len(feats) * self.front_end.shift_seconds
+    def embed(self, feats: FloatArray, half_each: bool = False) -> FloatArray:
+        """The plain embedding or, if the settings ask, the mean of two bands' at the length that shows its duration.
+
+        Args:
+            half_each: One band hears only the first half of the frames, and the other only the second.
+        """
         if self._settings.both_bands and (narrow := self.front_end.narrowed(feats)) is not None:
-            embedding = on_sphere(np.stack([embedding, self.plain_embedding(narrow)])).mean(axis=0)
-        half_seconds = self._settings.half_seconds
+            bands = (feats[: len(feats) // 2], narrow[len(feats) // 2 :]) if half_each else (feats, narrow)
+            embedding = on_sphere(np.stack([self.plain_embedding(band) for band in bands])).mean(axis=0)
+        else:
+            embedding = self.plain_embedding(feats)
+        seconds, half_seconds = len(feats) * self.front_end.shift_seconds, self._settings.half_seconds
         return duration_length(embedding, seconds, half_seconds) if half_seconds else embedding

@@ -1,12 +1,12 @@
 #!/usr/bin/env python3
-"""Measure what `pretrained` loses by deciding from samples of a recording, and print those figures of docs/results.md.
+"""Measure what `pretrained` loses by deciding from samples of long recordings, for docs/results.md.
 
 A long recording is synthetic: 15 minutes of one speaker's sentences, drawn again and again at random. In LibriSpeech it
 changes chapter as it goes. <corpora-dir> is as for voices.py.
 
 Usage: sampling.py <corpora-dir> [<part>...]
  e.g.: tests/benchmarks/sampling.py /corpora
-Parts: short_voices long_voices llrs
+Parts: voices llrs
 """
 
 from pathlib import Path
@@ -15,9 +15,8 @@ import numpy as np
 from conversations import Speaker, calls, librispeech, speechocean
 
 from sv import cli, daily
-from sv.daily.sampling import is_plainly_one_voice, sample_of_whole
+from sv.daily.sampling import is_one_long_voice, sampled_vectors
 from sv.daily.voices import separate
-from sv.frontend.features import WHOLE
 from sv.io.audio import read_audio
 from sv.recording import Recording
 
@@ -54,27 +53,19 @@ def print_outcomes(system, title, recordings, has_several=True):
     plain = split = total = 0
     for heard in map(system.hear, recordings):
         total += 1
-        plain += (is_plain := is_plainly_one_voice(system, heard))
+        plain += (is_plain := is_one_long_voice(system, heard))
         split += is_plain and has_several and len(separate(system, heard)) > 1
     lost = f", of which the full analysis splits {split}" if has_several else ""
     print(f"{title}: {plain} of {total} are taken for one voice{lost}", flush=True)
 
 
-def short_voices(system, data, corpus, speakers):
-    random = np.random.default_rng(0)
-    print_outcomes(system, f"{corpus}, one session", (each.recording() for each in speakers[1::2]), has_several=False)
-    guests = (with_guest(each.recording(), each, speakers, 6, random) for each in speakers[1::2])
-    print_outcomes(system, f"{corpus}, with a guest of 6 s", guests)
-    print_outcomes(system, f"{corpus}, calls", (call for call, _ in calls(speakers, data)))
-
-
-def long_voices(system, data, corpus, speakers):
+def voices(system, data, corpus, speakers):
     random, chosen = np.random.default_rng(0), speakers[:: len(speakers) // 12][:12]
-    print_outcomes(system, f"{corpus}, long", (long_recording(each, random) for each in chosen), has_several=False)
+    print_outcomes(system, f"{corpus}, one voice", (long_recording(each, random) for each in chosen), has_several=False)
     guests = (with_guest(long_recording(each, random), each, speakers, 20, random) for each in chosen)
-    print_outcomes(system, f"{corpus}, long, with a guest of 20 s", guests)
+    print_outcomes(system, f"{corpus}, with a guest of 20 s", guests)
     talkative = [Speaker(name, gender, [*random.choice(files, 15 * len(files))]) for name, gender, files in speakers]
-    print_outcomes(system, f"{corpus}, long calls", (call for call, _ in calls(talkative, data)))
+    print_outcomes(system, f"{corpus}, calls", (call for call, _ in calls(talkative, data)))
 
 
 def llrs(system, _data, corpus, speakers):
@@ -86,7 +77,9 @@ def llrs(system, _data, corpus, speakers):
     errors = []
     for speaker in chosen[:4]:
         heard = system.hear(long_recording(speaker, random, 60))
-        errors.append(np.diff(part.llrs(models, part.vectors([heard], [WHOLE, sample_of_whole(part, heard)]))).ravel())
+        errors.append(
+            np.ravel(part.llrs(models, sampled_vectors(part, heard)) - part.llrs(models, part.vectors([heard])))
+        )
     errors = np.abs(errors)
     print(
         f"{corpus}: the LLR moves by {np.sqrt(np.mean(errors**2)):.2f} (root mean square), by at most 0.3 in "
@@ -98,7 +91,7 @@ def llrs(system, _data, corpus, speakers):
 
 def main(corpora: str, *names: str) -> None:
     system, data = daily.System("pretrained"), Path(corpora)
-    for measure in short_voices, long_voices, llrs:
+    for measure in voices, llrs:
         for corpus, speakers in ("LibriSpeech", librispeech(data)), ("speechocean", speechocean(data)):
             if measure.__name__ in names or not names:
                 measure(system, data, corpus, speakers)

@@ -20,7 +20,6 @@ from unittest.mock import patch
 from conversations import calls, librispeech, speechocean
 
 from sv import cli, daily
-from sv.daily.sampling import is_plainly_one_voice
 from sv.daily.voices import separate
 from sv.frontend.features import WHOLE
 from sv.settings import Settings, setting
@@ -38,7 +37,6 @@ def compute_once():
     Part.vectors = lambda part, recordings, spans=(WHOLE,): vectors(part, tuple(recordings), tuple(map(tuple, spans)))
     for module in "speakers", "enrolling":
         patch(f"sv.daily.{module}.separate", lambda system, heard, _least=1: voices(system, heard)).start()
-    patch("sv.daily.speakers.is_plainly_one_voice", cache(is_plainly_one_voice)).start()
 
 
 def enrols(system, store, name, audio, **settings):

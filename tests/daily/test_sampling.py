@@ -1,11 +1,10 @@
-"""Deciding from samples of a recording."""
+"""Deciding from samples of a long recording."""
 
 import numpy as np
 import pytest
 
 from sv import daily
-from sv.daily.sampling import is_plainly_one_voice, most_unlike, sample_of_stretch, sample_of_whole
-from sv.frontend.features import WHOLE
+from sv.daily.sampling import is_one_long_voice, middle_of, most_unlike
 from sv.io.audio import read_audio
 from sv.network.runner import Network
 from sv.recording import Recording
@@ -29,8 +28,8 @@ def test_a_sound_that_recurs_takes_one_place():
 
 def test_a_system_with_other_models_hears_everything(system):
     samples, rate = read_audio(audio("fay-0"))
-    heard, part = system.hear(Recording(np.resize(samples, 60 * rate), rate)), next(iter(system.parts.values()))
-    assert not is_plainly_one_voice(system, heard) and sample_of_stretch(part, heard, (0, 30)) == (0, 30)
+    heard, part = system.hear(Recording(np.resize(samples, 20 * rate), rate)), next(iter(system.parts.values()))
+    assert middle_of(part, heard, (0, 15)) == (0, 15)
 
 
 @pytest.fixture
@@ -60,37 +59,25 @@ def enrolled(system, **sentences):
 
 
 @pytest.mark.speech
-def test_a_minute_of_one_voice_is_scored_whole_and_otherwise_only_sampled(pretrained, speech_data, frames_heard):
-    enrolment, test, *_ = chapters(speech_data, "2035")
-    store, heard = enrolled(pretrained, a=enrolment), pretrained.hear(Recording(np.concatenate(test), 8000))
-    frames_heard.clear()
-    assert daily.verify(pretrained, store, "a", heard)
-    frames = round(100 * pretrained.speech_seconds(heard))
-    assert frames in frames_heard and sum(frames_heard) < 1.6 * frames  # Without samples it is over 3.5.
-
-
-@pytest.mark.speech
-def test_a_guest_of_six_seconds_is_still_found(pretrained, speech_data):
-    host, (enrolment, guest, *_) = chapters(speech_data, "1462")[1], chapters(speech_data, "2035")
-    samples = np.insert(np.concatenate(host)[: 30 * 8000], len(host[0]), np.concatenate(guest)[: 6 * 8000])
-    verdict = daily.verify(pretrained, enrolled(pretrained, guest=enrolment), "guest", Recording(samples, 8000))
-    assert [voice.number for voice in verdict.voices] == [2, 1] and verdict.decision != "reject"
+def test_short_turns_in_a_short_call_are_never_taken_for_one_voice(pretrained, speech_data):
+    """Any few pieces of these two like voices may be alike, so only a full analysis finds both."""
+    agent, customer = (np.concatenate(chapters(speech_data, name)[-1]) for name in ("6241", "6295"))
+    turns = [voice[start * 8000 :][: 3 * 8000] for start in range(0, 12, 3) for voice in (agent, customer)]
+    store = enrolled(pretrained, agent=chapters(speech_data, "6241")[0])
+    assert len(daily.verify(pretrained, store, "agent", Recording(np.concatenate(turns), 8000)).voices) == 2
 
 
 @pytest.mark.speech
 def test_a_long_recording_is_decided_from_a_sample_unless_a_guest_speaks(pretrained, speech_data, frames_heard):
     (enrolment, test, *_), (guest, *_) = chapters(speech_data, "1462"), chapters(speech_data, "2035")
-    store, part, random = enrolled(pretrained, a=enrolment), pretrained.parts["all"], np.random.default_rng(0)
+    store, random = enrolled(pretrained, a=enrolment), np.random.default_rng(0)
     samples = np.concatenate([test[n] for n in random.integers(len(test), size=15 * len(test))])
-    heard, once = (pretrained.hear(Recording(each, 8000)) for each in (samples, np.concatenate(test)))
-    assert sample_of_whole(part, once) == WHOLE
-    starts, ends = np.transpose(sample_of_whole(part, heard)) * 8000 / len(samples)
-    np.testing.assert_allclose((starts + ends) / 2, (np.arange(60) + 0.5) / 60, atol=0.01)  # Pauses are uneven.
-
     frames_heard.clear()
-    verdict = daily.verify(pretrained, store, "a", heard)
-    assert verdict and not verdict.voices and sum(frames_heard) < 42_000
+    verdict = daily.verify(pretrained, store, "a", Recording(samples, 8000))
+    assert verdict and not verdict.voices and sum(frames_heard) < 50_000 < len(samples) / 80 / 1.5
+    assert frames_heard[-4:] == [32_000, 400, 400, 400]  # The sample, and the middle of each third.
     # All of it is the chapter many times over. The sample's error is about 0.15, and the repeats' own as much.
-    assert verdict.llr == pytest.approx(daily.verify(pretrained, store, "a", once).llr, abs=0.6)
+    once = daily.verify(pretrained, store, "a", Recording(np.concatenate(test), 8000))
+    assert verdict.llr == pytest.approx(once.llr, abs=0.6)
     visited = np.insert(samples, len(samples) // 3, np.concatenate(guest)[: 20 * 8000])
-    assert not is_plainly_one_voice(pretrained, pretrained.hear(Recording(visited, 8000)))
+    assert not is_one_long_voice(pretrained, pretrained.hear(Recording(visited, 8000)))

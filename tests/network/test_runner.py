@@ -178,3 +178,14 @@ def test_with_both_bands_wideband_audio_gives_the_mean_with_its_telephone_band_a
     plain, both = directions(False), directions(True)
     assert np.array_equal(both[1], plain[1])
     assert 1 - cosine(both[0], plain.mean(axis=0)) < (1 - cosine(plain[0], plain.mean(axis=0))) / 2
+
+
+def test_two_bands_can_hear_half_of_the_frames_each(here):
+    network = Network(write_network("model.onnx", ("feature", "embedding")), NetworkSettings(both_bands=True))
+    feats = np.float32(np.random.default_rng(0).normal(size=(400, 80)) + np.sin(np.arange(400) / 9)[:, None] * 3)
+    wide, narrow = (
+        network.plain_embedding(feats[:200]),
+        network.plain_embedding(network.front_end.narrowed(feats)[200:]),
+    )
+    expected = (wide / np.linalg.norm(wide) + narrow / np.linalg.norm(narrow)) / 2
+    np.testing.assert_allclose(network.embed(feats, half_each=True), expected, atol=1e-6)
