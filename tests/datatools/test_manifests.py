@@ -55,6 +55,9 @@ def supervision(name, speaker, start, duration, channel, **more):
     return {**fields, "speaker": speaker, **more}
 
 
+BOTH_SIDES = supervision("u1", "bo", 0, 3, [3, 4])
+
+
 def test_nemo():
     manifest = write(
         "corpus/manifest.json",
@@ -95,6 +98,18 @@ def test_speechbrain_counts_samples(monkeypatch, start, separator, end):
     assert list(made(manifest, ann=[(0, 1, 2)], bo=[(1, 0, 3)]).utt2spk) == ["ann--a_1", "bo-b"]
 
 
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [{"audio_filepath": "corpus/call.wav", "label": "bo", "channel_selector": 1}],
+        ["ID,channel,wav,spk_id", "u1,B,corpus/call.wav,bo"],
+        [{"start": 0, "duration": 3, "channel": 4, "recording": CALL, "supervisions": [BOTH_SIDES]}],
+    ],
+)
+def test_a_manifests_channel_is_kept(rows):
+    made(write("m", *rows), bo=[(1, 0, 3)])
+
+
 def test_whole_files_need_no_segments():
     assert "segments" not in made(write("a.csv", "ID,wav,spk_id", "x,corpus/talk 1.wav,bo"), bo=[(1, 0, 3)]).tables
 
@@ -110,6 +125,9 @@ CUT = {"start": 0, "duration": 3, "supervisions": [supervision("u", "ann", 0, 1,
         (["anything"], "m:1: expected a JSON object"),
         ([TALK, '{"audio'], "m:2: Unterminated string"),
         ([TALK | {"label": "infer"}], "m:1: names no speaker"),
+        ([TALK | {"label": "UNK"}], "m:1: names no speaker"),
+        ([TALK | {"channel_selector": [0, 1]}], "m:1: its channel_selector must name one channel"),
+        (["{", '"u1": {}', "}"], "m:1: expected a JSON object on each line"),
         ([TALK | {"audio_filepath": "gone.wav"}], "m:1: no such file: gone.wav"),
         ([TALK | {"offset": "soon"}], "m:1: could not convert"),
         ([TALK | {"offset": -1}], "m:1: an utterance cannot run from -1 s"),

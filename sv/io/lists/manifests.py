@@ -17,7 +17,7 @@ from sv.io.audio import sample_rate
 from sv.io.text import canonical
 
 Row = Mapping[str, Any]
-_NO_SPEAKER = {"", "infer"}  # The second is what NeMo's diarisation manifests hold.
+_NO_SPEAKER = {"", "infer", "UNK"}  # The last two are what NeMo's diarisation manifests hold.
 _SPEAKER_FIELDS = "label", "spk_id", "speaker", "speaker_id"
 
 
@@ -68,7 +68,7 @@ def _rows(manifest: Path) -> Iterator[tuple[str, Row]]:
                 if any(cells[len(header) :]):
                     raise InputError(f"has {len(cells)} columns, but the header has {len(header)}")
                 yield where, {name: cell for name, cell in zip(header, cells, strict=False) if cell}
-            elif line.startswith("{"):
+            elif line.startswith("{") and line != "{":
                 yield where, json.loads(line)
             else:
                 separator = max(",;\t", key=line.count)
@@ -95,10 +95,20 @@ def _file(name: str, manifest: Path) -> Path:
     return Path(os.path.abspath(found[0]))
 
 
+def _channel(row: Row, field: str) -> int | None:
+    """A number from 0, or the side of a call."""
+    if (name := row.get(field)) in (None, "average"):
+        return None
+    if not (number := {"A": "0", "B": "1"}.get(str(name).upper(), str(name))).isdecimal():
+        raise InputError(f"its {field} must name one channel, from 0 or as A or B, not {name!r:.80}")
+    return int(number)
+
+
 def _nemo(where: str, row: Row, manifest: Path) -> Entry:
     start = float(row.get("offset") or 0)
     end = start + float(row.get("duration") or math.inf)
-    return Entry(where, _speaker(row), _file(row["audio_filepath"], manifest), start, end)
+    file = _file(row["audio_filepath"], manifest)
+    return Entry(where, _speaker(row), file, start, end, channel=_channel(row, "channel_selector"))
 
 
 def _speechbrain(where: str, row: Row, manifest: Path, rate_of: Callable[[Path], int]) -> Entry:
@@ -108,7 +118,7 @@ def _speechbrain(where: str, row: Row, manifest: Path, rate_of: Callable[[Path],
         raise InputError("start and stop count samples, so they must be whole numbers")
     first, last = int(row.get("start", 0)), int(row.get("stop", row.get("start", 0)))
     start, end = first and first / rate_of(file), math.inf if last == first else last / rate_of(file)
-    return Entry(where, _speaker(row), file, start, end, str(row.get("id", "")))
+    return Entry(where, _speaker(row), file, start, end, str(row.get("id", "")), _channel(row, "channel"))
 
 
 def _lhotse(where: str, supervision: Row, recording: Row, manifest: Path, cut: Row) -> Entry:
@@ -116,6 +126,7 @@ def _lhotse(where: str, supervision: Row, recording: Row, manifest: Path, cut: R
     if changes := {each["name"] for each in recording.get("transforms") or ()} - {"Resample"}:
         raise InputError(f"Lhotse alters this recording ({', '.join(sorted(changes))}); list the original instead")
     channels = channel if isinstance(channel := supervision.get("channel", 0), list) else [channel]
+    channels = [cut["channel"]] if cut.get("channel") in channels else channels
     sources = [source for source in recording["sources"] if set(channels) <= set(source["channels"])]
     if [source["type"] for source in sources] != ["file"]:
         raise InputError("its audio is not one file; write it to files with Lhotse's save_audios")
