@@ -18,7 +18,7 @@ from sv.io.lists.datadir import DataDir
 
 
 def main(data_dir: str, n: str, *, settings: SplitSettings) -> None:
-    data = movable(DataDir.read(data_dir), Path(data_dir))
+    data = movable(DataDir.read(data_dir), Path(data_dir), Path(data_dir, "split"))
     pieces = split(data, parse_count(n), settings)
     folder = Path(data_dir, f"split{len(pieces)}{'utt' if settings.per_utt else ''}")
     for number, utts in enumerate(pieces, 1):

@@ -23,7 +23,8 @@ def main(data_dir: str, count_or_out: str, data_out: str = "", *, settings: Subs
         raise InputError("give <data-dir> <count> <data-out>, or --spk-list or --utt-list with <data-dir> <data-out>")
     data = DataDir.read(data_dir)
     utts = choose(data, parse_count(count_or_out), settings) if data_out else choose_listed(data, settings)
-    save(movable(data.subset(utts), Path(data_dir)), Path(data_out or count_or_out), [Path(data_dir)])
+    out = Path(data_out or count_or_out)
+    save(movable(data.subset(utts), Path(data_dir), out), out, [Path(data_dir)])
     cli.log.info("Kept %d of %d utterances", len(utts), len(data.utt2spk))
 
 

@@ -93,12 +93,16 @@ def absolute_table(scp: Path, table: Table) -> Table:
     return {key: _relocated(value, files[value], base, found) for key, value in table.items()}
 
 
-def movable(data: DataDir, path: Path) -> DataDir:
-    """The tables of `path`, to be saved elsewhere. Paths from the current directory stay relative, as in Kaldi."""
+def movable(data: DataDir, path: Path, out: Path | None = None) -> DataDir:
+    """The tables of `path`, to be saved elsewhere.
+
+    Paths stay relative, as in Kaldi, if they start from the current directory or from a folder that `out` has too.
+    """
+    kept = _bases(out) if out else [Path.cwd()]
     tables = dict(data.tables)
     for name in [name for name in tables if name.endswith(".scp")]:
         # Most tables are a few forms, each with many absolute paths, and need not be parsed line by line.
         forms = {_ABSOLUTE.sub("/file", value) for value in tables[name].values()}
-        if _survey(path / name, forms)[1] != Path.cwd():
+        if _survey(path / name, forms)[1] not in kept:
             tables[name] = absolute_table(path / name, tables[name])
     return DataDir(tables)

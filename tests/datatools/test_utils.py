@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 
 from sv.datatools.divide import SplitSettings, SubsetSettings, choose, split
+from sv.datatools.relative_paths import absolute_table
 from sv.datatools.repair import fix
 from sv.datatools.validate import ValidateSettings, validate
 from sv.errors import InputError
@@ -194,7 +195,16 @@ def test_paths_from_a_directory_or_its_recipe_still_lead_to_the_audio(base, valu
     samples = write_noise(f"{base}/x.wav")
     write_dir("corpus/data/d", utt2spk="a-1 a", wav_scp=f"a-1 {value}")
     run(command)
-    np.testing.assert_array_equal(read_audio(DataDir.read(out).tables["wav.scp"]["a-1"])[0], samples)
+    wavs = absolute_table(Path(out, "wav.scp"), DataDir.read(out).tables["wav.scp"])  # As a recipe reads it.
+    np.testing.assert_array_equal(read_audio(wavs["a-1"])[0], samples)
+
+
+def test_a_subset_within_its_recipe_keeps_its_relative_paths_and_combines_with_its_parent():
+    write_noise("corpus/x.wav")
+    write_dir("corpus/data/d", utt2spk="a-1 a", wav_scp="a-1 x.wav")
+    run("subset_data_dir.py corpus/data/d 1 corpus/data/part")
+    run("combine_data.py data/both data/d data/part", cwd="corpus")
+    assert DataDir.read("corpus/data/both").tables["wav.scp"] == {"a-1": "x.wav"}
 
 
 def test_one_relative_name_in_two_directories_stays_two_recordings():
