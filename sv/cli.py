@@ -10,7 +10,7 @@ import io
 import logging
 import shlex
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from dataclasses import dataclass, fields
 from typing import NoReturn, get_args
 
@@ -42,10 +42,11 @@ def usage(main: Main) -> str:
     return str(main.__globals__["__doc__"]).strip() + (f"\n\nOptions:\n{options}" if options else "")
 
 
-def standard_usage() -> str:
-    """The options that every tool takes."""
+def standard_usage(own: Container[str] = ()) -> str:
+    """The options that every tool takes, without those that one describes as its `own`."""
+    standard = {name: field for name, field in fields_of([StandardOptions]).items() if name not in own}
     config = f"  --{'config':<24} File of --name=value lines; may be repeated, and the command line wins"
-    return f"Standard options:\n{config}\n{describe_options(fields_of([StandardOptions]))}"
+    return f"Standard options:\n{config}\n{describe_options(standard)}"
 
 
 def _files(call: inspect.BoundArguments) -> tuple[list[tuple[str, Output]], list[str]]:
@@ -63,11 +64,12 @@ def _files(call: inspect.BoundArguments) -> tuple[list[tuple[str, Output]], list
 
 def _call(main: Main, echo: bool, error_status: int | None) -> int:
     program, words = program_name(), sys.argv[1:]
+    groups = _option_groups(main)
+    own = fields_of(groups.values())
     if {"--help", "-h"} & set(words[: words.index("--")] if "--" in words else words):
-        print(f"{usage(main)}\n\n{standard_usage()}", file=sys.stderr)
+        print(f"{usage(main)}\n\n{standard_usage(own)}", file=sys.stderr)
         # Where status 0 means "accept", a speaker or file named -h must not earn it.
         return error_status if error_status and len(words) > 1 else 0
-    groups = _option_groups(main)
     options, arguments = parse_command_line(words, fields_of([*groups.values(), StandardOptions]))
     settings = {name: group.from_options(options) for name, group in groups.items()}
     standard = StandardOptions.from_options({"print-args": str(echo)} | options)
@@ -79,7 +81,7 @@ def _call(main: Main, echo: bool, error_status: int | None) -> int:
     if standard.print_args:
         sys.stderr.write(shlex.join([program, *words]) + "\n")  # In one piece, since piped tools share stderr.
     log.setLevel(logging.INFO - 10 * max(-1, min(1, standard.verbose)))
-    limit_threads(1 if "num-threads" in fields_of(groups.values()) else standard.num_threads)  # Or it starts its own.
+    limit_threads(1 if "num-threads" in own else standard.num_threads)  # Or it starts its own.
     bytes(30 << 20)  # After freeing this much, glibc keeps freed memory, which saves page faults on each utterance.
     # Buffered whatever PYTHONUNBUFFERED says: without a buffer, a write that is cut short passes for a whole one.
     stdout = io.BufferedWriter(NamedWriter(sys.stdout.fileno(), "w", "standard output"))

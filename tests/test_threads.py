@@ -4,6 +4,7 @@ import pytest
 
 from sv import threads
 from sv.threads import in_threads
+from tests.helpers import attempt
 
 WAIT = 60  # Seconds after which a test gives up, rather than hang.
 
@@ -40,3 +41,8 @@ def test_only_one_job_is_read_ahead_of_the_threads():
 
     assert [job() for _, job in in_threads(jobs(), 3)] == [None] * 30
     assert max(held) <= 4
+
+
+def test_a_tools_help_gives_the_option_one_meaning():
+    lines = [line for line in attempt("index_recordings.py", "--help").stderr.splitlines() if "--num-threads" in line]
+    assert len(lines) == 1 and "Recordings to work on at once" in lines[0]
