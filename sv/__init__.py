@@ -1,3 +1,3 @@
 """Speaker verification with anchor models and KL-SVM-NAP."""
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
