@@ -68,7 +68,8 @@ def is_one_long_voice(system: System, heard: Recording) -> bool:
         return False
     from sv.diarisation.voices import find_voices, lowest_llr
 
-    probes = heard.joined(features.times[piece][[0, -1]] for piece in most_unlike(features.values, _PIECE))
+    pieces = (features.times[piece] for piece in most_unlike(features.values, _PIECE))
+    probes = heard.joined((times[0], times[-1]) for times in pieces)
     with suppress(NoSpeechError):
         if system.speech_seconds(probes) >= SHORT_SECONDS:
             voices = find_voices(system, probes)
