@@ -15,3 +15,9 @@ def system():
 def store(here):
     """A copy of the stored speakers, as `speakers`: fay, fiona and milo."""
     return daily.Store(shutil.copytree(STORED / "speakers", "speakers"))
+
+
+@pytest.fixture
+def pretrained(speech_data, here, monkeypatch):
+    monkeypatch.setenv("SV_MODELS", str(speech_data / "models"))
+    return daily.System("pretrained")

@@ -33,12 +33,6 @@ def test_a_system_with_other_models_hears_everything(system):
 
 
 @pytest.fixture
-def pretrained(speech_data, here, monkeypatch):
-    monkeypatch.setenv("SV_MODELS", str(speech_data / "models"))
-    return daily.System("pretrained")
-
-
-@pytest.fixture
 def frames_heard(monkeypatch):
     """The length of each input that the network is given."""
     lengths, embed = [], Network.plain_embedding

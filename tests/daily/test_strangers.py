@@ -12,12 +12,6 @@ WOMEN = "1673", "1993", "2035", "1462"
 
 
 @pytest.fixture
-def pretrained(speech_data, here, monkeypatch):
-    monkeypatch.setenv("SV_MODELS", str(speech_data / "models"))
-    return daily.System("pretrained")
-
-
-@pytest.fixture
 def speech(speech_data):
     """Some seconds from a chapter of a speaker of dev-clean."""
 
