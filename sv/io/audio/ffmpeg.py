@@ -27,8 +27,8 @@ if TYPE_CHECKING:
     from av import AudioFrame, AudioStream
     from av.container import InputContainer
 
-# FFmpeg's playlist formats, which would open other files and URLs, are not among these.
 _MAX_FLAC_FRAME, _FLAC_SURPLUS = 1 << 18, 8  # In bytes. Every FFmpeg ignores so many after a frame.
+# FFmpeg's playlist formats, which would open other files and URLs, are not among these.
 _CONTAINERS = "aac,ac3,aiff,amr,ape,asf,au,avi,caf,eac3,flac,flv,matroska,mov,mp3,mpeg,mpegts,nistsphere,ogg,w64,wav,wv"
 _BARE = ("aac", "ac3", "amr", "eac3", "mp3")  # Their length is a guess from the bit rate.
 _MAY_PAUSE = ("flv", "matroska", "mov", "mpeg", "mpegts", "ogg")
